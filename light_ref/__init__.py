@@ -1,0 +1,22 @@
+"""The reference implementation of the LIGHT neuron and of growing descent."""
+
+from importlib import import_module
+from typing import Any
+
+from .arguments import InputError
+
+__version__ = "0.1.0"
+
+# These load on first use, so that `import light_ref` needs NumPy alone.
+_LAZY_MODULES = ("claims", "conformance", "exact", "printed", "study", "testing")
+
+
+def __getattr__(name: str) -> Any:
+    if name in _LAZY_MODULES:
+        return import_module(f".{name}", __name__)
+    if name == "check":
+        return import_module(".conformance", __name__).check
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+__all__ = ["InputError"]

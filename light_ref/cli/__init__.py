@@ -1,0 +1,1 @@
+"""The `light-ref` command: argument parsing and printing only."""
