@@ -1,0 +1,106 @@
+"""A claim, and the verdict that its evidence gives."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from mpmath import mp
+
+from .evidence import GUARD_DIGITS, Evidence, Role
+
+Verdict = Literal["holds", "conditional", "false"]
+Cases = Iterator[Evidence]
+Check = Callable[[], Iterable[Evidence]]
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A statement, its documented verdict, and the check that computes the verdict afresh."""
+
+    id: str
+    place: str
+    statement: str
+    route: str
+    documented: Verdict
+    condition: str
+    correction: str
+    slow: bool
+    check: Check = field(repr=False, compare=False)
+
+    def examine(self, dps: int = 30) -> "Finding":
+        """Run the check, holding it to `dps` digits."""
+        evidence: list[Evidence] = []
+        with mp.workdps(dps + GUARD_DIGITS):
+            try:
+                evidence.extend(self.check())
+            except (ArithmeticError, ValueError) as error:  # such as a root that is not found
+                return Finding(self, tuple(evidence), f"{type(error).__name__}: {error}")
+        return Finding(self, tuple(evidence))
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What one run of a claim's check found."""
+
+    claim: Claim
+    evidence: tuple[Evidence, ...]
+    error: str | None = None
+
+    def cases(self, role: Role) -> list[Evidence]:
+        return [case for case in self.evidence if case.role == role]
+
+    @property
+    def counterexamples(self) -> list[Evidence]:
+        """The cases in which the claim, as stated, fails."""
+        return [case for case in self.evidence if case.role != "correction" and not case.holds]
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """Computed from the evidence alone. None if the check broke off or tested nothing."""
+        conditioned = self.cases("condition")
+        if self.error or not (conditioned or self.cases("stated")):
+            return None
+        if not self.counterexamples:
+            return "holds"
+        if conditioned and all(case.holds for case in conditioned):
+            return "conditional"
+        return "false"
+
+    @property
+    def problem(self) -> str | None:
+        """Why the finding is not the documented one, or None if it is."""
+        corrections = self.cases("correction")
+        if self.verdict is None:
+            return f"the check gave no verdict ({self.error or 'no evidence'})"
+        if self.verdict != self.claim.documented:
+            return f"computed {self.verdict!r}, documented {self.claim.documented!r}"
+        if self.claim.correction and not corrections:
+            return "the correction is not checked"
+        if not all(case.holds for case in corrections):
+            return "the correction fails"
+        return None
+
+    @property
+    def passed(self) -> bool:
+        return self.problem is None
+
+
+def claim(
+    id: str,
+    place: str,
+    statement: str,
+    *,
+    route: str,
+    condition: str = "",
+    correction: str = "",
+    slow: bool = False,
+) -> Callable[[Check], Claim]:
+    """Turn a generator of evidence into a ledger entry.
+
+    The documented verdict follows from the text: "conditional" with a `condition`, "false" with a
+    `correction` alone, and otherwise "holds". Plain `light-ref verify` leaves out `slow` entries.
+    """
+    documented: Verdict = "conditional" if condition else "false" if correction else "holds"
+    return lambda check: Claim(
+        id, place, statement, route, documented, condition, correction, slow, check
+    )
