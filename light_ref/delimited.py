@@ -1,0 +1,218 @@
+"""Delimited text as people save it, read into rows of cells that remember their lines."""
+
+import csv
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from .arguments import InputError, choice, integer
+
+MAX_BYTES = 256 * 2**20
+MAX_LINES = 5_000_000
+MAX_LINE_LENGTH = 2_000_000
+
+SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
+
+# A number with either decimal mark. It serves to find the layout, never to give a value.
+_NUMERAL = re.compile(r"[-+−]?(?:\d+(?:[.,]\d+)*\.?|[.,]\d+)(?:[eE][-+]?\d+)?")
+_SAMPLE_LINES = 200
+
+
+class Row(NamedTuple):
+    """The cells of one record, unquoted, and the line that it starts on, counted from 1.
+
+    A cell may end in spaces, which `float` ignores; strip it to compare it.
+    """
+
+    line: int
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Table:
+    """A file's layout. `rows()` is everything below the title, so a header is its first row."""
+
+    name: str
+    separator: str
+    width: int  # the commonest number of cells in a row
+    title: tuple[Row, ...]
+    lines: list[str]
+    start: int  # how many lines stand above the first row
+
+    def rows(self) -> Iterator[Row]:
+        """Each row that is not blank, whatever its width."""
+        return _rows(self.name, self.lines, self.separator, self.start)
+
+
+def read(
+    path: str | os.PathLike[str],
+    *,
+    encoding: str | None = None,
+    separator: str | None = None,
+    skip: int = 0,
+) -> Table:
+    """Find the separator, unless it is named, and the title that follows the first `skip` lines."""
+    name, skip = os.fspath(path), integer("--skip", skip)
+    lines = read_lines(path, encoding)
+    if separator is None:
+        mark = max(SEPARATORS.values(), key=lambda mark: _fit(_sample(lines, mark, skip), mark))
+    else:
+        mark = SEPARATORS[choice("--separator", separator, SEPARATORS)]
+    sample = list(islice(_rows(name, lines, mark, skip), _SAMPLE_LINES))
+    if not sample:
+        raise InputError(f"{name} has no rows" + (f" after line {skip}" if skip else ""))
+    width = _commonest_width(sample)
+    count = _title_length(sample, width)
+    return Table(name, mark, width, tuple(sample[:count]), lines, sample[count].line - 1)
+
+
+def read_lines(path: str | os.PathLike[str], encoding: str | None = None) -> list[str]:
+    """The lines of a text file within the limits, without their ends."""
+    name = os.fspath(path)
+    size = os.stat(path).st_size
+    if size <= MAX_BYTES:
+        with open(path, "rb") as file:
+            content = file.read(size or MAX_BYTES + 1)  # a pipe has no size
+        size = len(content)
+    if size > MAX_BYTES:
+        raise InputError(f"{name} is over the limit of {MAX_BYTES // 2**20} MiB for a text file")
+    remedy = (
+        "Save it as CSV in UTF-8, or name its encoding, as in --encoding cp1252 "
+        "or --encoding utf-16"
+    )
+    try:
+        text = content.decode(encoding or "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{name}, line {line}: not {encoding or 'UTF-8'} text. {remedy}") from None
+    except (LookupError, UnicodeError):
+        raise InputError(f"--encoding {encoding!r} is not a text encoding. {remedy}") from None
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(f"{name}, line {line}: a NUL character, which is not text. {remedy}")
+    if text.count("\n") > MAX_LINES:
+        raise InputError(f"{name} is over the limit of {MAX_LINES:,} lines")
+    lines = text.split("\n")
+    longest = max(lines, key=len)
+    if len(longest) > MAX_LINE_LENGTH:
+        raise InputError(
+            f"{name}, line {lines.index(longest) + 1}: "
+            f"over the limit of {MAX_LINE_LENGTH:,} characters for a line"
+        )
+    return lines
+
+
+def number(cell: str) -> float:
+    """A cell of a file that programs write: one decimal point or comma, and no thousands marks.
+
+    Raises ValueError for anything else. Spellings such as "-nan" and "Infinity" are numbers.
+    """
+    if "_" in cell:  # Python alone reads 1_000
+        raise ValueError(f"could not convert string to float: {cell!r}")
+    return float(cell.replace(",", ".").replace("−", "-"))
+
+
+def shown(text: str) -> str:
+    """A user's text for a message: quoted, short, and with its control characters escaped."""
+    return repr(text if len(text) <= 40 else text[:39] + "…")
+
+
+def _rows(name: str, lines: list[str], separator: str, start: int) -> Iterator[Row]:
+    source: Iterable[str] = islice(lines, min(start, len(lines)), None)
+    if separator == " ":
+        source = (line.replace("\t", " ").strip() for line in source)
+    reader = csv.reader(
+        (line + "\n" for line in source), delimiter=separator, skipinitialspace=True, strict=True
+    )
+    end = start
+    try:
+        for cells in reader:
+            line, end = end + 1, start + reader.line_num
+            if end > line and _are_whole_rows(lines[line - 1 : end], separator, len(cells)):
+                raise csv.Error(f"it joins this row to line {end}")
+            if cells and (cells[0].strip() or "".join(cells).strip()):
+                yield Row(line, cells)
+    except csv.Error as error:
+        raise InputError(
+            f"{name}, line {end + 1}: a stray quote or an overlong cell ({error}). "
+            'Close each quoted cell, and write a quote inside it as ""'
+        ) from None
+
+
+def _are_whole_rows(lines: list[str], separator: str, width: int) -> bool:
+    """Two stray quotes make one valid record of the rows between them."""
+    return width > 2 and all(line.count(separator) == width - 1 for line in lines)
+
+
+def _sample(lines: list[str], separator: str, skip: int) -> list[Row]:
+    head = [line for line in lines[skip : skip + _SAMPLE_LINES] if not line.startswith("#")]
+    rows: list[Row] = []
+    with suppress(InputError):  # under the wrong separator, quotes close in the wrong places
+        for row in _rows("", head, separator, 0):
+            rows.append(row)
+    return rows
+
+
+def _commonest_width(rows: list[Row]) -> int:
+    widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
+    return max(widths, key=lambda width: (widths[width], width), default=1)
+
+
+def _fit(sample: list[Row], separator: str) -> float:
+    """How much punctuation the separator explains, as cell borders and as decimal commas.
+
+    Spaces are common in text, so they count for less than one of any other mark.
+    """
+    width = _commonest_width(sample)
+    borders = 0.5 if separator == " " else width - 1
+    return sum(
+        borders + sum("," in cell and _is_numeral(cell) for cell in row.cells)
+        for row in sample
+        if len(row.cells) == width > 1
+    )
+
+
+def _is_numeral(cell: str) -> bool:
+    return _NUMERAL.fullmatch(cell.strip()) is not None
+
+
+def _filled(row: Row) -> list[str]:
+    return [cell for cell in row.cells if cell.strip()]
+
+
+def _reach(row: Row) -> int:
+    """A row's length without the empty cells that spreadsheets pad it with."""
+    return max(index for index, cell in enumerate(row.cells, 1) if cell.strip())
+
+
+def _title_length(sample: list[Row], width: int) -> int:
+    """How many leading rows are a title. In doubt a row is kept, for its reader to refuse."""
+    span = max(_reach(row) for row in sample if len(row.cells) == width)
+
+    def is_comment(row: Row) -> bool:
+        return row.cells[0].startswith("#")
+
+    first = next(
+        (i for i, row in enumerate(sample) if _reach(row) == span and not is_comment(row)), 0
+    )
+    headed = not any(map(_is_numeral, sample[first].cells))
+
+    def is_title(row: Row) -> bool:
+        filled = _filled(row)
+        if is_comment(row):  # numpy.savetxt writes its header as a comment
+            return headed or _reach(row) != span
+        if _is_numeral(filled[0]):
+            return False
+        if len(filled) == 1:
+            return True
+        if headed:
+            return len(row.cells) != width or (len(filled) == 2 and span > 3)
+        return 2 * len(row.cells) <= span and not any(map(_is_numeral, filled))
+
+    return next((i for i in range(first) if not is_title(sample[i])), first)

@@ -1,0 +1,79 @@
+"""Cells as numbers, under a decimal point or a decimal comma, with or without thousands marks."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from ...arguments import Floats
+from .words import MISSING, folded
+
+DECIMALS = ("point", "comma")
+
+# Among numbers, these too can only mean a gap.
+GAPS = MISSING | {"-", "--", "—", "–", ".", "none", "missing", "-nan"}
+
+
+def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
+    whole = rf"[1-9]\d{{0,2}}(?P<mark>[{thousands} '’])\d{{3}}(?:(?P=mark)\d{{3}})*|\d+"
+    fraction = rf"[{decimal}]\d+"
+    return re.compile(
+        rf"[-+]?(?:(?:(?:{whole})(?:{fraction}|[{decimal}])?|{fraction})(?:e[-+]?\d+)?|inf(?:inity)?)"
+    )
+
+
+_PATTERNS = {"point": _pattern(".", ","), "comma": _pattern(",", ".")}
+_TO_PLAIN = {
+    "point": str.maketrans("", "", ", '’"),
+    "comma": str.maketrans(",", ".", ". '’"),
+}
+_COMMON_GAPS = dict.fromkeys(("", "?", "NA", "N/A", "NULL", "null"), "nan")
+
+
+def value(cell: str, decimal: str) -> float | None:
+    """The cell's number under that decimal mark, or None if it has none."""
+    text = folded(cell).replace("−", "-")
+    if not _PATTERNS[decimal].fullmatch(text):
+        return None
+    return float(text.translate(_TO_PLAIN[decimal]))
+
+
+def is_number(cell: str) -> bool:
+    return any(value(cell, decimal) is not None for decimal in DECIMALS)
+
+
+def is_amount(cell: str) -> bool:
+    """Whether the cell is a number, if only inside brackets or with a currency or percent sign."""
+    bare = "".join(c for c in cell if unicodedata.category(c) != "Sc").strip("-+−()% \xa0")
+    return is_number(bare)
+
+
+def values(cells: Sequence[str], decimal: str) -> Floats | None:
+    """The cells' numbers, with NaN for gaps, or None if any cell is neither."""
+    text = "\0".join(cells)
+    if "_" not in text and (decimal == "point" or "." not in text):
+        # Most columns need no more than `float`, which is ten times as fast as the pattern.
+        plain = cells if decimal == "point" else text.replace(",", ".").split("\0")
+        for attempt in (plain, map(_COMMON_GAPS.get, plain, plain)):
+            with suppress(ValueError):
+                return np.fromiter(map(float, attempt), np.float64, len(cells))
+    known: dict[str, float] = {}
+    for cell in cells:
+        if cell not in known:
+            number = np.nan if folded(cell) in GAPS else value(cell, decimal)
+            if number is None:
+                return None
+            known[cell] = number
+    return np.fromiter(map(known.__getitem__, cells), np.float64, len(cells))
+
+
+def readings(cells: Sequence[str], decimals: Sequence[str]) -> dict[str, Floats]:
+    """The column's numbers under each decimal mark that fits all its cells."""
+    text = "".join(cells)
+    if "." not in text and "," not in text:
+        whole = values(cells, "point")
+        return {} if whole is None else dict.fromkeys(decimals, whole)
+    found = {decimal: values(cells, decimal) for decimal in decimals}
+    return {decimal: numbers for decimal, numbers in found.items() if numbers is not None}

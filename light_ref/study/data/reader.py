@@ -1,0 +1,108 @@
+"""One way in for a user's file, whatever its format."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...arguments import InputError, choice
+from . import arff, labels, table
+from .dataset import Dataset
+from .features import features
+from .npz import read_npz
+from .numerals import DECIMALS
+from .sheet import Sheet
+from .words import label_key
+
+Columns = str | Sequence[str | int]
+
+_NOT_TEXT = (".xls", ".xlsx", ".ods", ".parquet", ".pkl", ".npy", ".json", ".gz", ".zip")
+
+
+def read(
+    path: str | os.PathLike[str],
+    label: str | int | None = None,
+    columns: Columns | None = None,
+    *,
+    ignore: Columns = (),
+    categorical: Columns = (),
+    missing: str | Sequence[str] = (),
+    drop_unlabelled: bool = False,
+    header: bool | None = None,
+    skip: int = 0,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+) -> Dataset:
+    """Read a delimited table, an .arff file or a Keras-style .npz file.
+
+    The arguments are the options of `light-ref train`, and messages name them that way. Columns
+    go by name or by number from 1, in a list or in one string such as "age,3-5". Call `.binary()`
+    on the result to be sure of two classes.
+    """
+    suffix = Path(path).suffix.lower()
+    if suffix in _NOT_TEXT:
+        raise InputError(f"{path}: {suffix} files are not read; save the table as CSV")
+    text_options = {
+        "header": header is not None,
+        "skip": skip,
+        "separator": separator,
+    }
+    column_options = {
+        "label": label is not None,
+        "columns": columns is not None,
+        "ignore": ignore,
+        "categorical": categorical,
+        "missing": missing,
+        "drop-unlabelled": drop_unlabelled,
+        "decimal": decimal,
+        "encoding": encoding,
+    }
+    for option, given in {".arff": text_options, ".npz": text_options | column_options}.get(
+        suffix, {}
+    ).items():
+        if given:
+            raise InputError(f"--{option} does not apply to an {suffix} file; leave it out")
+    if suffix == ".npz":
+        return read_npz(path)
+    if decimal is not None:
+        choice("--decimal", decimal, DECIMALS)
+    if suffix == ".arff":
+        sheet = arff.read_sheet(path, encoding)
+    else:
+        sheet = table.read_sheet(path, encoding, separator, skip, header)
+    _blank(sheet, [missing] if isinstance(missing, str) else missing)
+
+    target = labels.label_column(sheet, label)
+    labels.labelled_rows(sheet, target, drop_unlabelled)
+    classes, y, advice = labels.classes(sheet, target)
+    wanted = range(len(sheet.names)) if columns is None else _find(sheet, "--columns", columns)
+    if columns is not None and target in wanted:
+        raise InputError(
+            f"--columns includes the label, {sheet.title(target)}; leave it out, or pass --label"
+        )
+    unwanted = {target, *_find(sheet, "--ignore", ignore)}
+    X, names = features(
+        sheet,
+        [column for column in wanted if column not in unwanted],
+        chosen=columns is not None,
+        categorical=sheet.nominal | set(_find(sheet, "--categorical", categorical)),
+        decimal=decimal,
+    )
+    return Dataset(
+        X, y, names, classes, sheet.names[target], notes=tuple(sheet.notes), label_advice=advice
+    )
+
+
+def _find(sheet: Sheet, option: str, columns: Columns) -> list[int]:
+    if isinstance(columns, str):
+        columns = [columns] if columns in sheet.names else columns.split(",")
+    return sheet.find(option, columns)
+
+
+def _blank(sheet: Sheet, marks: Sequence[str]) -> None:
+    """Empty the cells that hold one of the user's own marks for a gap."""
+    keys = {label_key(str(mark)) for mark in marks}
+    for column in range(len(sheet.names) if keys else 0):
+        cells = sheet.cells(column)
+        gaps = {cell: "" for cell in set(cells) if label_key(cell) in keys}
+        sheet.packed[column] = "\0".join(map(gaps.get, cells, cells))

@@ -1,0 +1,119 @@
+"""A delimited file as a sheet: its header told from its data."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain, islice
+
+from ... import delimited
+from ...arguments import InputError
+from ...delimited import Row, shown
+from .dataset import numbered
+from .numerals import GAPS, is_amount
+from .sheet import Sheet, pack
+from .words import folded
+
+_SAMPLE_CELLS = 20_000
+_SUMMARY = re.compile(r"(grand |sub)?totals?:?|sum:?|mean:?|average:?")
+
+
+def read_sheet(
+    path: str | os.PathLike[str],
+    encoding: str | None,
+    separator: str | None,
+    skip: int,
+    header: bool | None,
+) -> Sheet:
+    table = delimited.read(path, encoding=encoding, separator=separator, skip=skip)
+    name, rows = table.name, table.rows()
+    first = next(rows)
+    if table.width < 2:
+        raise InputError(
+            f"{name}, line {first.line}: one column, {shown(first.cells[0])}; a table needs "
+            "features and a label, separated by commas, semicolons, tabs, bars or spaces"
+        )
+    below = list(islice(rows, max(30, _SAMPLE_CELLS // table.width)))
+    if not below:
+        raise InputError(f"{name} has only one row, on line {first.line}")
+    width = _width([first, *below], table.width)
+    pack(name, [first, *below], width)  # a ragged row is the likelier cause of any later doubt
+    if header is None:
+        header = _is_header(name, first, below, width)
+    lines, packed = pack(name, chain([] if header else [first], below, rows), width)
+    names = _names(first.cells[:width]) if header else numbered(width)
+    sheet = Sheet(name, names, lines, packed, named=header)
+    if table.separator == ";":  # the mark of countries where 1.234 is over a thousand
+        sheet.usual_decimal = None
+    sheet.notes += [
+        f"skipped line {row.line}, above the table: {shown(' '.join(row.cells).strip())}"
+        for row in table.title
+    ]
+    _refuse_summary(sheet)
+    return _without_trailing_blanks(sheet)
+
+
+def _width(sample: list[Row], commonest: int) -> int:
+    """A separator may end some rows and not others."""
+    shortest = min(len(row.cells) for row in sample)
+    trailing = not any("".join(row.cells[shortest:]).strip() for row in sample)
+    return shortest if trailing else commonest
+
+
+def _names(cells: Sequence[str]) -> tuple[str, ...]:
+    names = [cells[0].removeprefix("# "), *cells[1:]]
+    return tuple(a.strip() or b for a, b in zip(names, numbered(len(names)), strict=True))
+
+
+def _is_header(name: str, first: Row, below: list[Row], width: int) -> bool:
+    """Each column says whether its top cell is like those below. They must agree."""
+    tops = [folded(cell) for cell in first.cells[:width]]
+    verdicts = [
+        _stands_out(top, [folded(row.cells[column]) for row in below])
+        for column, top in enumerate(tops)
+    ]
+    # pandas heads unnamed columns 0, 1, 2, ..., after an empty name for its index.
+    counted = tops if tops[0] else tops[1:]
+    counting = len(counted) > 2 and counted == [str(n) for n in range(len(counted))]
+    if True in verdicts and False in verdicts:
+        unlike, like = first.cells[verdicts.index(True)], first.cells[verdicts.index(False)]
+        cause = f"{shown(unlike)} is unlike the cells below it, but {shown(like)} is like them"
+    elif counting:
+        cause = "its cells count 0, 1, 2, …"
+    elif True in verdicts or False in verdicts:
+        return True in verdicts
+    else:
+        cause = "no column tells"
+    raise InputError(
+        f"{name}, line {first.line} may be a header or data: {cause}. Pass --header or "
+        "--no-header, or --skip N if the table starts after line N"
+    )
+
+
+def _stands_out(top: str, below: list[str]) -> bool | None:
+    """True for a name above data, False for data, and None where the column cannot tell."""
+    counts = Counter(cell for cell in below if cell not in GAPS)
+    if top in GAPS or not counts:
+        return None
+    if 2 * sum(n for cell, n in counts.items() if is_amount(cell)) > counts.total():
+        return not is_amount(top)
+    if top in counts:
+        return False
+    closed = min(counts.values()) >= 3 and 5 * len(counts) <= counts.total()
+    return True if closed else None
+
+
+def _refuse_summary(sheet: Sheet) -> None:
+    for column, packed in enumerate(sheet.packed[:2]):
+        above, _, last = packed.rpartition("\0")
+        if _SUMMARY.fullmatch(folded(last)) and folded(last) not in above.casefold():
+            raise sheet.refusal(-1, column, "starts a row of totals; delete that line")
+
+
+def _without_trailing_blanks(sheet: Sheet) -> Sheet:
+    """Drop the unnamed, empty columns that a separator at the end of each row makes."""
+    width, blank = len(sheet.names), numbered(len(sheet.names))
+    while sheet.names[width - 1] == blank[width - 1] and not sheet.packed[width - 1].strip("\0 "):
+        width -= 1
+    return replace(sheet, names=sheet.names[:width], packed=sheet.packed[:width])
