@@ -1,0 +1,184 @@
+"""From the arguments of `train_many` to one checked job for each run."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ..arguments import InputError, choice, integer
+from .descent import REDUCTIONS
+from .labels import Labels
+from .loss import Loss
+from .network import Network, layer_widths, parameter_count
+from .optimizer import Optimizer, checked_optimizer
+from .samples import Samples, features
+
+MAX_RUNS = 100_000
+MAX_RESULT_BYTES = 8 * 2**30
+RECORDS = ("margins", "weights")
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What all the runs of one call have in common."""
+
+    batch_size: int | None
+    epochs: int
+    reduction: str
+    shuffle: bool
+    record: tuple[str, ...]
+
+    @classmethod
+    def checked(
+        cls, batch_size: Any, epochs: Any, reduction: Any, shuffle: Any, record: Any
+    ) -> "Settings":
+        names = record if isinstance(record, Iterable) and not isinstance(record, str) else [record]
+        return cls(
+            None if batch_size is None else integer("batch_size", batch_size, at_least=1),
+            integer("epochs", epochs),
+            choice("reduction", reduction, REDUCTIONS),
+            choice("shuffle", shuffle, (True, False)),
+            tuple(choice("record", name, RECORDS) for name in names),
+        )
+
+    def batch_rows(self, m: int) -> int:
+        """The length of a full batch from m rows."""
+        return min(self.batch_size or m, m)
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """One run, before it starts."""
+
+    samples: Samples
+    test: Samples | None
+    labels: Labels
+    loss: Loss
+    optimizer: Optimizer
+    network: Network
+    seed: int
+
+
+def checked_jobs(
+    runs: Sequence[dict[str, Any]],
+    settings: Settings,
+    *,
+    bias: bool,
+    positive: Any,
+    allow_constant: bool,
+) -> list[Job]:
+    """Jobs from each run's own arguments. Arguments that are one object give one object."""
+    choice("bias", bias, (True, False))
+    data = _once(lambda X, y: _training_data(X, y, positive))
+    held_out, checked_init, glorot = _once(_test_data), _once(_init), cache(Network.glorot)
+
+    widths = [_widths(data(run["X"], run["y"])[0], run["hidden"], run["init"]) for run in runs]
+    _refuse_oversize(widths, settings)
+
+    jobs = []
+    for run, (n, *hidden, _) in zip(runs, widths, strict=True):
+        samples, labels = data(run["X"], run["y"])
+        seed, init = integer("seed", run["seed"]), run["init"]
+        test = None if run["test"] is None else held_out(*_pair(run["test"]), samples, labels)
+        loss = _loss(run["loss"], allow_constant)
+        optimizer = checked_optimizer(run["optimizer"])
+        start = glorot(n, tuple(hidden), bias, seed) if init is None else checked_init(init, bias)
+        jobs.append(Job(samples, test, labels, loss, optimizer, start, seed))
+    return jobs
+
+
+def per_run(name: str, value: Any, runs: int, depth: int) -> Sequence[Any]:
+    """`value` for every run, or its items if it is nested deeper than one run's `depth`."""
+    if _depth(value) <= depth:
+        return [value] * runs
+    if len(value) != runs:
+        raise InputError(
+            f"{name} is nested as if it had an entry for each run, but it has {len(value)} "
+            f"entries for {runs} losses; give one {name} for all the runs, or one for each"
+        )
+    return list(value if isinstance(value, Sequence) else np.asarray(value))
+
+
+def _depth(value: Any) -> int:
+    if isinstance(value, Sequence) and not isinstance(value, str | bytes):
+        return 1 + _depth(next((item for item in value if item is not None), None))
+    return getattr(value, "ndim", 0)
+
+
+def _once(function: Callable[..., Result]) -> Callable[..., Result]:
+    """`function`, remembered by the identity of its arguments, since arrays have no hash."""
+    results: dict[tuple[int, ...], tuple[Result, Any]] = {}
+
+    def remembered(*arguments: Any) -> Result:
+        key = tuple(map(id, arguments))
+        if key not in results:
+            results[key] = function(*arguments), arguments  # held, so that no id is reused
+        return results[key][0]
+
+    return remembered
+
+
+def _training_data(X: Any, y: Any, positive: Any) -> tuple[Samples, Labels]:
+    matrix, labels = features("X", X), Labels.of(y, positive)
+    return Samples.paired(matrix, labels.encode(y)), labels
+
+
+def _pair(test: Any) -> Sequence[Any]:
+    if not isinstance(test, Sequence) or len(test) != 2:
+        raise InputError("test must be a pair (X_test, y_test), or None")
+    return test
+
+
+def _test_data(X: Any, y: Any, training: Samples, labels: Labels) -> Samples:
+    names = "the X of test", "the y of test"
+    matrix = features(names[0], X, columns=training.X.shape[1])
+    return Samples.paired(matrix, labels.encode(y, names[1]), names)
+
+
+def _widths(samples: Samples, hidden: Any, init: Any) -> tuple[int, ...]:
+    asked = layer_widths(samples.X.shape[1], hidden)
+    if init is None:
+        return asked
+    if not isinstance(init, Network):
+        raise InputError(f"init must be a Network(weights, biases), not a {type(init).__name__}")
+    if init.widths[0] != asked[0]:
+        raise InputError(f"init takes {init.widths[0]} features, but X has {asked[0]} columns")
+    if len(hidden) and init.widths != asked:
+        raise InputError(f"init has the hidden widths {init.widths[1:-1]}; leave hidden out")
+    return init.widths
+
+
+def _init(init: Network, bias: bool) -> Network:
+    if not bias and init.biases is not None:
+        raise InputError("init has biases, but bias is False; pass Network(init.weights)")
+    if not all(np.isfinite(parameter).all() for parameter in init.parameters):
+        raise InputError("init holds NaN or infinity; start from finite weights")
+    return init
+
+
+def _loss(loss: Any, allow_constant: bool) -> Loss:
+    if not isinstance(loss, Loss):
+        raise InputError(f"loss must be a loss such as CrossEntropy(curve), not {loss!r}")
+    low, high = loss.positive_interval
+    if not allow_constant and (low >= high or (low, high) == (-np.inf, np.inf)):
+        raise InputError(
+            f"loss {loss!r} gives every sample the same class, since its curve never passes 1/2. "
+            "Use a margin loss on an increasing curve, such as LogMargin(curve), "
+            "or pass allow_constant=True to train all the same"
+        )
+    return loss
+
+
+def _refuse_oversize(widths: Sequence[tuple[int, ...]], settings: Settings) -> None:
+    networks = 1 + settings.epochs * ("weights" in settings.record)
+    size = 8 * sum(networks * parameter_count(run) + 7 * settings.epochs for run in widths)
+    if size > MAX_RESULT_BYTES:
+        raise InputError(
+            f"the results would take {size >> 30:,} GiB, past the limit of "
+            f"{MAX_RESULT_BYTES >> 30} GiB a call; ask for fewer runs or epochs, "
+            'narrower hidden layers, or leave "weights" out of record'
+        )

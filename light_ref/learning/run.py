@@ -1,0 +1,74 @@
+"""What training returns."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..arguments import Floats, InputError
+from .labels import Labels
+from .loss import Bools, Loss
+from .network import Network
+
+
+class DivergenceError(InputError):
+    """Training left the range of float64. `step` counts batches from 1."""
+
+    def __init__(self, step: int):
+        super().__init__(step)
+        self.step = step
+
+    def __str__(self) -> str:
+        return (
+            f"training diverged at step {self.step}: the weights or their gradients overflowed. "
+            "Lower the learning rate (a rate r acts like a step r² times as long), standardise "
+            "the features, or bound the gradient with CrossEntropy(curve, clip=1e-7)"
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class History:
+    """One entry after each epoch, measured on all the rows. NaN once a run has diverged.
+
+    A loss is the mean over the samples, whatever the reduction. The test entries are None
+    without test data, and `margins` and `weights` are None unless recorded.
+    """
+
+    loss: Floats
+    accuracy: Floats
+    balanced_accuracy: Floats
+    test_loss: Floats | None = None
+    test_accuracy: Floats | None = None
+    test_balanced_accuracy: Floats | None = None
+    #: min_i y_i z_i/‖w‖ over the training rows, for the collapsed weights w (A Theorem 1).
+    margins: Floats | None = None
+    weights: tuple[Network, ...] | None = None
+
+    def __repr__(self) -> str:
+        kept = ", ".join(name for name, value in vars(self).items() if value is not None)
+        return f"<History of {len(self.loss)} epochs: {kept}>"
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """A trained network. `diverged` is None, or the first step, from 1, that overflowed."""
+
+    network: Network
+    history: History
+    loss: Loss
+    labels: Labels = field(repr=False)
+    diverged: int | None = None
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """A label for each row of X, from the two that training was given."""
+        if self.diverged is not None:
+            raise DivergenceError(self.diverged)
+        return self.labels.decode(classified(self.network.logits(X), self.loss.positive_interval))
+
+
+def classified(z: Floats, interval: tuple[float, float]) -> Bools:
+    """Where the logits z give the positive class. An infinite end includes its own limit."""
+    low, high = interval
+    above = z > low if low > -np.inf else z >= low
+    return above if high == np.inf else above & (z < high)

@@ -1,0 +1,54 @@
+"""Checked rows of features, each with its class."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arguments import Floats, InputError, real_array
+from .loss import Bools
+
+
+def features(name: str, X: ArrayLike, columns: int | None = None) -> Floats:
+    """X as a finite matrix with a row for each sample."""
+    matrix = real_array(name, X)
+    if matrix.ndim != 2 or not matrix.shape[1]:
+        raise InputError(
+            f"{name} must have a row for each sample and a column for each feature, "
+            f"not the shape {matrix.shape}; reshape it to (samples, features)"
+        )
+    if columns not in (None, matrix.shape[1]):
+        raise InputError(
+            f"{name} has {matrix.shape[1]} columns, but the network takes {columns} features; "
+            "give the same features throughout"
+        )
+    if not (finite := np.isfinite(matrix)).all():
+        row, column = np.unravel_index(finite.argmin(), matrix.shape)
+        raise InputError(
+            f"{name} has {matrix[row, column]} in row {row}, column {column}; "
+            "impute or drop the cells that are NaN or infinite"
+        )
+    return matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """Compared by identity: runs that hold the same Samples share the work on them."""
+
+    X: Floats
+    positive: Bools
+
+    @classmethod
+    def paired(cls, X: Floats, positive: Bools, names: tuple[str, str] = ("X", "y")) -> "Samples":
+        """Refuses rows and labels that do not pair up, under the names that the caller knows."""
+        if positive.shape != (len(X),):
+            raise InputError(
+                f"{names[0]} has {len(X)} rows and {names[1]} has the shape {positive.shape}; "
+                "give one label a row"
+            )
+        if not len(X):
+            raise InputError(f"{names[0]} has no rows; give at least one sample")
+        return cls(X, positive)
+
+    def __len__(self) -> int:
+        return len(self.X)

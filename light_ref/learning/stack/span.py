@@ -1,0 +1,57 @@
+"""Under SGD, one wide hidden layer trains as a narrow one.
+
+Let A hold the rows of W_1 and b_1, and let v be the output weights. For g = ∂loss/∂θ, a step is
+
+    A ← A − η gᵀ v        v ← v − η g A
+
+Each new row is a combination of the old ones, so all n + 2 rows stay in the span that they start
+in. With an orthonormal basis Q of it, A = A' Qᵀ and v = v' Qᵀ, and A', v' obey the same equations:
+they are a network of width n + 2. Momentum is linear in the gradients and keeps this; the
+adaptive rules do not. Q comes from Householder's QR, not from a Gram matrix, so no condition
+number is squared and rows of very different sizes keep their digits.
+"""
+
+import numpy as np
+
+from ...arguments import Floats
+from ..network import Network
+from ..optimizer import Optimizer
+from ..optimizers import SGD
+
+
+def narrowed_widths(widths: tuple[int, ...], optimizer: Optimizer) -> tuple[int, ...]:
+    """The widths that are trained: narrowed where that is exact and at least halves the layer."""
+    n, *hidden, _ = widths
+    if type(optimizer) is SGD and len(hidden) == 1 and hidden[0] >= 2 * (n + 2):
+        return n, n + 2, 1
+    return widths
+
+
+class Span:
+    """`narrow` stands in for the network in training, and `widen` maps the result back."""
+
+    def __init__(self, network: Network, optimizer: Optimizer):
+        self.wide = self.narrow = network
+        if narrowed_widths(network.widths, optimizer) != network.widths:
+            self.Q, R = np.linalg.qr(_rows(network).T)
+            self.narrow = _network(R.T, like=network)
+
+    def widen(self, trained: Network) -> Network:
+        if self.narrow is self.wide:
+            return trained
+        # Only the change goes through Q, so weights that never moved come back bit for bit.
+        moved = (_rows(trained) - _rows(self.narrow)) @ self.Q.T
+        return _network(_rows(self.wide) + moved, like=trained)
+
+
+def _rows(network: Network) -> Floats:
+    """W_1, v and, if there are biases, b_1."""
+    W_1, W_2 = network.weights
+    return np.vstack([W_1, W_2.T, *(network.biases or [])[:1]])
+
+
+def _network(rows: Floats, like: Network) -> Network:
+    """The inverse of `_rows`, with the output bias of `like`."""
+    n = like.widths[0]
+    biases = None if like.biases is None else [rows[n + 1], like.biases[1]]
+    return Network([rows[:n], rows[n, :, None]], biases)

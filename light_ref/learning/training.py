@@ -1,0 +1,113 @@
+"""Training one network, or many at once."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from ..arguments import InputError
+from .jobs import MAX_RUNS, Settings, checked_jobs, per_run
+from .loss import Loss
+from .network import Network
+from .optimizer import Optimizer
+from .optimizers import SGD
+from .run import DivergenceError, Run
+from .stack.grouping import stacks
+from .stack.loop import train_stack
+
+Pair = tuple[ArrayLike, ArrayLike]
+_PLAIN_SGD = SGD(0.01)
+
+
+def train(
+    X: ArrayLike,
+    y: ArrayLike,
+    loss: Loss,
+    hidden: Sequence[int] = (),
+    optimizer: Optimizer = _PLAIN_SGD,
+    batch_size: int | None = 75,
+    epochs: int = 1500,
+    reduction: str = "mean",
+    bias: bool = True,
+    shuffle: bool = True,
+    seed: int = 0,
+    init: Network | None = None,
+    test: Pair | None = None,
+    positive: Any = None,
+    allow_constant: bool = False,
+    record: Iterable[str] = (),
+) -> Run:
+    """Train a linear network on the rows of X, which have any two labels y.
+
+    hidden: the widths of the hidden layers, started by `Network.glorot`; or give `init`.
+    batch_size: None is the full batch. The last, short batch is used too.
+    reduction: "mean" or "sum" over a batch.
+    seed: fixes the start and the shuffling.
+    test: (X_test, y_test), measured after each epoch like the training rows.
+    positive: the positive label, by default the one that sorts last.
+    allow_constant: train even if the loss gives every logit the same class.
+    record: "margins" and "weights" add those to the history.
+
+    Raises DivergenceError if the weights overflow. No argument is modified.
+    """
+    settings = Settings.checked(batch_size, epochs, reduction, shuffle, record)
+    own = {"X": X, "y": y, "loss": loss, "hidden": hidden, "optimizer": optimizer}
+    own |= {"seed": seed, "init": init, "test": test}
+    (run,) = _train([own], settings, bias=bias, positive=positive, allow_constant=allow_constant)
+    if run.diverged is not None:
+        raise DivergenceError(run.diverged)
+    return run
+
+
+def train_many(
+    X: ArrayLike | Sequence[ArrayLike],
+    y: ArrayLike | Sequence[ArrayLike],
+    losses: Iterable[Loss],
+    inits: Network | Sequence[Network | None] | None = None,
+    *,
+    hidden: Sequence[int] | Sequence[Sequence[int]] = (),
+    optimizer: Optimizer | Sequence[Optimizer] = _PLAIN_SGD,
+    batch_size: int | None = 75,
+    epochs: int = 1500,
+    reduction: str = "mean",
+    bias: bool = True,
+    shuffle: bool = True,
+    seed: int | Sequence[int] = 0,
+    test: Pair | Sequence[Pair | None] | None = None,
+    positive: Any = None,
+    allow_constant: bool = False,
+    record: Iterable[str] = (),
+) -> list[Run]:
+    """For each of `losses`, the run that `train` would give, with the runs advanced together.
+
+    X, y, inits, hidden, optimizer, seed and test are each one for all the runs, or a list with
+    one for each. Runs that are given the same X and y objects share the work on them.
+    A run that diverges has `diverged` set, and the others go on.
+    """
+    settings = Settings.checked(batch_size, epochs, reduction, shuffle, record)
+    if not isinstance(losses, Iterable):
+        raise InputError(f"losses must be a list with a loss for each run, not {losses!r}")
+    losses = list(islice(losses, MAX_RUNS + 1))
+    if (count := len(losses)) > MAX_RUNS:
+        raise InputError(f"losses is past the limit of {MAX_RUNS:,} runs; split it between calls")
+    columns = {
+        "loss": losses,
+        "X": per_run("X", X, count, depth=2),
+        "y": per_run("y", y, count, depth=1),
+        "init": per_run("inits", inits, count, depth=0),
+        "hidden": per_run("hidden", hidden, count, depth=1),
+        "optimizer": per_run("optimizer", optimizer, count, depth=0),
+        "seed": per_run("seed", seed, count, depth=0),
+        "test": per_run("test", test, count, depth=3),
+    }
+    runs = [{name: column[i] for name, column in columns.items()} for i in range(count)]
+    return _train(runs, settings, bias=bias, positive=positive, allow_constant=allow_constant)
+
+
+def _train(runs: Sequence[dict[str, Any]], settings: Settings, **shared: Any) -> list[Run]:
+    jobs = checked_jobs(runs, settings, **shared)
+    results = {}
+    for stack in stacks(jobs, settings):
+        results.update(zip(stack, train_stack(stack, settings), strict=True))
+    return [results[job] for job in jobs]
