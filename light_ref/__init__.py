@@ -4,6 +4,21 @@ from importlib import import_module
 from typing import Any
 
 from .arguments import InputError
+from .curves import Definition1, Light, convergence_rate
+from .learning import (
+    SGD,
+    Adadelta,
+    Adagrad,
+    Adam,
+    DivergenceError,
+    Loss,
+    Network,
+    RMSprop,
+    Run,
+    train,
+    train_many,
+)
+from .learning.losses import CrossEntropy, Deficit, LogMargin
 
 __version__ = "0.1.0"
 
@@ -19,4 +34,23 @@ def __getattr__(name: str) -> Any:
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
-__all__ = ["InputError"]
+__all__ = [
+    "SGD",
+    "Adadelta",
+    "Adagrad",
+    "Adam",
+    "CrossEntropy",
+    "Deficit",
+    "Definition1",
+    "DivergenceError",
+    "InputError",
+    "Light",
+    "LogMargin",
+    "Loss",
+    "Network",
+    "RMSprop",
+    "Run",
+    "convergence_rate",
+    "train",
+    "train_many",
+]

@@ -1,0 +1,17 @@
+"""The growth curve, Definition 1, equilibria, g(t) and paper B's curve and map, in float64."""
+
+from .curve import Curve
+from .definition1 import Definition1
+from .equilibria import Equilibrium, Yield, quota_equilibria
+from .light import Light
+from .rate import convergence_rate
+
+__all__ = [
+    "Curve",
+    "Definition1",
+    "Equilibrium",
+    "Light",
+    "Yield",
+    "convergence_rate",
+    "quota_equilibria",
+]
