@@ -133,11 +133,12 @@ def _rows(name: str, lines: list[str], separator: str, start: int) -> Iterator[R
     end = start
     try:
         for cells in reader:
-            line, end = end + 1, start + reader.line_num
-            if end > line and _are_whole_rows(lines[line - 1 : end], separator, len(cells)):
-                raise csv.Error(f"it joins this row to line {end}")
+            last = start + reader.line_num
+            if last > end + 1 and _are_whole_rows(lines[end:last], separator, len(cells)):
+                raise csv.Error(f"it joins this row to line {last}")
             if cells and (cells[0].strip() or "".join(cells).strip()):
-                yield Row(line, cells)
+                yield Row(end + 1, cells)
+            end = last
     except csv.Error as error:
         raise InputError(
             f"{name}, line {end + 1}: a stray quote or an overlong cell ({error}). "

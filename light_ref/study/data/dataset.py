@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...arguments import Floats, InputError
 from ...delimited import shown
+from ...learning.split import Indices
 from .words import label_key
-
-Indices = NDArray[np.intp]
 
 MAX_VALUES = 200_000_000  # 1.6 GB as float64; all of CIFAR-10 has 184 million
 

@@ -9,18 +9,16 @@ import numpy as np
 
 from ...arguments import Floats, InputError
 from ...delimited import shown
+from ...learning.split import Indices
 from . import numerals
-from .dataset import Indices, check_size, listed
+from .dataset import check_size, listed
+from .identifiers import is_id, is_named_as_id, may_be_id
 from .sheet import Sheet
 from .words import encode, folded
 
 MAX_CATEGORIES = 100  # unless the user or the file declares the column categorical
 
 _TO_KEEP = "list it in --columns to use it"
-_ID_NAME = re.compile(
-    r"(?i:(.*[ _.-])?(id|uuid)|id[ _.-].*|index|idx|row|rownames?|no\.?|#|unnamed: \d+"
-    r"|sample[ _]code[ _]number)|.*[a-z](Id|ID)"
-)
 _DATE = re.compile(
     r"(\d{1,4}([-/.])\d{1,2}\2\d{1,4}|\d{1,2}[ -][a-z]{3,9}[ -]\d{2,4}|[a-z]{3,9} \d{1,2},? \d{4})"
     r"([ t]\d.*)?|\d{1,2}:\d\d(:\d\d)?"
@@ -42,25 +40,35 @@ def features(
 ) -> tuple[Floats, tuple[str, ...]]:
     """X and its columns' names. Columns that the user has `chosen` are used or refused."""
     decimals = numerals.DECIMALS if decimal is None else (decimal,)
-    if not chosen:
-        columns = [c for c in columns if c in categorical or not _is_named_id(sheet, c)]
+    left_out = {
+        column: f"it is named as an identifier; {_TO_KEEP}"
+        for column in columns
+        if not chosen and column not in categorical and is_named_as_id(sheet.names[column])
+    }
     readings = {
         column: numerals.readings(sheet.cells(column), decimals)
         for column in columns
-        if column not in categorical
+        if column not in categorical and column not in left_out
     }
     proven = {mark for found in readings.values() if len(found) == 1 for mark in found}
     kept: dict[int, Floats | _Categories] = {}
     for column in columns:
         feature: Floats | _Categories | str
-        if column in categorical:
+        if column in left_out:
+            feature = left_out[column]
+        elif column in categorical:
             feature = _Categories(*encode(sheet.cells(column)))
         elif found := readings.pop(column):
             feature = _numbers(sheet, column, found, proven)
             if np.isnan(feature).all():
                 feature = "it is empty"
-            elif not chosen and len(columns) > 1 and _is_unnamed_id(sheet, column, feature):
+            elif not chosen and len(columns) > 1 and is_id(sheet, column, feature):
                 feature = f"it looks like an identifier; {_TO_KEEP}"
+            elif not chosen and may_be_id(column, feature):
+                sheet.notes.append(
+                    f"used {sheet.title(column)}; if it is an identifier, "
+                    f"pass --ignore {column + 1}"
+                )
         else:
             feature = _words(sheet, column, decimals)
         if not isinstance(feature, str):
@@ -70,31 +78,6 @@ def features(
         else:
             sheet.notes.append(f"left out {sheet.title(column)}: {feature}")
     return _matrix(sheet, kept)
-
-
-def _is_named_id(sheet: Sheet, column: int) -> bool:
-    if not _ID_NAME.fullmatch(sheet.names[column][-100:]):
-        return False
-    sheet.notes.append(f"left out {sheet.title(column)}: it is named as an identifier; {_TO_KEEP}")
-    return True
-
-
-def _is_unnamed_id(sheet: Sheet, column: int, x: Floats) -> bool:
-    """Row numbers anywhere, or long and nearly distinct codes in a first column with no name."""
-    unnamed = column == 0 and sheet.names[0] == "column 1"
-    if unnamed and sheet.named:  # as pandas and R write their index
-        return bool((x == np.round(x)).all()) and len(np.unique(x)) == len(x)
-    if len(x) < 10 or not (x == np.round(x)).all():
-        return False
-    if x.min() in (0, 1) and x.max() - x.min() == len(x) - 1 == len(np.unique(x)) - 1:
-        return True
-    if column > 0:
-        return False
-    distinct = len(np.unique(x))
-    long_codes = x.min() >= 10_000 and distinct >= 0.9 * len(x)
-    if (long_codes and not unnamed) or (not long_codes and distinct == len(x) >= 30):
-        sheet.notes.append(f"used {sheet.title(0)}; if it is an identifier, pass --ignore 1")
-    return bool(long_codes and unnamed)
 
 
 def _numbers(sheet: Sheet, column: int, found: dict[str, Floats], proven: set[str]) -> Floats:
@@ -124,13 +107,14 @@ def _numbers(sheet: Sheet, column: int, found: dict[str, Floats], proven: set[st
 def _words(sheet: Sheet, column: int, decimals: Sequence[str]) -> _Categories | str:
     """A column that is not all numbers: its categories, or why it is no feature."""
     cells = sheet.cells(column)
-    sample = map(folded, cells[:: 1 + len(cells) // 1000])
-    filled = Counter(word for word in sample if word not in numerals.GAPS)
+    filled = Counter(map(folded, _sample(cells)))
     if 2 * sum(n for word, n in filled.items() if _DATE.fullmatch(word)) > filled.total():
         return "it holds dates or times; write them as numbers to use them"
     if 2 * sum(n for word, n in filled.items() if numerals.is_amount(word)) >= filled.total() > 0:
         raise _not_a_number(sheet, column, decimals)
     names, codes = encode(cells)
+    if len(names) == 1:  # a tick, where an empty cell means "no" and is not a gap
+        return _Categories(names, codes) if codes.min() < 0 else "it holds one text throughout"
     if len(names) > min(MAX_CATEGORIES, max(2, np.count_nonzero(codes >= 0) // 2)):
         return (
             f"it holds {len(names):,} different texts, such as {shown(names[0])}; "
@@ -139,10 +123,17 @@ def _words(sheet: Sheet, column: int, decimals: Sequence[str]) -> _Categories | 
     return _Categories(names, codes)
 
 
+def _sample(cells: list[str]) -> list[str]:
+    """Up to a thousand filled cells, from all over the column."""
+    gaps = {cell for cell in set(cells) if folded(cell) in numerals.GAPS}
+    filled = [cell for cell in cells if cell not in gaps]
+    return filled[:: 1 + len(filled) // 1000]
+
+
 def _not_a_number(sheet: Sheet, column: int, decimals: Sequence[str]) -> InputError:
     """Blame the first cell that does not fit the decimal mark which most of the column has."""
     cells = sheet.cells(column)
-    sample = cells[:: 1 + len(cells) // 1000]
+    sample = _sample(cells)
     mark = min(decimals, key=lambda mark: [numerals.value(c, mark) for c in sample].count(None))
     row = next(
         row
@@ -178,8 +169,9 @@ def _matrix(sheet: Sheet, kept: dict[int, Floats | _Categories]) -> tuple[Floats
     targets = iter(X.T)
     for feature in kept.values():
         if isinstance(feature, _Categories):
+            gap = np.nan if len(feature.names) > 1 else 0
             for code in _indicated(feature):
-                next(targets)[:] = np.where(feature.codes < 0, np.nan, feature.codes == code)
+                next(targets)[:] = np.where(feature.codes < 0, gap, feature.codes == code)
         else:
             next(targets)[:] = feature
     return X, tuple(names)

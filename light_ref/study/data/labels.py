@@ -6,7 +6,7 @@ import numpy as np
 
 from ...arguments import InputError
 from ...delimited import shown
-from .dataset import Indices
+from ...learning.split import Indices
 from .sheet import Sheet
 from .words import MISSING, encode, folded, label_key
 
@@ -54,8 +54,8 @@ def labelled_rows(sheet: Sheet, column: int, drop: bool) -> None:
         raise sheet.refusal(
             first,
             column,
-            f"is no label ({count:,} of {len(keep):,} rows have none). Pass --drop-unlabelled to "
-            "leave such rows out, or --label if another column is the label",
+            f"is no label ({count:,} of {len(keep):,} rows have none). Delete such rows or pass "
+            "--drop-unlabelled, or pass --label if another column is the label",
         )
     sheet.notes.append(f"left out {count:,} rows with no label, first on line {sheet.lines[first]}")
     sheet.lines = list(compress(sheet.lines, keep))

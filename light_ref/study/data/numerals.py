@@ -29,12 +29,13 @@ _TO_PLAIN = {
     "point": str.maketrans("", "", ", '’"),
     "comma": str.maketrans(",", ".", ". '’"),
 }
+_TYPED = str.maketrans("−－＋．，", "--+.,")
 _COMMON_GAPS = dict.fromkeys(("", "?", "NA", "N/A", "NULL", "null"), "nan")
 
 
 def value(cell: str, decimal: str) -> float | None:
     """The cell's number under that decimal mark, or None if it has none."""
-    text = folded(cell).replace("−", "-")
+    text = " ".join(cell.lower().split()).translate(_TYPED)  # NFKC would make 10² into 102
     if not _PATTERNS[decimal].fullmatch(text):
         return None
     return float(text.translate(_TO_PLAIN[decimal]))

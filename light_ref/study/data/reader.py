@@ -1,7 +1,7 @@
 """One way in for a user's file, whatever its format."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ...arguments import InputError, choice
@@ -42,12 +42,8 @@ def read(
     suffix = Path(path).suffix.lower()
     if suffix in _NOT_TEXT:
         raise InputError(f"{path}: {suffix} files are not read; save the table as CSV")
-    text_options = {
-        "header": header is not None,
-        "skip": skip,
-        "separator": separator,
-    }
-    column_options = {
+    layout = {"header": header is not None, "skip": skip, "separator": separator}
+    cells = {
         "label": label is not None,
         "columns": columns is not None,
         "ignore": ignore,
@@ -57,9 +53,8 @@ def read(
         "decimal": decimal,
         "encoding": encoding,
     }
-    for option, given in {".arff": text_options, ".npz": text_options | column_options}.get(
-        suffix, {}
-    ).items():
+    inapplicable: dict[str, Mapping[str, object]] = {".arff": layout, ".npz": {**layout, **cells}}
+    for option, given in inapplicable.get(suffix, {}).items():
         if given:
             raise InputError(f"--{option} does not apply to an {suffix} file; leave it out")
     if suffix == ".npz":

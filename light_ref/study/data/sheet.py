@@ -9,7 +9,7 @@ from ...delimited import Row, shown
 from .dataset import listed
 from .words import folded
 
-MAX_COLUMNS = 20_000
+MAX_COLUMNS = 100_000
 _BLOCK_CELLS = 50_000
 
 

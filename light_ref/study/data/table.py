@@ -69,39 +69,36 @@ def _names(cells: Sequence[str]) -> tuple[str, ...]:
 def _is_header(name: str, first: Row, below: list[Row], width: int) -> bool:
     """Each column says whether its top cell is like those below. They must agree."""
     tops = [folded(cell) for cell in first.cells[:width]]
-    verdicts = [
-        _stands_out(top, [folded(row.cells[column]) for row in below])
-        for column, top in enumerate(tops)
-    ]
+    numeric: dict[int, bool] = {}  # True where the top cell stands out
+    textual: dict[int, bool] = {}
+    for column in sorted({*range(width)[:100], *range(width)[-100:]}):
+        cells = Counter(folded(row.cells[column]) for row in below)
+        counts = Counter({cell: n for cell, n in cells.items() if cell not in GAPS})
+        if tops[column] in GAPS or not counts:
+            continue
+        if 2 * sum(n for cell, n in counts.items() if is_amount(cell)) > counts.total():
+            numeric[column] = not is_amount(tops[column])
+        elif tops[column] in counts:
+            textual[column] = False
+        elif min(counts.values()) >= 3 and 5 * len(counts) <= counts.total():
+            textual[column] = True  # the only stranger among a few recurring words
+    if len(numeric) >= 2 and all(numeric.values()):
+        return True  # even if a column of "spam" and "ham" is headed "spam"
+    witness = {odd: shown(first.cells[column]) for column, odd in (numeric | textual).items()}
     # pandas heads unnamed columns 0, 1, 2, ..., after an empty name for its index.
     counted = tops if tops[0] else tops[1:]
-    counting = len(counted) > 2 and counted == [str(n) for n in range(len(counted))]
-    if True in verdicts and False in verdicts:
-        unlike, like = first.cells[verdicts.index(True)], first.cells[verdicts.index(False)]
-        cause = f"{shown(unlike)} is unlike the cells below it, but {shown(like)} is like them"
-    elif counting:
+    if len(witness) == 2:
+        cause = f"{witness[True]} is unlike the cells below it, but {witness[False]} is like them"
+    elif len(counted) > 2 and counted == [str(n) for n in range(len(counted))]:
         cause = "its cells count 0, 1, 2, …"
-    elif True in verdicts or False in verdicts:
-        return True in verdicts
+    elif witness:
+        return True in witness
     else:
         cause = "no column tells"
     raise InputError(
         f"{name}, line {first.line} may be a header or data: {cause}. Pass --header or "
         "--no-header, or --skip N if the table starts after line N"
     )
-
-
-def _stands_out(top: str, below: list[str]) -> bool | None:
-    """True for a name above data, False for data, and None where the column cannot tell."""
-    counts = Counter(cell for cell in below if cell not in GAPS)
-    if top in GAPS or not counts:
-        return None
-    if 2 * sum(n for cell, n in counts.items() if is_amount(cell)) > counts.total():
-        return not is_amount(top)
-    if top in counts:
-        return False
-    closed = min(counts.values()) >= 3 and 5 * len(counts) <= counts.total()
-    return True if closed else None
 
 
 def _refuse_summary(sheet: Sheet) -> None:

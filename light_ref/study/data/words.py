@@ -26,7 +26,7 @@ def label_key(text: str) -> Key:
     try:
         value = number(word)
     except ValueError:
-        return 1, 0.0, word
+        return 1, 0.0, word.removesuffix(".")
     # Beyond 2^53, different codes would round to one float.
     return (0, value, "") if abs(value) < 2**53 else (1, 0.0, word)
 

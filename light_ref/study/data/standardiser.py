@@ -1,37 +1,14 @@
-"""Holding rows out, and scaling features by what the training rows alone show."""
+"""Imputing and scaling features by what the training rows alone show."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...arguments import Floats, InputError, integer, real, real_array
-from .dataset import Indices
+from ...arguments import Floats, InputError, real_array
 
 # Far beyond any training row, and small enough that sums of products stay finite.
 _FARTHEST = 1e100
-
-
-def stratified_split(
-    y: ArrayLike, test_fraction: float = 0.2, seed: int = 0
-) -> tuple[Indices, Indices]:
-    """Training and test indices, each in random order and with every class in proportion."""
-    fraction = real("test_fraction", test_fraction, above=0, below=1)
-    generator = np.random.default_rng(integer("seed", seed))
-    labels = np.asarray(y)
-    if labels.ndim != 1:
-        raise InputError(f"y must be a vector of labels, not of shape {labels.shape}")
-    order = generator.permutation(len(labels))
-    shuffled, held_out = labels[order], np.zeros(len(labels), dtype=bool)
-    for label in np.unique(labels):
-        rows = np.flatnonzero(shuffled == label)
-        if len(rows) < 2:
-            raise InputError(
-                f"the class {label.item()!r} has too few rows: it needs one to train on "
-                "and one to test on"
-            )
-        held_out[rows[: min(max(round(fraction * len(rows)), 1), len(rows) - 1)]] = True
-    return order[~held_out], order[held_out]
 
 
 @dataclass(frozen=True, eq=False)

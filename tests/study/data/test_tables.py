@@ -1,0 +1,283 @@
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+from light_ref import InputError
+from light_ref.study import data
+
+NAN = np.nan
+BODY = "50,33.6,yes\n31,?,no\n32,-1234.5,yes\n21,0.125,no\n"
+CLEAN = "age,bmi,sick\n" + BODY
+X = [[50, 33.6], [31, NAN], [32, -1234.5], [21, 0.125]]
+SEMICOLONS = CLEAN.replace(",", ";")
+reuses_file = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, name="table.csv", **options):
+        (tmp_path / name).write_bytes(text.encode())
+        return data.read(tmp_path / name, **options)
+
+    return read
+
+
+def table(header, *columns):
+    """The columns, with alternating labels after them."""
+    rows = [",".join(map(str, (*row, i % 2))) for i, row in enumerate(zip(*columns, strict=True))]
+    return "\n".join([header, *rows])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        BODY,
+        "\ufeff" + BODY.replace("\n", "\r\n"),
+        BODY.replace(",", " "),
+        "Patients\n\n" + BODY,
+        "Patients,,\n,,\n" + CLEAN,
+        "# " + CLEAN,
+        CLEAN.replace("sick", "yes"),
+        CLEAN.replace("\n", ",\n"),
+        "age,bmi,sick\n" + BODY.replace("\n", ",\n"),
+        "age,bmi,sick,\n" + BODY,
+        SEMICOLONS.replace(".", ","),
+        BODY.replace(",", "\t").replace(".", ","),
+        SEMICOLONS.replace(".", ",").replace("1234", "1.234"),
+        SEMICOLONS.replace(".", ",").replace("1234", "1\xa0234"),
+        CLEAN.replace("-1234.5", '"-1,234.5"'),
+        CLEAN.replace("33.6", '"33,6"').replace("-1234.5", '"-1234,5"').replace("0.125", '"0,125"'),
+        CLEAN.replace("-", "−").replace("33.6", "３３．６").replace("0.125", "1.25E-1"),
+        *(CLEAN.replace("?", gap) for gap in ("", " ", "NA", "n/a", "NaN", "None", "-", "#N/A")),
+        CLEAN.replace("yes", " YES ", 1).replace("no", "No.", 1),
+        CLEAN.replace("yes", "10").replace("no", "9", 1).replace("no", "9.0"),
+        CLEAN.replace("yes", "+1").replace("no", "-1"),
+        CLEAN.replace("yes", "é", 1).replace("yes", "e\u0301").replace("no", "a"),
+        "Label,age,bmi\nyes,50,33.6\nno,31,?\nyes,32,-1234.5\nno,21,0.125\n",
+    ],
+)
+def test_forms_of_one_table_give_its_arrays(read, text):
+    dataset = read(text).binary()
+    assert_array_equal(dataset.X, X)
+    assert dataset.y.tolist() == [1, 0, 1, 0]
+
+
+def test_names_classes_and_notes(read):
+    dataset = read("Ward 3\n" + CLEAN.replace("yes", "Yes"))
+    assert (dataset.feature_names, dataset.label_name) == (("age", "bmi"), "sick")
+    assert dataset.classes == ("no", "Yes")
+    assert dataset.notes == ("skipped line 1, above the table: 'Ward 3'",)
+    assert read(BODY).feature_names == ("column 1", "column 2")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN + "40,yes\n", "line 6: 2 cells"),
+        (CLEAN + "40,1,234.5,yes\n", "line 6: 4 cells"),
+        ("40,yes\n" + BODY, "line 1: 2 cells"),
+        (CLEAN + "Source: the ward\n", "line 6: 1 cell,"),
+        (CLEAN + "Total,134,2\n", "line 6, column 1 .*row of totals"),
+        (CLEAN + "40,1,\n", "line 6, column 3 .*--drop-unlabelled"),
+        (CLEAN + "40,1,yse\n", "3 values.*'yse', is first on line 6.*--positive"),
+        (CLEAN + CLEAN, "line 6, column 1 .*'age' is not a plain number"),
+        (CLEAN.replace("sick\n", "sick\nyears,kg,flag\n"), "line 2, column 1 .*'years'"),
+        *(
+            (CLEAN.replace("0.125", cell), r"line 5, column 2 \('bmi'\).*not a plain number")
+            for cell in ("#DIV/0!", "1_0", "10²", "(5)", "5-", "0x10", "1.2.3", '"1,23,4"')
+        ),
+        ("cost,y\n$5,a\n$6,b\n", "line 2, column 1.*not a plain number"),
+        (CLEAN.replace("0.125", "inf"), "line 5.*infinite"),
+        (CLEAN.replace("0.125", "1e999"), "line 5.*infinite"),
+        (SEMICOLONS.replace("0.125", "0,125"), "line 5.*not a number with a decimal point"),
+        ("a;y\n7;no\n1.234;yes\n", "line 3.*may be 1.234 or 1234; pass --decimal"),
+        ('a,y\n7,no\n"1,234",yes\n', "line 3.*may be 1234 or 1.234; pass --decimal"),
+        ("name,2019,2020\n1,2,0\n3,4,1\n", "line 1 may be a header or data"),
+        ("0,1,2\n5,2,0\n3,4,1\n", "line 1 may be a header or data: its cells count"),
+        (BODY.replace("50", "fifty"), "line 1 may be a header or data"),
+        ("a,b\nc,d\ne,f\n", "no column tells"),
+        ("class,age,alone\na,1,0\nb,2,1\n", "may be column 1 .* or column 3 .*--label"),
+        ("sick,age\nyes,1\nno,2\nno,3\n", "Two values stand in column 1.*--label 1"),
+        (CLEAN.replace("no", "yes"), "only the value 'yes'"),
+        ("age,sick\n", "only one row"),
+        ("1\n2\n", "one column"),
+        ("id,y\n1,a\n2,b\n", "no features.*left out column 1"),
+    ],
+)
+def test_doubt_is_refused_with_its_line_and_cause(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text).binary()
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "expected"),
+    [
+        ("a;y\n7;0\n1.234;1\n", {"decimal": "comma"}, [[7], [1234]]),
+        ("a;y\n7;0\n1.234;1\n", {"decimal": "point"}, [[7], [1.234]]),
+        ("a,y\n7,0\n1.234,1\n", {}, [[7], [1.234]]),
+        ("a;b;y\n7;0,5;0\n1.234;1;1\n", {}, [[7, 0.5], [1234, 1]]),
+        ("a;b;y\n7;0.5;0\n1,234;1;1\n", {}, [[7, 0.5], [1234, 1]]),
+        ("0,1,2\n5,2,0\n3,4,1\n", {"header": True}, [[5, 2], [3, 4]]),
+        ("0,1,2\n3,4,1\n", {"header": False}, [[0, 1], [3, 4]]),
+        ("A,B,C\nu,v,y\n5,2,0\n3,4,1\n", {"skip": 1}, [[5, 2], [3, 4]]),
+        ("a,y\n-999.0,0\nlost,1\n2,1\n", {"missing": ["-999", "Lost"]}, [[NAN], [NAN], [2]]),
+        ("a,y\n1,0\n2,?\n3,1\n", {"drop_unlabelled": True}, [[1], [3]]),
+        ("a,y\n1,0\n2,1\n5,1\n", {"categorical": "a"}, np.eye(3)),
+        (CLEAN, {"columns": "BMI, age"}, np.fliplr(X)),
+        (CLEAN, {"columns": "1-2"}, X),
+        (CLEAN, {"ignore": [2]}, [[50], [31], [32], [21]]),
+        ("a,b,c\n0,5,6\n1,7,8\n", {"label": "a"}, [[5, 6], [7, 8]]),
+        ("0,5,6\n1,7,8\n", {"label": -3}, [[5, 6], [7, 8]]),
+        ("id,a,y\n8,5,0\n9,7,1\n", {"columns": ["id", "a"]}, [[8, 5], [9, 7]]),
+    ],
+)
+def test_options_and_other_columns_settle_doubt(read, text, options, expected):
+    assert_array_equal(read(text, **options).X, expected)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"label": "ill"}, "--label 'ill'.*one of 'age', 'bmi', 'sick', or a number from 1 to 3"),
+        ({"label": 0}, "from 1 to 3"),
+        ({"label": "1-2"}, "one column"),
+        ({"ignore": "2-4"}, "--ignore '2-4'"),
+        ({"columns": "1-3"}, "includes the label"),
+        ({"decimal": "comma"}, "line 2.*decimal comma"),
+    ],
+)
+def test_wrong_options_are_named(read, options, message):
+    with pytest.raises(InputError, match=message):
+        read(CLEAN, **options)
+
+
+def test_a_name_that_two_columns_share_is_refused(read):
+    with pytest.raises(InputError, match="columns 1 and 2 both"):
+        read(CLEAN.replace("bmi", "Age"), columns="age")
+
+
+SIZES = [0.5 * i for i in range(30)]
+
+
+@pytest.mark.parametrize(
+    ("header", "column", "reason"),
+    [
+        ("PatientId,x,y", [7] * 30, "named as an identifier"),
+        ("Unnamed: 0,x,y", range(30), "named as an identifier"),
+        (",x,y", range(5, 95, 3), "looks like an identifier"),
+        ("case,x,y", range(30, 0, -1), "looks like an identifier"),
+        ("", range(100_000, 130_000, 1000), "looks like an identifier"),
+        ("", ["?", *range(101_000, 130_000, 1000)], "looks like an identifier"),
+        ("seen,x,y", ["2024-01-31", "2024-02-01"] * 15, "dates"),
+        ("seen,x,y", ["31 Jan 2024", "1.2.2024"] * 15, "dates"),
+        ("who,x,y", [f"person {i}" for i in range(30)], "30 different texts"),
+        ("blank,x,y", ["?"] * 30, "empty"),
+        ("ward,x,y", ["east"] * 30, "one text"),
+    ],
+)
+def test_a_column_that_is_no_feature_is_left_out_aloud(read, header, column, reason):
+    dataset = read(table(header, column, SIZES))
+    assert_array_equal(dataset.X, np.transpose([SIZES]))
+    (note,) = dataset.notes
+    assert note.startswith("left out column 1") and reason in note
+
+
+def test_a_chosen_column_is_never_left_out(read):
+    with pytest.raises(InputError, match=r"--columns cannot use column 1 .*dates"):
+        read(table("seen,x,y", ["2024-01-31"] * 30, SIZES), columns="seen,x")
+
+
+def test_a_doubtful_identifier_is_used_aloud(read):
+    dataset = read(table("income,paid,y", range(20_000, 50_000, 1000), SIZES))
+    assert dataset.feature_names == ("income", "paid")
+    assert dataset.notes == ("used column 1 ('income'); if it is an identifier, pass --ignore 1",)
+
+
+def test_categories(read):
+    city = ["Rome", "oslo", "none", "ROME ", "?", "Rome", "oslo"]
+    dataset = read(table("city,sex,tick,n,y", city, "mfmfmfm", "x x x  ", "1231231"), header=True)
+    assert dataset.feature_names == ("city=none", "city=oslo", "city=Rome", "sex=m", "tick=x", "n")
+    assert_array_equal(
+        dataset.X[:5, :5],
+        [[0, 0, 1, 1, 1], [0, 1, 0, 0, 0], [1, 0, 0, 1, 1], [0, 0, 1, 0, 0], [NAN] * 3 + [1, 1]],
+    )
+
+
+def test_a_table_of_words_alone_shows_its_header(read):
+    body = "y,n,left\nn,y,right\n" * 10
+    assert len(read(body).y) == len(read("tax,war,party\n" + body).y) == 20
+
+
+def test_positive_chooses_the_class(read):
+    dataset = read(CLEAN + "40,1,maybe\n")
+    assert dataset.binary(" NO").y.tolist() == [0, 1, 0, 1, 0]
+    assert dataset.binary("no").classes == ("not no", "no")
+    assert dataset.binary("no").notes == ("the classes 'maybe', 'yes' count as one",)
+    assert read(CLEAN).binary("no").classes == ("yes", "no")
+    with pytest.raises(InputError, match="--positive 'ill' is not a class"):
+        dataset.binary("ill")
+
+
+def test_a_fault_far_down_a_long_file_is_found(read):
+    with pytest.raises(InputError, match="line 20002, column 2"):
+        read(CLEAN + BODY * 4999 + "1,x,no\n")
+
+
+def test_size_limits(read, monkeypatch):
+    with pytest.raises(InputError, match="100,001 columns, over the limit"):
+        read(("1," * 100_000 + "0\n") * 2)
+    monkeypatch.setattr(data.dataset, "MAX_VALUES", 7)
+    with pytest.raises(InputError, match="8 numbers, over the limit"):
+        read(CLEAN)
+
+
+def test_other_formats_are_named(read):
+    with pytest.raises(InputError, match="save the table as CSV"):
+        read("", name="table.XLSX")
+
+
+@reuses_file
+@given(
+    rows=st.lists(
+        st.tuples(*[st.floats(allow_nan=False, allow_infinity=False)] * 2), min_size=2, max_size=9
+    ),
+    marks=st.sampled_from([",.", ";.", "\t.", " .", "|.", ";,", "\t,", " ,"]),
+    above=st.sampled_from(["", "a@b@c\n", "Title\n\na@b@c\n"]),
+    end=st.sampled_from(["\n", "\r\n", "\n\n"]),
+)
+def test_every_float_comes_back_exactly_or_the_file_is_refused(read, rows, marks, above, end):
+    separator, decimal = marks
+    text = above + "".join(f"{a!r}@{b!r}@{i % 2}\n" for i, (a, b) in enumerate(rows))
+    try:
+        dataset = read(text.replace(".", decimal).replace("@", separator).replace("\n", end))
+    except InputError as error:
+        assert "pass --decimal" in str(error)
+    else:
+        assert_array_equal(dataset.X, rows)
+        assert dataset.y.tolist() == [i % 2 for i in range(len(rows))]
+
+
+PIECES = [*"01,,;\t \"'\n\n?-.#{}%\x1b", "yes", "1,234", "1e999", "id", "Total", "@data", "inf"]
+ARFF = "@relation r\n@attribute a real\n@attribute 'b c' {x,'y z'}\n@data\n1,x\n?,'y z'\n2,x\n"
+
+
+@settings(reuses_file, max_examples=300)
+@given(
+    sample=st.sampled_from([("a.csv", CLEAN), ("a.csv", BODY), ("a.csv", ""), ("a.arff", ARFF)]),
+    edits=st.lists(st.tuples(st.integers(0, 90), st.integers(0, 3), st.sampled_from(PIECES))),
+)
+def test_a_damaged_file_gives_a_sound_dataset_or_a_printable_refusal(read, sample, edits):
+    name, text = sample
+    for place, length, piece in edits:
+        text = text[:place] + piece + text[place + length :]
+    try:
+        dataset = read(text, name=name).binary()
+    except InputError as error:
+        assert str(error).isprintable()
+    else:
+        assert dataset.X.shape == (len(dataset.y), len(dataset.feature_names))
+        assert set(dataset.y) == {0, 1} and not np.isinf(dataset.X).any()
+        assert "".join(dataset.notes).isprintable()
