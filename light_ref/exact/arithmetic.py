@@ -1,0 +1,50 @@
+"""A choice of number kind and working precision, and the order in which they are tried."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from .dual import Dual
+from .interval import Interval
+from .number import Number
+from .split import ZERO, Split
+
+MAX_BITS = 1 << 16
+# Bits beyond the target in the first attempt. They absorb ordinary cancellation.
+SPARE = 36
+
+
+class Arithmetic(NamedTuple):
+    bits: int
+    rational: bool = False
+    differentiate: bool = False
+
+    def number(self, x: Any) -> Number:
+        """An int, float or Fraction, taken exactly."""
+        plain = Split.of(x, self.bits) if self.rational else Interval.of(x, self.bits)
+        return Dual(plain, {}) if self.differentiate else plain
+
+    def parameter(self, name: str, x: Any) -> Number:
+        """The same, for an input whose sensitivity is reported under `name`."""
+        plain = Split.of(x, self.bits) if self.rational else Interval.of(x, self.bits)
+        return Dual(plain, {name: plain} if x else {}) if self.differentiate else plain
+
+    def enclosed(self, x: Interval) -> Number:
+        """A constant of which only an enclosure is known."""
+        plain = Split(ZERO, x) if self.rational else x
+        return Dual(plain, {}) if self.differentiate else plain
+
+    def unknown_below(self, power: int) -> Number:
+        """The remainder of a series: some number smaller than 2^power in size."""
+        return self.enclosed(Interval(-1, 1, power, self.bits))
+
+
+def attempts(target: int, differentiate: bool = False) -> Iterator[Arithmetic]:
+    """Ever more careful arithmetic for an answer of `target` bits, up to the cap."""
+    bits = max(target, 24) + SPARE
+    yield Arithmetic(bits, False, differentiate)
+    bits += 160
+    yield Arithmetic(bits, False, differentiate)
+    while bits < MAX_BITS:
+        yield Arithmetic(bits, True, differentiate)
+        bits *= 2
+    yield Arithmetic(MAX_BITS, True, differentiate)
