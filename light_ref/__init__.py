@@ -4,17 +4,31 @@ from importlib import import_module
 from typing import Any
 
 from .arguments import InputError
-from .curves import Definition1, Light, convergence_rate
+from .curves import (
+    Definition1,
+    GeneralizedLogistic,
+    Light,
+    convergence_rate,
+    invariant_limit,
+    logistic_map,
+)
 from .learning import (
     SGD,
     Adadelta,
     Adagrad,
     Adam,
     DivergenceError,
+    GrowingLoss,
     Loss,
     Network,
+    NotSmoothError,
     RMSprop,
     Run,
+    gradient_flow,
+    growing_descent,
+    max_margin,
+    safe_step,
+    smoothness,
     train,
     train_many,
 )
@@ -43,14 +57,24 @@ __all__ = [
     "Deficit",
     "Definition1",
     "DivergenceError",
+    "GeneralizedLogistic",
+    "GrowingLoss",
     "InputError",
     "Light",
     "LogMargin",
     "Loss",
     "Network",
+    "NotSmoothError",
     "RMSprop",
     "Run",
     "convergence_rate",
+    "gradient_flow",
+    "growing_descent",
+    "invariant_limit",
+    "logistic_map",
+    "max_margin",
+    "safe_step",
+    "smoothness",
     "train",
     "train_many",
 ]

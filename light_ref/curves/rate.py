@@ -7,19 +7,19 @@ With s = E/r, L = ln_q(N_T/K), c = L + s and y = r (g − T), the equation f(g) 
 The constants are worked out once in decimal arithmetic, since each of them can cancel.
 """
 
-import decimal
-import math
 from decimal import Decimal
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arguments import Floats, InputError, real_array
+from .curve import Curve
+from .definition1 import Definition1
+from .precise import precisely
+from .wide import _LN2_HEAD, _LN2_TAIL
 
-# ln 2 in two parts. The first has 32 bits, so its product with an exponent is exact.
-_LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10
 _LARGEST_CONSTANT = 1e300
 
 
@@ -43,8 +43,8 @@ class _Time(NamedTuple):
         shift = np.rint(np.log2(mantissa / self.high))
         excess = mantissa * np.exp2(-shift) - self.high  # exact: they are within a factor √2
         doublings = exponent + shift - self.exponent
-        rest = doublings * _LN2_LOW + np.log1p((excess - self.low) / self.high)
-        return doublings * _LN2_HIGH + rest
+        rest = doublings * _LN2_TAIL + np.log1p((excess - self.low) / self.high)
+        return doublings * _LN2_HEAD + rest
 
 
 class _Constants(NamedTuple):
@@ -56,26 +56,17 @@ class _Constants(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def _constants(curve: Any) -> _Constants:
-    # x^ν − 1 loses the digits of q, and 16 more for x beside 1.
-    digits = 90 + (max(0, math.ceil(math.log10(curve.q))) if curve.nu else 0)
-    context = decimal.Context(digits, Emin=-(10**15), Emax=10**15, traps=[])
-    with decimal.localcontext(context):
-        r, E, K, T, q = map(Decimal, (curve.r, curve.E, curve.K, curve.T, curve.q))
-        L = (Decimal(curve.parameters[curve.anchor]) / K).ln()
-        if curve.nu:
-            L = q * ((L / q).exp() - 1)
-        elif curve.anchor == "N_0" and L:
-            L *= (-r * T).exp()
-        s = E / r
-        if max(s, -L) > _LARGEST_CONSTANT:
-            raise InputError(
-                f"g(t) needs E/r and ln(K/N_T) of at most {_LARGEST_CONSTANT:g}; "
-                "lower E, or raise r or N_T"
-            )
-        c = L + s if abs(L + s) > s.scaleb(-65) else Decimal(0)  # an exact zero, but for rounding
-        knee = (abs(c).ln() if c else 0) + 1 + s
-        return _Constants(int(c.compare(0)), float(c), *map(_Time.from_log, (s, -L, knee)))
+@precisely
+def _constants(curve: Curve) -> _Constants:
+    piece = (curve.replace(epsilon=None) if isinstance(curve, Definition1) else curve).pieces.after
+    s, c, L = piece.E / piece.r, -piece.b / piece.r, -piece.w0
+    if max(s, -L) > _LARGEST_CONSTANT:
+        raise InputError(
+            f"g(t) needs E/r and ln(K/N_T) of at most {_LARGEST_CONSTANT:g}; "
+            f"lower E, or raise r or {curve.anchor}"
+        )
+    knee = (abs(c).ln() if c else 0) + 1 + s
+    return _Constants(int(c.compare(0)), float(c), *map(_Time.from_log, (s, -L, knee)))
 
 
 def _for_negative_c(t: Floats, constants: _Constants) -> Floats:
@@ -106,7 +97,7 @@ def _for_positive_c(t: Floats, constants: _Constants) -> Floats:
     return np.where(np.isfinite(newton), y - newton, y)
 
 
-def convergence_rate(curve: Any, t: ArrayLike) -> Floats:
+def convergence_rate(curve: Curve, t: ArrayLike) -> Floats:
     """g(t) = f⁻¹(ln t), for a `Definition1` or a Gompertz `Light`.
 
         f(t) = rτ − c e^(−rτ) + E/r,   τ = t − T,   c = ln_q(N_T/K) + E/r
@@ -115,7 +106,7 @@ def convergence_rate(curve: Any, t: ArrayLike) -> Floats:
     g is real for t > 0 if c ≥ 0, and from t = −c e^(1+E/r) on if c < 0. Elsewhere it is NaN.
     A `Light` is read as its harvested piece, A eq. 8, also where g < T.
     """
-    if not (hasattr(curve, "epsilon") or getattr(curve, "q", None) == math.inf):
+    if not (isinstance(curve, Definition1) or (isinstance(curve, Curve) and curve.nu == 0)):
         raise InputError(
             f"curve must be a Definition1, or a Light with q=math.inf, not {curve!r}: "
             "g(t) inverts the exponent of a Gompertz curve"

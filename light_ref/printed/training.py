@@ -2,16 +2,15 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ..arguments import Floats, InputError, choice
+from ..curves import Definition1
+from ..curves.stack import per_curve
 from ..learning.loss import Bools, Kernel, Loss
 from . import A
-
-if TYPE_CHECKING:
-    from ..curves import Definition1
 
 
 @dataclass(frozen=True)
@@ -23,11 +22,11 @@ class Eq11Loss(Loss):
     `flip_sign=True` adds eq. 11 instead of subtracting it, as Appendix A.2 does, and so learns.
     """
 
-    curve: "Definition1"
+    curve: Definition1
     flip_sign: bool = False
 
     def __post_init__(self) -> None:
-        if not hasattr(self.curve, "epsilon"):
+        if not isinstance(self.curve, Definition1):
             raise InputError(
                 f"curve must be a Definition1, whose slope eq. 11 is, not {self.curve!r}"
             )
@@ -46,10 +45,8 @@ class _Eq11Kernel:
     def __init__(self, losses: Sequence[Eq11Loss]) -> None:
         first = losses[0]
         names = ["r", "E", "K", "T", "N_T"] + ["epsilon"] * (first.curve.epsilon is not None)
-        shape = (-1, 1) if len(losses) > 1 else ()
         self.parameters: dict[str, Any] = {"q": first.curve.q} | {
-            name: np.reshape([getattr(loss.curve, name) for loss in losses], shape)
-            for name in names
+            name: per_curve([getattr(loss.curve, name) for loss in losses]) for name in names
         }
         self.flip_sign = first.flip_sign
 

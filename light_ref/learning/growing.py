@@ -1,0 +1,118 @@
+"""Growing descent (paper B, §3), with its rate r chosen on held-out rows."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arguments import InputError, choice, integer, real, real_array
+from ..curves.generalized import GeneralizedLogistic
+from ..curves.logistic_map import invariant_limit
+from .growing_loss import GrowingLoss
+from .labels import Labels
+from .optimizer import Schedule
+from .optimizers import SGD
+from .run import DivergenceError, Run
+from .samples import Samples, features
+from .split import stratified_split
+from .training import train, train_many
+
+_PAPERS_LARGEST_R = 4.0  # B §3 takes r from (0, 4]
+_OPTIONS = "hidden batch_size epochs reduction bias shuffle init test record".split()  # noqa: SIM905
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class GrowingRun(Run):
+    """A run with its rate `r`. `held_out` has each candidate's score, or is empty for a given r."""
+
+    r: float
+    held_out: Mapping[float, float]
+
+
+def candidate_rates(nu: float = 1.0, k: int = 1) -> tuple[float, ...]:
+    """Twelve rates, √2 apart, that end at 4, or at the map's invariant limit if k > 1 needs it."""
+    top = _PAPERS_LARGEST_R
+    if integer("k", k, at_least=1) > 1:
+        top = min(top, invariant_limit(nu))
+    return tuple(top * 2 ** (step / 2) for step in range(-11, 1))
+
+
+def growing_descent(
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    a: float = 0.0,
+    b: float = 1.0,
+    nu: float = 1.0,
+    P_0: float | None = None,
+    k: int = 1,
+    r: float | str | Iterable[float] = "auto",
+    eta: float = 0.01,
+    schedule: Schedule | None = None,
+    validation_fraction: float = 0.2,
+    seed: int = 0,
+    positive: Any = None,
+    **options: Any,
+) -> GrowingRun:
+    """Train by θ ← θ + η_r Σ weight(y θᵀx) y x: `GrowingLoss` under `SGD` with the step η_r.
+
+    a, b, nu, P_0: the curve, as in `GeneralizedLogistic`. P_0 defaults to midway from a to b.
+    k: how often the logistic map is composed.
+    r: a rate, a list of candidates, or "auto" for `candidate_rates(nu, k)`. The candidates train
+        in one stack without a stratified `validation_fraction` of the rows. The one with the least
+        mean `GrowingLoss.log_loss` on those rows then trains on all. `test` plays no part in it.
+    eta, schedule: as in `GrowingLoss.step_size`.
+    options: those of `train`, which averages over a batch unless given reduction="sum".
+
+    >>> X = [[-2.0], [-1.0], [1.0], [2.0]]
+    >>> growing_descent(X, ["no", "no", "yes", "yes"], r=4, epochs=50).predict([[3.0]]).tolist()
+    ['yes']
+    """
+    for name in options:
+        choice("each option of growing_descent", name, _OPTIONS)
+    start = (real("a", a) + real("b", b)) / 2 if P_0 is None else P_0
+    given = candidate_rates(nu, k) if isinstance(r, str) and choice("r", r, ["auto"]) else r
+    rates = real_array("r", list(given) if isinstance(given, Iterable) else given)
+    if rates.ndim > 1 or not rates.size:
+        raise InputError(f'r must be a rate, a flat list of rates or "auto", not {r!r}')
+    losses = [GrowingLoss(GeneralizedLogistic(x, a, b, start, nu), k) for x in np.unique(rates)]
+    steps = {loss: SGD(loss.step_size(eta, schedule)) for loss in losses}
+
+    scores = {}
+    if rates.ndim:
+        samples = Samples.paired(features("X", X), Labels.of(y, positive).encode(y))
+        scores = _held_out(samples, steps, validation_fraction, seed, options)
+    loss = min(losses, key=lambda loss: scores.get(loss.curve.r, 0))
+    run = train(X, y, loss, optimizer=steps[loss], seed=seed, positive=positive, **options)
+    return GrowingRun(**vars(run), r=loss.curve.r, held_out=scores)
+
+
+def _held_out(
+    samples: Samples,
+    steps: Mapping[GrowingLoss, SGD],
+    fraction: float,
+    seed: int,
+    options: Mapping[str, Any],
+) -> dict[float, float]:
+    """The score of each rate. One that diverges scores infinity."""
+    X, y = samples.X, samples.positive
+    if min(y.sum(), (~y).sum()) < 2:
+        raise InputError("choosing r needs two rows of each label; add rows, or give r a value")
+    fit, held = stratified_split(y, real("validation_fraction", fraction, above=0, below=1), seed)
+    fit = np.sort(fit)  # with shuffle=False, the rows come in the caller's order here too
+    same = {name: x for name, x in options.items() if name not in ("init", "test", "record")}
+    runs = train_many(
+        X[fit], y[fit], steps, options.get("init"), optimizer=[*steps.values()], seed=seed, **same
+    )
+    if all(stops := [run.diverged or 0 for run in runs]):
+        raise DivergenceError(max(stops))
+    with np.errstate(over="ignore"):
+        return {
+            loss.curve.r: math.inf
+            if run.diverged
+            else float(loss.log_loss(run.network.logits(X[held]), y[held]).mean())
+            for loss, run in zip(steps, runs, strict=True)
+        }

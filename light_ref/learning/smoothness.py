@@ -1,0 +1,129 @@
+"""The β of paper A's Assumption 2, and the step size that it makes safe."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arguments import Floats, InputError, choice
+from ..curves import Definition1
+from ..curves.logistic_map import per_capita
+from .descent import REDUCTIONS
+from .growing_loss import GrowingLoss
+from .loss import Loss
+from .losses import CrossEntropy, Deficit, LogMargin
+from .max_margin import labelled, with_ones
+
+
+class NotSmoothError(InputError):
+    """The loss has no smoothness constant, so no step size is safe from every start."""
+
+    def __str__(self) -> str:
+        return f"this loss has no smoothness constant: {self.args[0]}"
+
+
+def smoothness(loss: Loss) -> float:
+    """β = sup |ℓ''|, over all logits and both labels. Raises NotSmoothError where there is none.
+
+    >>> from light_ref import Light
+    >>> smoothness(LogMargin(Light(r=4)))
+    4.0
+    """
+    if isinstance(loss, GrowingLoss):
+        return _of_growing(loss)
+    if not isinstance(loss, CrossEntropy | LogMargin | Deficit):
+        raise InputError(
+            f"loss must be a CrossEntropy, LogMargin, Deficit or GrowingLoss: {loss!r}"
+        )
+    before, after = loss.curve.pieces.before, loss.curve.pieces.after
+    if not (before.b or after.b):  # a constant curve
+        return 0.0
+    if before.E != after.E:
+        raise NotSmoothError(
+            'its slope jumps at T, where harvesting starts. Use E=0 or harvest="always"'
+        )
+    if isinstance(loss, CrossEntropy) and loss.clip:
+        raise NotSmoothError("its slope jumps to 0 at the clip. Use clip=0")
+    # What is left is an unharvested curve in disguise, with the rate r − νE and capacity N*.
+    rate, capacity = float(after.a), loss.curve.limit
+    nu = 0.0 if isinstance(loss.curve, Definition1) else loss.curve.nu
+    if isinstance(loss, Deficit):
+        return rate * rate * capacity * _of_unit_curve(nu)
+    beta = _of_log_curve(nu)
+    if isinstance(loss, CrossEntropy):
+        beta = max(beta, _of_log_affine(nu, at_zero=1, at_one=1 - capacity))
+    return rate * rate * beta
+
+
+def safe_step(loss: Loss, X: ArrayLike, *, reduction: str = "mean", bias: bool = True) -> float:
+    """2/(β σ_max(X)²), times the number of rows for the mean: A Theorem 1's bound, corrected.
+
+    Below it, each full-batch step of a network without hidden layers lowers the loss, from any
+    start. The defaults are those of `train`. Hidden layers have no such bound: their curvature
+    grows with their weights.
+    """
+    beta, rows = smoothness(loss), with_ones(labelled(X, None).X, bias)
+    count = len(rows) if choice("reduction", reduction, REDUCTIONS) == "mean" else 1
+    sigma = float(np.linalg.norm(rows, 2))
+    return 2 * count / beta / sigma / sigma if beta and sigma else math.inf
+
+
+def _of_growing(loss: GrowingLoss) -> float:
+    curve = loss.curve
+    if loss.k > 1:
+        raise NotSmoothError("for k > 1, growing descent does not follow its gradient. Use k=1")
+    beta = _of_log_affine(curve.nu, curve.a, curve.b) if curve.a else _of_log_curve(curve.nu)
+    return curve.r * curve.r * beta
+
+
+# Below, u is the curve with r = K = 1 and w = u'/u = (1 − u^ν)/ν, so u'' = u w ((1 + ν) w − 1).
+
+
+def _of_log_curve(nu: float) -> float:
+    """sup |(ln u)''| = sup w (1 − νw)"""
+    if not nu:
+        raise NotSmoothError(
+            "on a Gompertz curve it grows exponentially on the wrong side. "
+            "Use a Light with a finite q, or Deficit"
+        )
+    return 1 / (4 * nu)
+
+
+def _of_unit_curve(nu: float) -> float:
+    """sup |u''|, which is at a root of u''' ∝ (1 + ν)(1 + 2ν) w² − 3 (1 + ν) w + 1."""
+    total = 3 + math.sqrt((5 + nu) / (1 + nu))
+    roots = total / (2 * (1 + 2 * nu)), 2 / ((1 + nu) * total)
+    # At the larger root 1 − νw cancels for a large ν, where the smaller root wins by far.
+    return max(
+        math.exp(math.log1p(-nu * w) / nu if nu > 1e-100 else -w) * w * abs((1 + nu) * w - 1)
+        for w in roots
+    )
+
+
+def _of_log_affine(nu: float, at_zero: float, at_one: float) -> float:
+    """sup |(ln P)''| for P = at_zero (1 − u) + at_one u. It has no closed form."""
+    from scipy.optimize import minimize_scalar
+
+    def curvature(log_depth: Floats) -> Floats:
+        depth = np.exp(log_depth)  # −ln u
+        u, w = np.exp(-depth), per_capita(depth, 1, nu if nu > 1e-100 else None)
+        slope = (at_one - at_zero) * u * w / (at_one * u - at_zero * np.expm1(-depth))  # P'/P
+        return np.abs(slope * ((1 + nu) * w - 1 - slope))
+
+    # From u = 1 − 1e-26 to underflow. The narrowest peak, at u = 1e-300, is 1/700 wide.
+    grid, spacing = np.linspace(-60, 6.7, 100_000, retstep=True)
+    with np.errstate(under="ignore"):
+        heights = curvature(grid)
+        inner = heights[1:-1]
+        tops = (inner >= heights[:-2]) & (inner >= heights[2:]) & (inner > 0.9 * heights.max())
+        # Refine the highest top of each sign of (ln P)'': the first and the last that come close.
+        return float(
+            max(
+                -minimize_scalar(
+                    lambda x, top=top: -curvature(top + x),
+                    bounds=(-spacing, spacing),
+                    options={"xatol": 1e-11},
+                ).fun
+                for top in (*grid[1:-1][tops][[0, -1]], grid[heights.argmax()])
+            )
+        )
