@@ -5,6 +5,7 @@ them. mpmath's global precision is neither read nor changed.
 """
 
 from .arithmetic import MAX_BITS
+from .backpropagation import MAX_REPLAY_WORK, Replay, replay
 from .digits import (
     convergence_rate,
     derivative,
@@ -28,8 +29,10 @@ from .sensitivity import sensitivities
 __all__ = [
     "MAX_BITS",
     "MAX_DIGITS",
+    "MAX_REPLAY_WORK",
     "PrecisionError",
     "RangeError",
+    "Replay",
     "convergence_rate",
     "derivative",
     "equilibria",
@@ -40,6 +43,7 @@ __all__ = [
     "loss_derivative",
     "msy",
     "parameter_gradient",
+    "replay",
     "round_to",
     "rounded",
     "second_derivative",
