@@ -6,17 +6,22 @@ from .equilibria import Equilibrium, Yield, quota_equilibria
 from .generalized import GeneralizedLogistic
 from .light import Light
 from .logistic_map import invariant_limit, logistic_map
+from .map_dynamics import FixedPoint, fixed_points, lyapunov_exponent, period_doublings
 from .rate import convergence_rate
 
 __all__ = [
     "Curve",
     "Definition1",
     "Equilibrium",
+    "FixedPoint",
     "GeneralizedLogistic",
     "Light",
     "Yield",
     "convergence_rate",
+    "fixed_points",
     "invariant_limit",
     "logistic_map",
+    "lyapunov_exponent",
+    "period_doublings",
     "quota_equilibria",
 ]
