@@ -1,0 +1,147 @@
+"""`light-ref study`: rerun the papers' experiments, or run their protocol on a user's data."""
+
+import argparse
+import itertools
+import json
+import sys
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from .. import study
+from ..arguments import InputError
+from ..extras import require
+from ..study.methods import METHODS, READINGS
+from ..study.plans import on_data
+from ..study.report import as_data
+from ..study.runner import MAX_SETTINGS
+from ..study.statistics import checked_target
+from .table_options import add_table_options, table_options
+
+EXAMPLE = """\
+  light-ref study                            a quick look at the three readings of the curve
+  light-ref study headline                   paper A's figure 4 and table 1
+  light-ref study growing                    paper B's figure 1
+  light-ref study all --folder data/         every sweep, and the six datasets from a folder
+  light-ref study mine.csv --label outcome   the same protocol on your own table
+  light-ref study blobs --std 0.5 1 --width 10 100 --epochs 200    a grid of four settings
+
+Run the same command again to resume an interrupted study."""
+
+_NAMED = ("blobs", *study.data.DATASETS)
+
+# Each takes several values, and every combination is run.
+_GRID: dict[str, dict[str, Any]] = {
+    "layers": {"type": int, "metavar": "L", "help": "hidden layers"},
+    "width": {"type": int, "metavar": "D", "help": "neurons in each, the paper's d_l"},
+    "m": {"type": int, "help": "rows of synthetic data, or training rows drawn from a dataset"},
+    "n": {"type": int, "help": "features of synthetic data"},
+    "std": {"type": float, "help": "the blobs' spread"},
+    "h_epoch": {"type": int, "metavar": "H", "help": "epochs for each candidate of a search"},
+    "reading": {"choices": READINGS, "help": "how LIGHT's curve is pinned"},
+    "batch_size": {"type": int, "metavar": "B", "help": "rows in a batch"},
+}
+_SINGLE: dict[str, dict[str, Any]] = {
+    "methods": {"nargs": "+", "metavar": "NAME", "help": f"any of {', '.join(METHODS)}"},
+    "epochs": {"type": int, "help": "of training (paper A: 1500)"},
+    "runs": {"type": int, "help": "paired runs of each method (paper A: 10)"},
+    "seed": {"type": int, "help": "from which all the others are drawn (default: 0)"},
+    "select": {"choices": ("accuracy", "loss"), "help": "what a search compares"},
+    "positive": {"metavar": "CLASS", "help": "the class to tell from the rest"},
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "what",
+        nargs="*",
+        default=["quick"],
+        metavar="WHAT",
+        help=f"an experiment ({', '.join(study.PLANS)}), data ({', '.join(_NAMED)}) or a file",
+    )
+    add = parser.add_argument
+    add("--out", default="light-study", help="the folder for results (default: %(default)s)")
+    add("--folder", help="where the named datasets are (default: download them from OpenML)")
+    add("--target", type=float, help="the balanced accuracy to time, such as 0.95")
+    add("--json", action="store_true", help="print JSON in place of the tables")
+    add("--no-report", action="store_true", help="skip report.md and its figures")
+    add("--quiet", action="store_true", help="show no progress bar")
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("--workers", type=int, help="local processes (default: one a core)")
+    where.add_argument("--scheduler", metavar="ADDRESS", help="of a Dask cluster to run on")
+    grid = parser.add_argument_group("changing the setting; several values make a grid")
+    for name, options in _GRID.items():
+        grid.add_argument(f"--{name.replace('_', '-')}", nargs="+", **options)
+    single = parser.add_argument_group("changing the setting")
+    for name, options in _SINGLE.items():
+        single.add_argument(f"--{name}", **options)
+    add_table_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    target = checked_target(arguments.target)
+    if not arguments.no_report:
+        require("matplotlib", "study")  # now, not after the work
+    settings = _settings(arguments)
+    files = [what for what in arguments.what if what not in study.PLANS and what not in _NAMED]
+    if (options := table_options(arguments)) and not files:
+        raise InputError(f"--{next(iter(options)).replace('_', '-')} applies only to a file")
+    datasets = {path: study.data.read(path, **options) for path in files}
+    for path, dataset in datasets.items():
+        for note in dataset.notes:
+            print(f"{path}: {note}", file=sys.stderr)
+    with _cluster(arguments.scheduler) as executor:
+        results = study.run(
+            settings,
+            arguments.out,
+            executor=executor,
+            workers=arguments.workers,
+            folder=arguments.folder,
+            datasets=datasets,
+            progress=not arguments.quiet,
+        )
+    if arguments.json:
+        print(json.dumps(as_data(results, target), indent=2))
+    else:
+        print(*study.all_tables(results, target), sep="\n\n")
+    if not arguments.no_report:
+        page = study.write_report(results, arguments.out, target)
+        print(f"\nTables and figures: {page}", file=sys.stderr)
+    return 0
+
+
+def _settings(arguments: argparse.Namespace) -> list[study.Setting]:
+    given = {name: value for name, value in vars(arguments).items() if value is not None}
+    single = {name: given[name] for name in _SINGLE if name in given}
+    grid = {name: given[name] for name in _GRID if name in given}
+    combinations = itertools.islice(itertools.product(*grid.values()), MAX_SETTINGS + 1)
+    changes = [single | dict(zip(grid, values, strict=True)) for values in combinations]
+    bases = [setting for what in arguments.what for setting in _named(what)]
+    return list(dict.fromkeys(replace(base, **change) for base in bases for change in changes))
+
+
+def _named(what: str) -> list[study.Setting]:
+    if what in study.PLANS:
+        return study.plan(what)
+    if what not in _NAMED and not Path(what).exists():
+        raise InputError(
+            f"{what!r} is not a file, an experiment ({', '.join(study.PLANS)}) "
+            f"or the name of data ({', '.join(_NAMED)})"
+        )
+    return [on_data(what, reading=reading) for reading in READINGS]
+
+
+@contextmanager
+def _cluster(address: str | None) -> Iterator[Executor | None]:
+    if address is None:
+        yield None
+        return
+    try:
+        client = require("distributed").Client(address)
+    except ValueError as error:
+        raise InputError(f"--scheduler {address!r} is not a Dask address: {error}") from None
+    with client:
+        yield client.get_executor(pure=False)

@@ -1,0 +1,99 @@
+"""Where a setting's result is kept, and the parts from which it is put together."""
+
+import hashlib
+import json
+import platform
+import shutil
+from dataclasses import asdict, dataclass, replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .. import __version__
+from .methods import stack_of
+from .result import ARRAYS, FORMAT_VERSION, Arrays, Result, read
+from .splits import Source
+
+WIDE = 100  # features from which it pays more to share one run's rows than to stack runs
+STACKED_RUNS = 10
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some of a setting's methods in some of its runs, and the file for what they give."""
+
+    job: "Job"
+    methods: tuple[str, ...]
+    runs: tuple[int, ...]
+    path: Path
+
+
+class Job:
+    """A setting on its data. Its file's name is a hash of all that decides the result."""
+
+    def __init__(self, source: Source, out: Path) -> None:
+        self.source, self.setting = source, source.setting
+        self.provenance: dict[str, Any] = {
+            "data_sha256": source.digest,
+            "seeds": [source.seeds(run)._asdict() for run in range(self.setting.runs)],
+            "versions": {
+                "light_ref": __version__,
+                "python": platform.python_version(),
+                **{name: version(name) for name in ("numpy", "scipy")},
+            },
+        }
+        identity = asdict(self.setting) | {"data": Path(self.setting.data).name}
+        self.path = out / f"{self.setting.slug}-{fingerprint([identity, self.provenance])}.npz"
+        self.parts = [
+            Part(self, methods, runs, self.path.with_suffix(".parts") / f"{i}.npz")
+            for i, (methods, runs) in enumerate(self._partition())
+        ]
+
+    def _partition(self) -> list[tuple[tuple[str, ...], tuple[int, ...]]]:
+        """Fixed by the setting, never by the workers, since stacking can move the last digit."""
+        runs = tuple(range(self.setting.runs))
+        if self.source.features >= WIDE:
+            return [(self.setting.methods, (run,)) for run in runs]
+        stacks: dict[str, list[str]] = {}
+        for method in self.setting.methods:
+            stacks.setdefault(stack_of(method), []).append(method)
+        return [
+            (tuple(methods), runs[start : start + STACKED_RUNS])
+            for methods in stacks.values()
+            for start in runs[::STACKED_RUNS]
+        ]
+
+    def missing(self) -> list[Part]:
+        return [] if self.path.exists() else [p for p in self.parts if not p.path.exists()]
+
+    def keep(self, part: Part, arrays: Arrays) -> None:
+        part.path.parent.mkdir(exist_ok=True)
+        setting = replace(self.setting, methods=part.methods, runs=len(part.runs))
+        seeds = [self.provenance["seeds"][run] for run in part.runs]
+        Result(setting, self.provenance | {"seeds": seeds}, **arrays).save(part.path)
+        self.finish()
+
+    def finish(self) -> None:
+        """Join the parts into the result's file, once they are all there."""
+        if not self.path.exists() and not self.missing():
+            Result(self.setting, self.provenance, **self._joined()).save(self.path)
+        if self.path.exists():
+            shutil.rmtree(self.path.with_suffix(".parts"), ignore_errors=True)
+
+    def _joined(self) -> Arrays:
+        whole: Arrays = {}
+        for part in self.parts:
+            cells = np.ix_([self.setting.methods.index(m) for m in part.methods], part.runs)
+            saved = read(part.path)
+            for name in ARRAYS:
+                array = getattr(saved, name)
+                shape = (len(self.setting.methods), self.setting.runs, *array.shape[2:])
+                whole.setdefault(name, np.empty(shape, array.dtype))[cells] = array
+        return whole
+
+
+def fingerprint(description: Any) -> str:
+    text = json.dumps([FORMAT_VERSION, description], sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

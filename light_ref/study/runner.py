@@ -1,0 +1,107 @@
+"""Run settings as independent parts, saving each as it finishes."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from contextlib import ExitStack
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from ..arguments import InputError, integer
+from ..extras import require
+from .data import Dataset
+from .jobs import Job, Part
+from .protocol import train_part
+from .result import Arrays, Result, read
+from .setting import Setting
+from .splits import open_source
+from .workers import local_processes
+
+MAX_SETTINGS = 1000
+MAX_WORKERS = 256
+QUEUED_BYTES = 2**30  # of rows handed to the executor at one time
+
+
+def run(
+    settings: Setting | Iterable[Setting],
+    out: str | os.PathLike[str] = "light-study",
+    *,
+    executor: Executor | None = None,
+    workers: int | None = None,
+    folder: str | os.PathLike[str] | None = None,
+    datasets: Mapping[str, Dataset] | None = None,
+    progress: bool = True,
+) -> list[Result]:
+    """Run each setting, or what `out` still lacks of it, and return the results in order.
+
+    Work goes to `executor`, which stays open, or else to `workers` local processes: one a core by
+    default. Named datasets are read from `folder`, or downloaded. `datasets` supplies data already
+    in memory, under the name that a setting's `data` uses.
+    """
+    if workers is not None:
+        integer("workers", workers, at_least=1, at_most=MAX_WORKERS)
+        if executor is not None:
+            raise InputError("pass executor or workers, not both: an executor has its own workers")
+    tqdm, threads = require("tqdm.auto", "study").tqdm, require("threadpoolctl", "study")
+    wanted = _settings(settings)
+    opened = dict(datasets or {})
+    jobs = [Job(open_source(setting, folder, opened), Path(out)) for setting in wanted]
+    distinct = list({job.path: job for job in jobs}.values())
+    parts = [part for job in distinct for part in job.missing()]
+    for job in distinct:
+        job.finish()  # an earlier study may have stopped just before this
+    if parts:
+        Path(out).mkdir(parents=True, exist_ok=True)
+        with ExitStack() as stack:
+            # Held here as well, so that one thread of a thread pool cannot lift it for another.
+            stack.enter_context(threads.threadpool_limits(1))
+            if executor is None:
+                count = min(len(parts), workers or require("loky", "study").cpu_count())
+                executor = stack.enter_context(local_processes(count))
+            total = sum(len(job.parts) for job in distinct)
+            bar = tqdm(total=total, initial=total - len(parts), unit="part", disable=not progress)
+            stack.enter_context(bar)
+            _compute(parts, executor, bar)
+    return [read(job.path) for job in jobs]
+
+
+def _settings(settings: Setting | Iterable[Setting]) -> list[Setting]:
+    wanted = list(
+        islice(settings, MAX_SETTINGS + 1) if isinstance(settings, Iterable) else [settings]
+    )
+    if len(wanted) > MAX_SETTINGS:
+        raise InputError(f"a study has at most {MAX_SETTINGS:,} settings; split it between calls")
+    if not all(isinstance(setting, Setting) for setting in wanted):
+        raise InputError('settings must be a Setting or several, such as study.plan("headline")')
+    return wanted
+
+
+def _compute(parts: Sequence[Part], executor: Executor, bar: Any) -> None:
+    """Only this process reads and writes files, so a cluster needs no shared disk."""
+    pending: dict[Future[Arrays], tuple[Part, int]] = {}
+
+    def keep_finished() -> None:
+        finished = wait(pending, return_when=FIRST_COMPLETED).done
+        for future in sorted(finished, key=lambda f: f.exception() is not None):  # failures last
+            part, _ = pending.pop(future)
+            part.job.keep(part, future.result())
+            bar.update()
+
+    try:
+        for part in parts:
+            splits = [part.job.source.split(run) for run in part.runs]
+            future = executor.submit(train_part, part.job.setting, part.methods, splits)
+            pending[future] = part, sum(split.X.nbytes + split.X_test.nbytes for split in splits)
+            while sum(size for _, size in pending.values()) > QUEUED_BYTES:
+                keep_finished()
+        while pending:
+            keep_finished()
+    except BrokenExecutor as error:
+        raise OSError(
+            "a worker process died, perhaps out of memory; finished parts are saved, "
+            "so run the study again, with fewer workers"
+        ) from error
+    finally:
+        for future in pending:
+            future.cancel()

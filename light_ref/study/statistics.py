@@ -1,0 +1,104 @@
+"""Summaries over paired runs. No run is ever left out."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arguments import Floats, real
+from .methods import CONTROL
+from .result import Result
+
+LEVEL = 0.95
+NEAR = 0.01  # the default target is this far below the first method's final score
+
+
+class Interval(NamedTuple):
+    """A mean, and the half-width of its 95% Student interval: NaN for a single run."""
+
+    mean: float
+    half_width: float
+
+
+@dataclass(frozen=True)
+class Summary:
+    """One method's runs in one setting. Accuracies are on the test rows, after the last epoch."""
+
+    method: str
+    accuracy: Interval
+    balanced_accuracy: Interval
+    gain: Interval  # in accuracy over `reference(result)`, run by run
+    epochs_to_target: float  # the median; inf unless most runs reach the target
+    reached: int
+    loss: float  # the median training loss; a diverged run counts as inf
+    dead: int
+    diverged: int
+
+
+def half_width(values: Floats) -> Floats:
+    """Half the 95% Student interval of the mean along the first axis."""
+    from scipy.special import stdtrit
+
+    runs = len(values)
+    if runs < 2:
+        return np.full(values.shape[1:], np.nan)
+    return stdtrit(runs - 1, (1 + LEVEL) / 2) * values.std(axis=0, ddof=1) / math.sqrt(runs)
+
+
+def interval(values: Floats) -> Interval:
+    return Interval(float(values.mean()), float(half_width(values)))
+
+
+def reference(result: Result) -> str:
+    """The method that the others are compared with: the tuned control, or else the first."""
+    return CONTROL if CONTROL in result.setting.methods else result.setting.methods[0]
+
+
+def gain(result: Result, method: str, over: str) -> Interval:
+    """The difference in final accuracy between runs that share their rows and initial weights."""
+    final = result.accuracy[..., -1]
+    return interval(final[result.row(method)] - final[result.row(over)])
+
+
+def loss_quantile(result: Result, level: float) -> Floats:
+    """A quantile of the runs' training loss, [method, epoch]. A diverged run counts as inf."""
+    huge = np.finfo(float).max  # stands in for inf, between which NumPy cannot interpolate
+    losses = np.nan_to_num(result.loss, nan=huge, posinf=huge)
+    upper = np.quantile(losses, level, axis=1, method="higher")
+    return np.where(upper == huge, np.inf, np.quantile(losses, level, axis=1))
+
+
+def checked_target(target: float | None) -> float | None:
+    return None if target is None else real("target", target, above=0.5, at_most=1)
+
+
+def epochs_to_target(result: Result, target: float | None = None) -> Floats:
+    """The first epoch at which balanced test accuracy reaches `target`, or inf: [method, run].
+
+    Balanced, because on 9:1 labels a constant would meet a plain target at once. By default a
+    run's target is one point below where the first method ends in that run.
+    """
+    scores = result.balanced_accuracy
+    level = checked_target(target) or scores[0, :, -1:] - NEAR
+    met = (scores >= level - 1e-12) & (scores > 0.5)  # 0.97 - 0.01 must admit a score of 0.96
+    return np.where(met.any(axis=-1), met.argmax(axis=-1) + 1.0, np.inf)
+
+
+def summarise(result: Result, target: float | None = None) -> list[Summary]:
+    """A summary for each method. `target` is a balanced accuracy, such as 0.95."""
+    epochs, loss = epochs_to_target(result, target), loss_quantile(result, 0.5)
+    return [
+        Summary(
+            method=method,
+            accuracy=interval(result.accuracy[i, :, -1]),
+            balanced_accuracy=interval(result.balanced_accuracy[i, :, -1]),
+            gain=gain(result, method, reference(result)),
+            epochs_to_target=float(np.median(epochs[i])),
+            reached=int(np.isfinite(epochs[i]).sum()),
+            loss=float(loss[i, -1]),
+            dead=int(result.dead[i].sum()),
+            diverged=int(result.diverged[i].sum()),
+        )
+        for i, method in enumerate(result.setting.methods)
+    ]

@@ -1,0 +1,163 @@
+"""Results as tables: what each method reached, and paper A's tables of selected rates."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..claims import rate_tables
+from ..curves import Light
+from .methods import CONFIGURATIONS, READINGS, Q
+from .plans import PLANS
+from .result import Result
+from .setting import Setting
+from .statistics import NEAR, Interval, interval, reference, summarise
+
+_PAPERS_NAMES = {
+    "pima": "pima indians",
+    "wisconsin": "breast cancer wisc",
+    "heart": "heart statlog",
+    "fashion-mnist": "fashion mnist",
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells of plain text. `str(table)` suits a terminal."""
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    note: str = ""
+
+    def __str__(self) -> str:
+        lines = ["  ".join(row).rstrip() for row in _padded([self.header, *self.rows])]
+        return "\n".join([self.title, *lines, *self.note.splitlines()])
+
+    def markdown(self) -> str:
+        """The cells and the note. The title is left to the page."""
+        head, *body = _padded([list(map(escaped, row)) for row in (self.header, *self.rows)])
+        lines = [f"| {' | '.join(row)} |" for row in (head, ["-" * len(c) for c in head], *body)]
+        return "\n".join(lines) + (f"\n\n{escaped(self.note)}" if self.note else "")
+
+
+def _padded(rows: Sequence[Sequence[str]]) -> list[list[str]]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [list(map(str.ljust, row, widths)) for row in rows]
+
+
+def escaped(text: str) -> str:
+    """A user's file name stays text in Markdown. An underscore inside a word is harmless."""
+    return re.sub(r"[\\`*\[\]<>|&#~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
+
+
+def plus_minus(value: Interval, sign: str = "") -> str:
+    mean = f"{round(value.mean, 3) + 0:{sign}.3f}"  # adding 0 turns -0.0 into 0.0
+    return mean if math.isnan(value.half_width) else f"{mean} ± {value.half_width:.3f}"
+
+
+def epochs(median: float) -> str:
+    return "never" if math.isinf(median) else f"{median:g}"
+
+
+def outcomes(result: Result, target: float | None = None) -> Table:
+    """Each method's final test scores and speed, with its failed runs counted in."""
+    setting = result.setting
+    header = ["method", "accuracy", "balanced", f"vs {reference(result)}", "to target", "reached"]
+    header += ["dead", "diverged"]
+    by_loss = setting.select == "loss"
+    rows = [
+        [
+            s.method,
+            plus_minus(s.accuracy),
+            plus_minus(s.balanced_accuracy),
+            plus_minus(s.gain, "+"),
+            epochs(s.epochs_to_target),
+            f"{s.reached}/{setting.runs}",
+            str(s.dead),
+            str(s.diverged),
+            *[f"{s.loss:.4f}"] * by_loss,
+        ]
+        for s in summarise(result, target)
+    ]
+    header += ["loss"] * by_loss
+    constant = ["constant guess", plus_minus(interval(result.constant[0])), "0.500"]
+    goal = target or f"{NEAR} below {setting.methods[0]}'s last"
+    return Table(
+        f"{setting.label}: after {setting.epochs} epochs, on the test rows",
+        header,
+        [*rows, constant + [""] * (len(header) - len(constant))],
+        f"Means over {setting.runs} paired runs, failed ones included, with 95% intervals.\n"
+        f"To target: the median epochs until balanced accuracy is {goal}.",
+    )
+
+
+def papers_rows(setting: Setting) -> dict[str, rate_tables.Row]:
+    """Paper A's rows for this setting, by method; none if it has no table for it."""
+    usual = Setting()
+    free = {k: getattr(usual, k) for k in ("reading", "methods", "epochs", "runs", "seed")}
+    if replace(setting, **free) not in PLANS["layers"] + PLANS["datasets"]:
+        return {}
+    key = _PAPERS_NAMES.get(setting.data, setting.data), setting.layers, setting.std
+    return {
+        f"{row.curve}-{row.configuration}": row
+        for row in rate_tables.rows()
+        if (row.dataset, row.L, row.cluster_std) == key
+    }
+
+
+def rates(result: Result) -> Table | None:
+    """The rates that the search selected, in the form of paper A's tables and beside them."""
+    setting, paper, rows = result.setting, papers_rows(result.setting), []
+    for family, q in Q.items():
+        for configuration in CONFIGURATIONS:
+            if (method := f"{family}-{configuration}") not in setting.methods:
+                continue
+            r, E = result.chosen[result.row(method), :, :2].T
+            curve = Light(r=r.mean(), E=E.mean(), q=q)  # A derives its yields from the means
+            yields = curve.sustainable_yield(), curve.msy().E, curve.msy().H
+            rows.append([method, _spread(r), _spread(E), *(f"{y:.2f}" for y in yields)])
+            if row := paper.get(method):
+                rows[-1] += [f"{row.r_mean} ± {row.r_sd}", f"{row.E_mean} ± {row.E_sd}"]
+                rows[-1] += map(str, (row.H, row.E_star, row.H_star))
+    header = ["r", "E", "H", "E*", "H*"]
+    note = "Mean ± standard deviation over the runs."
+    if paper:
+        header += [f"A's {name}" for name in header]
+        note += f" A's figures are its Table {paper['V-r'].table}, as printed."
+    title = f"{setting.label}: the selected rates"
+    return Table(title, ["method", *header], rows, note) if rows else None
+
+
+def _spread(values: np.ndarray) -> str:
+    return f"{values.mean():.2f}" + (f" ± {values.std(ddof=1):.2f}" if len(values) > 1 else "")
+
+
+def readings(results: Sequence[Result], target: float | None = None) -> list[Table]:
+    """Side by side, the results whose settings differ in the reading alone."""
+    groups: dict[tuple[Setting, str], dict[str, Result]] = {}
+    for result in results:
+        key = replace(result.setting, reading="N_T"), result.provenance["data_sha256"]
+        groups.setdefault(key, {})[result.setting.reading] = result
+    tables = []
+    for (setting, _), group in groups.items():
+        if len(group) > 1:
+            header, rows = ["method"], [[method] for method in setting.methods]
+            for reading, result in group.items():
+                header += [reading, "to target", "failed"]
+                for row, s in zip(rows, summarise(result, target), strict=True):
+                    row += plus_minus(s.accuracy), epochs(s.epochs_to_target)
+                    row.append(str(s.dead + s.diverged))
+            note = "; ".join(f"{name} {meaning}" for name, meaning in READINGS.items())
+            note += f".\nFailed: dead or diverged, of {setting.runs} runs."
+            title = f"{setting.label}: final test accuracy under each reading of the curve"
+            tables.append(Table(title, header, rows, note))
+    return tables
+
+
+def all_tables(results: Sequence[Result], target: float | None = None) -> list[Table]:
+    """Every table of these results."""
+    each = (table for result in results for table in (outcomes(result, target), rates(result)))
+    return [*filter(None, each), *readings(results, target)]

@@ -1,0 +1,72 @@
+import json
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from light_ref.cli.main import main
+
+for package in ("tqdm", "threadpoolctl", "matplotlib", "loky"):
+    pytest.importorskip(package, reason="needs the study extra")
+
+TINY = "--epochs 2 --runs 2 --methods sigmoid-sgd V-Er"
+ROWS = [(i * 7 % 11 + 0.5, i % 3 + i % 2, ("no", "yes")[i % 2]) for i in range(30)]
+
+
+@pytest.fixture
+def study(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("light_ref.study.runner.local_processes", ThreadPoolExecutor)
+    return lambda line: (main(["study", *line.split()]), *capsys.readouterr())
+
+
+def test_the_headline_prints_tables_beside_the_papers_and_writes_a_report(study, tmp_path):
+    status, out, errors = study(f"headline {TINY}")
+    assert status == 0
+    assert "constant guess" in out and "13.23 ± 3.78" in out
+    (page,) = tmp_path.glob("light-study/report-*/report.md")
+    assert "2/2" in errors and page.parent.name in errors
+
+
+def test_several_values_make_a_grid(study):
+    _, out, errors = study(f"headline {TINY} --std 0.5 1 --width 1 2 --json --no-report --quiet")
+    settings = [result["setting"] for result in json.loads(out)["results"]]
+    assert [(s["width"], s["std"]) for s in settings] == [(1, 0.5), (1, 1), (2, 0.5), (2, 1)]
+    assert errors == ""
+
+
+def test_an_untidy_table_gives_the_clean_ones_result(study, tmp_path):
+    (tmp_path / "clean.csv").write_text("".join(f"{a},{b},{y}\n" for a, b, y in ROWS))
+    lines = [f'" {y.upper() if b % 2 else y}";{str(a).replace(".", ",")};{b}' for a, b, y in ROWS]
+    text = "\r\n".join(["\ufeffA survey", "", "ill;age;dose", *lines, ""])
+    (tmp_path / "untidy.csv").write_bytes(text.encode())
+    clean, untidy = (
+        json.loads(study(f"{what} {TINY} --json --no-report")[1])["results"]
+        for what in ("clean.csv", "untidy.csv --label ill")
+    )
+    assert [r["setting"]["reading"] for r in clean] == ["N_T", "N_0", "N_0-off"]
+    assert [r["methods"] for r in clean] == [r["methods"] for r in untidy]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("headlines", "is not a file, an experiment (quick"),
+        ("--runs 1000000", "at most 1,000"),
+        ("--target 95", "target must be at most 1"),
+        ("--label y", "--label applies only to a file"),
+        ("pima --folder .", "no file named pima"),
+        ("--methods sgd", "'sigmoid-sgd'"),
+    ],
+)
+def test_mistakes_exit_2_before_any_work(study, tmp_path, line, message):
+    status, out, errors = study(line)
+    assert (status, out) == (2, "") and message in errors
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("module", ["matplotlib", "tqdm.auto", "threadpoolctl", "loky"])
+def test_a_missing_extra_is_named(study, monkeypatch, module):
+    monkeypatch.setitem(sys.modules, module, None)
+    status, _, errors = study(TINY)
+    assert status == 2 and 'pip install ".[study]"' in errors
