@@ -115,7 +115,7 @@ def _words(sheet: Sheet, column: int, decimals: Sequence[str]) -> _Categories | 
     names, codes = encode(cells)
     if len(names) == 1:  # a tick, where an empty cell means "no" and is not a gap
         return _Categories(names, codes) if codes.min() < 0 else "it holds one text throughout"
-    if len(names) > min(MAX_CATEGORIES, max(2, np.count_nonzero(codes >= 0) // 2)):
+    if len(names) > min(MAX_CATEGORIES, max(2, int(np.sum(codes >= 0)) // 2)):
         return (
             f"it holds {len(names):,} different texts, such as {shown(names[0])}; "
             f"pass --categorical {column + 1} if they are categories"

@@ -1,0 +1,165 @@
+"""`light-ref train`: one network on a user's table, scored beside a constant guess."""
+
+import argparse
+import json
+import math
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from ..arguments import InputError
+from ..curves import Definition1, Light
+from ..curves.curve import Curve
+from ..learning import SGD, Adadelta, Adagrad, Adam, RMSprop
+from ..learning.losses import CrossEntropy, Deficit, LogMargin
+from ..learning.network import layer_widths
+from ..learning.optimizer import Optimizer
+from ..study import data, holdout_report
+from ..study.holdout import STEPS, holdout
+from ..study.ladder import CurveLoss
+from .table_options import add_table_options, table_options
+
+EXAMPLE = """\
+  light-ref train                                   the paper's blobs
+  light-ref train patients.csv --label sick --ignore ward
+  light-ref train patients.csv --curve gompertz --r 4 --E 1 --layers 100
+  light-ref train mnist.npz --positive 5 --json     one class against the rest"""
+
+_SHAPES = {"verhulst": 1.0, "gompertz": math.inf}
+_LOSSES = ("cross-entropy", "log-margin", "deficit")
+_OPTIMIZERS = {rule.__name__.lower(): rule for rule in (SGD, Adam, Adagrad, Adadelta, RMSprop)}
+_PARAMETERS = {
+    "r": "the growth rate (default: 1)",
+    "E": "the harvesting rate (default: 0)",
+    "K": "the carrying capacity (default: 1)",
+    "T": "when harvesting starts (default: 0)",
+    "N_T": "the value at T (default: 0.5)",
+    "N_0": "the value at 0, in place of --N_T",
+    "q": "paper A's shape: 1 is Verhulst, inf is Gompertz, any other is Richards",
+}
+# The library words its remedies for Python.
+_AS_OPTIONS = {
+    r"(with|and|pass) q=(?:math\.)?": r"\1 --q ",
+    r"(in|that) hidden": r"\1 --layers",
+    r"use CrossEntropy": "pass --loss cross-entropy",
+    r"^(r|E|K|T|N_T|N_0|q|clip|momentum) must": r"--\1 must",
+    r"\b(keep|lower|raise|or|and) (E|K|N_T|N_0)\b": r"\1 --\2",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", nargs="?", help="a delimited table, .arff or .npz (default: the paper's blobs)")
+    add("--positive", metavar="CLASS", help="the positive class (default: the one that sorts last)")
+    add("--json", action="store_true", help="print JSON, with the weights")
+
+    add = parser.add_argument_group("the curve and the loss").add_argument
+    add("--curve", choices=[*_SHAPES, "definition1"], help="default: verhulst, the sigmoid")
+    for name, meaning in _PARAMETERS.items():
+        spellings = dict.fromkeys([f"--{name}", f"--{name.replace('_', '-')}"])
+        add(*spellings, type=float, metavar="X", help=meaning)
+    add("--harvest", choices=("after", "always"), help="from T on (the default), or always")
+    add("--loss", choices=_LOSSES, default=_LOSSES[0], help="default: %(default)s")
+    add("--clip", type=float, metavar="X", help="clip cross-entropy, as Keras does at 1e-7")
+
+    add = parser.add_argument_group("training").add_argument
+    add("--layers", "--hidden", type=_widths, default=(), metavar="LIST", help="such as 100,10")
+    add("--optimizer", type=str.lower, choices=_OPTIMIZERS, default="sgd", help="default: sgd")
+    add("--convention", choices=SGD.DEFAULTS, default="keras2", help="default: %(default)s")
+    add("--momentum", type=float, metavar="X", help="for sgd (default: 0)")
+    add("--learning-rate", type=float, metavar="X", help="a constant step (default: searched for)")
+    add("--batch-size", type=int, metavar="N", help="default: 75, or 1%% of a large table")
+    add("--epochs", type=int, metavar="N", help=f"default: enough for {STEPS} steps")
+    add("--test-fraction", type=float, metavar="X", help="the share held out (default: 0.2)")
+    add("--seed", type=int, default=0, metavar="N", help="for the split, start and shuffling")
+    add_table_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    with _in_options():
+        loss, optimizer = _loss(arguments), _optimizer(arguments)
+        layer_widths(1, arguments.layers)
+    dataset = _dataset(arguments).binary(arguments.positive)
+    result = holdout(
+        dataset,
+        loss,
+        hidden=arguments.layers,
+        optimizer=optimizer,
+        learning_rate=arguments.learning_rate,
+        batch_size=arguments.batch_size,
+        epochs=arguments.epochs,
+        test_fraction=arguments.test_fraction,
+        seed=arguments.seed,
+    )
+    source = arguments.file or "the paper's blobs"
+    if arguments.json:
+        report = json.dumps(holdout_report.as_data(source, dataset, result), indent=2)
+    else:
+        report = holdout_report.as_text(source, dataset, result)
+    codec = sys.stdout.encoding or "utf-8"  # which may have no code for a label's characters
+    print(report.encode(codec, "backslashreplace").decode(codec))
+    return 0
+
+
+@contextmanager
+def _in_options() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        message = str(error)
+        for python, option in _AS_OPTIONS.items():
+            message = re.sub(python, option, message)
+        raise InputError(message) from None
+
+
+def _widths(text: str) -> tuple[int, ...]:
+    try:
+        return tuple(int(width) for width in text.split(",") if text)
+    except ValueError:
+        raise argparse.ArgumentTypeError("give the hidden widths, as in 100 or 100,10") from None
+
+
+def _dataset(arguments: argparse.Namespace) -> data.Dataset:
+    options = table_options(arguments)
+    if arguments.file is not None:
+        return data.read(arguments.file, **options)
+    if options:
+        raise InputError(f"--{next(iter(options)).replace('_', '-')} needs a file to read")
+    return data.blobs()
+
+
+def _curve(arguments: argparse.Namespace) -> Curve:
+    given: dict[str, Any] = {
+        name: value
+        for name in (*_PARAMETERS, "harvest")
+        if (value := getattr(arguments, name)) is not None
+    }
+    if arguments.curve == "definition1":
+        if "N_0" in given or "harvest" in given:
+            raise InputError("--curve definition1 takes neither --N_0 nor --harvest")
+        return Definition1(**given)
+    shape = _SHAPES.get(arguments.curve)
+    if shape is not None and given.setdefault("q", shape) != shape:
+        raise InputError(f"--curve {arguments.curve} means --q {shape:g}; pass only one of them")
+    if "N_0" in given and "N_T" in given:
+        raise InputError("--N_0 and --N_T each fix the curve's height; pass only one of them")
+    return Light.from_initial(**given) if "N_0" in given else Light(**given)
+
+
+def _loss(arguments: argparse.Namespace) -> CurveLoss:
+    curve = _curve(arguments)
+    if arguments.loss == "cross-entropy":
+        return CrossEntropy(curve, clip=arguments.clip or 0)
+    if arguments.clip is not None:
+        raise InputError("--clip applies only to --loss cross-entropy")
+    return LogMargin(curve) if arguments.loss == "log-margin" else Deficit(curve)
+
+
+def _optimizer(arguments: argparse.Namespace) -> Optimizer:
+    if arguments.momentum is None:
+        return _OPTIMIZERS[arguments.optimizer](convention=arguments.convention)
+    if arguments.optimizer != "sgd":
+        raise InputError("--momentum applies only to --optimizer sgd")
+    return SGD(momentum=arguments.momentum, convention=arguments.convention)

@@ -1,0 +1,98 @@
+"""What `light-ref train` prints: what it read, how it trained and what it scored."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from ..delimited import shown
+from .data import Dataset
+from .data.dataset import listed
+from .holdout import Holdout, Score
+from .ladder import LADDER
+
+FORMAT_VERSION = 1
+_MOST_NOTES = 30
+
+
+def as_data(source: str, dataset: Dataset, result: Holdout) -> dict[str, Any]:
+    """Everything, ready for JSON. The weights act on the standardised features."""
+    trainer = result.trainer
+    weights, bias = result.run.network.collapsed()
+    return {
+        "format_version": FORMAT_VERSION,
+        "source": source,
+        "rows": result.training.rows + result.test.rows,
+        "features": list(dataset.feature_names),
+        "missing_cells": _missing_cells(dataset),
+        "label": dataset.label_name,
+        "negative": dataset.classes[0],
+        "positive": dataset.classes[1],
+        "notes": list(dataset.notes),
+        "loss": repr(result.run.loss),
+        "hidden": list(result.run.network.widths[1:-1]),
+        "optimizer": type(trainer.optimizer).__name__,
+        "convention": trainer.optimizer.convention,
+        "learning_rate": result.learning_rate,
+        "learning_rate_chosen_on": result.chosen_on,
+        "batch_size": trainer.batch_size,
+        "epochs": trainer.epochs,
+        "seed": trainer.seed,
+        "training_loss": float(result.run.history.loss[-1]),
+        "training": asdict(result.training),
+        "test": asdict(result.test),
+        "constant": asdict(result.constant),
+        "weights": weights.tolist(),
+        "bias": bias,
+    }
+
+
+def as_text(source: str, dataset: Dataset, result: Holdout) -> str:
+    rows, gaps = result.training.rows + result.test.rows, _missing_cells(dataset)
+    positives = sum(int(y.sum()) for y in (dataset.y, dataset.y_test) if y is not None)
+    negative, positive = map(shown, dataset.classes)
+    notes = list(dataset.notes[:_MOST_NOTES])
+    if len(dataset.notes) > _MOST_NOTES:
+        notes.append(f"and {len(dataset.notes) - _MOST_NOTES:,} more, which --json lists")
+    split = "as in the file" if dataset.X_test is not None else "stratified"
+    trainer, on = result.trainer, result.chosen_on
+    step = f"falling to 0, the best of {len(LADDER)} by {on} loss" if on else "constant"
+    facts = [
+        ("data", f"{source}: {rows:,} rows, {gaps:,} missing cell{'s' * (gaps != 1)}"),
+        ("features", f"{len(dataset.feature_names):,}: {listed(dataset.feature_names, 5)}"),
+        (
+            "label",
+            f"{shown(dataset.label_name)}: {positive} is positive ({positives:,} rows), "
+            f"{negative} negative ({rows - positives:,})",
+        ),
+        *(("note", note) for note in notes),
+        ("split", f"{result.training.rows:,} training and {result.test.rows:,} test rows, {split}"),
+        ("loss", repr(result.run.loss)),
+        ("layers", " -> ".join(map(str, result.run.network.widths))),
+        (
+            "training",
+            f"{type(trainer.optimizer).__name__}, {trainer.epochs:,} epochs in batches of "
+            f"{trainer.batch_size:,}, seed {trainer.seed}",
+        ),
+        ("step", f"{result.learning_rate:.3g}, {step}"),
+    ]
+    lines = [
+        *(f"{name:<10}{fact}" for name, fact in facts),
+        "",
+        f"{'':<16}{'accuracy':>9}{'balanced':>10}",
+        _score_line("training", result.training),
+        _score_line("test", result.test),
+        _score_line("constant guess", result.constant),
+    ]
+    if result.test.correct <= result.constant.correct:
+        lines += ["", "On the test rows, the accuracy is no better than a constant guess's."]
+    return "\n".join(lines)
+
+
+def _missing_cells(dataset: Dataset) -> int:
+    return sum(int(np.isnan(X).sum()) for X in (dataset.X, dataset.X_test) if X is not None)
+
+
+def _score_line(name: str, score: Score) -> str:
+    balanced = "n/a" if score.balanced_accuracy is None else f"{score.balanced_accuracy:.3f}"
+    return f"{name:<16}{score.accuracy:>9.3f}{balanced:>10}   {score.correct:,} of {score.rows:,}"

@@ -1,0 +1,1 @@
+"""Evidence for `light-ref train` and the table reader."""
