@@ -22,6 +22,7 @@ from .digits import (
     value,
 )
 from .errors import PrecisionError, RangeError
+from .growing import growing_step_size, logistic_map
 from .inputs import MAX_DIGITS
 from .rounding import round_to, rounded
 from .sensitivity import sensitivities
@@ -36,9 +37,11 @@ __all__ = [
     "convergence_rate",
     "derivative",
     "equilibria",
+    "growing_step_size",
     "log",
     "log_complement",
     "log_derivative",
+    "logistic_map",
     "loss",
     "loss_derivative",
     "msy",

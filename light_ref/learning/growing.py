@@ -16,12 +16,12 @@ from .labels import Labels
 from .optimizer import Schedule
 from .optimizers import SGD
 from .run import DivergenceError, Run
-from .samples import Samples, features
+from .samples import Samples, labelled_features
 from .split import stratified_split
 from .training import train, train_many
 
 _PAPERS_LARGEST_R = 4.0  # B §3 takes r from (0, 4]
-_OPTIONS = "hidden batch_size epochs reduction bias shuffle init test record".split()  # noqa: SIM905
+_SHARED_OPTIONS = "hidden", "batch_size", "epochs", "reduction", "bias", "shuffle"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -72,7 +72,7 @@ def growing_descent(
     ['yes']
     """
     for name in options:
-        choice("each option of growing_descent", name, _OPTIONS)
+        choice("each option of growing_descent", name, (*_SHARED_OPTIONS, "init", "test", "record"))
     start = (real("a", a) + real("b", b)) / 2 if P_0 is None else P_0
     given = candidate_rates(nu, k) if isinstance(r, str) and choice("r", r, ["auto"]) else r
     rates = real_array("r", list(given) if isinstance(given, Iterable) else given)
@@ -83,8 +83,14 @@ def growing_descent(
 
     scores = {}
     if rates.ndim:
-        samples = Samples.paired(features("X", X), Labels.of(y, positive).encode(y))
-        scores = _held_out(samples, steps, validation_fraction, seed, options)
+        classes = Labels.of(y, positive).encode(y)
+        scores = _held_out(
+            Samples(labelled_features(X, classes), classes),
+            steps,
+            validation_fraction,
+            seed,
+            options,
+        )
     loss = min(losses, key=lambda loss: scores.get(loss.curve.r, 0))
     run = train(X, y, loss, optimizer=steps[loss], seed=seed, positive=positive, **options)
     return GrowingRun(**vars(run), r=loss.curve.r, held_out=scores)
@@ -103,7 +109,7 @@ def _held_out(
         raise InputError("choosing r needs two rows of each label; add rows, or give r a value")
     fit, held = stratified_split(y, real("validation_fraction", fraction, above=0, below=1), seed)
     fit = np.sort(fit)  # with shuffle=False, the rows come in the caller's order here too
-    same = {name: x for name, x in options.items() if name not in ("init", "test", "record")}
+    same = {name: x for name, x in options.items() if name in _SHARED_OPTIONS}
     runs = train_many(
         X[fit], y[fit], steps, options.get("init"), optimizer=[*steps.values()], seed=seed, **same
     )

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..arguments import Floats, InputError, choice, real_array
 from .labels import Labels
-from .samples import Samples, features
+from .samples import Samples, features, labelled_features
 
 TOLERANCE = 1e-9  # on the optimality conditions, each relative to its own scale
 
@@ -72,7 +72,7 @@ def labelled(X: ArrayLike, y: ArrayLike | None, positive: Any = None) -> Samples
     """X with any two labels, or with y=None for the papers' convention that every label is 1."""
     matrix = features("X", X)
     classes = np.ones(len(matrix), bool) if y is None else Labels.of(y, positive).encode(y)
-    return Samples.paired(matrix, classes)
+    return Samples(labelled_features(matrix, classes), classes)
 
 
 def with_ones(X: Floats, bias: bool) -> Floats:
