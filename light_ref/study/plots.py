@@ -25,8 +25,8 @@ _STYLES = {
     "growing-k2": ("#009E73", "-"),
     "growing-k3": ("#009E73", "--"),
     "growing-k4": ("#009E73", ":"),
-    "V": ("#0072B2", "-"),
-    "G": ("#009E73", "-"),
+    "LIGHT-V": ("#0072B2", "-"),
+    "LIGHT-G": ("#009E73", "-"),
 }
 
 
@@ -64,11 +64,19 @@ def draw_loss(axes: Any, result: Result, methods: Sequence[str]) -> None:
 
 
 def _band(axes: Any, method: str, low: Floats, middle: Floats, high: Floats) -> None:
-    colour, dashes = _STYLES.get(method) or _STYLES[method[0]]
+    name = method if method in _STYLES else f"LIGHT-{method[0]}"
+    colour, dashes = _STYLES[name]
     epochs = np.arange(1, len(middle) + 1)
     marker = "o" if len(epochs) == 1 else None
-    axes.plot(epochs, middle, dashes, color=colour, linewidth=1.3, marker=marker, label=method)
+    axes.plot(epochs, middle, dashes, color=colour, linewidth=1.3, marker=marker, label=name)
     axes.fill_between(epochs, low, high, color=colour, alpha=0.12, linewidth=0)
+
+
+def add_legend(figure: Any) -> None:
+    """One legend for all the panels, below them."""
+    lines = {line.get_label(): line for axes in figure.axes for line in axes.lines}
+    columns = int(figure.get_figwidth() / 1.5)
+    figure.legend(lines.values(), lines, loc="outside lower center", ncols=columns, frameon=False)
 
 
 def curves(result: Result) -> Any:
@@ -78,9 +86,9 @@ def curves(result: Result) -> Any:
     others = [method for method in methods if method not in light]
     variants = dict.fromkeys(method[2:] for method in light)
     panels = [others + [m for m in light if m[2:] == variant] for variant in variants] or [others]
-    imbalanced = not np.allclose(result.accuracy, result.balanced_accuracy)
+    imbalanced = result.constant.mean() > 0.55
     rows = ["loss"] * (result.setting.select == "loss") + ["plain"] + ["balanced"] * imbalanced
-    figure = new_figure(max(3.2 * len(panels), 7), 3.2 * len(rows) + 0.3)
+    figure = new_figure(max(3.2 * len(panels), 7), 3 * len(rows) + 1)
     grid = figure.subplots(len(rows), len(panels), sharey="row", squeeze=False)
     for kind, row in zip(rows, grid, strict=True):
         for axes, shown in zip(row, panels, strict=True):
@@ -90,8 +98,9 @@ def curves(result: Result) -> Any:
                 draw_accuracy(axes, result, shown, balanced=kind == "balanced")
         for axes in row[1:]:
             axes.set_ylabel("")
-    for axes in grid[0]:
-        axes.legend(fontsize="x-small", loc="best")
+    for axes, variant in zip(grid[0], variants, strict=False):
+        axes.set_title(f"-{variant}-", fontsize="medium")
+    add_legend(figure)
     figure.suptitle(result.setting.label, parse_math=False)
     return figure
 

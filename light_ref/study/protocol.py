@@ -1,6 +1,7 @@
 """One run of one method: search on validation rows, then train the winner and test it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from .splits import Split
 
 def train_part(setting: Setting, methods: Sequence[str], splits: Sequence[Split]) -> Arrays:
     """The arrays of a `Result` for these methods and runs. It depends on its arguments alone."""
+    # Dask delivers unaligned arrays, whose products NumPy rounds differently. Copies are aligned.
+    splits = [replace(split, X=split.X.copy(), X_test=split.X_test.copy()) for split in splits]
     with require("threadpoolctl", "study").threadpool_limits(1):
         cells = [(method, split) for method in methods for split in splits]
         winners = search(setting, cells)

@@ -24,10 +24,15 @@ def test_the_page_shows_its_figures_and_keeps_a_name_as_text(made_up, tmp_path):
 
 def test_a_curve_is_the_mean_of_every_run(made_up):
     pytest.importorskip("matplotlib")
-    result = made_up(CURVES, {"balanced_accuracy": np.full((2, 2, 2), 0.6)}, select="loss")
+    arrays = {"balanced_accuracy": np.full((2, 2, 2), 0.6), "constant": np.full((2, 2), 0.75)}
+    result = made_up(CURVES, arrays, select="loss")
     loss, plain, balanced = plots.curves(result).axes
     drawn = {line.get_label(): list(line.get_ydata()) for line in plain.lines}
-    assert drawn == {"sigmoid-sgd": [0.75, 0.9], "V-Er": [0.6, 0.7], "constant guess": [0.5, 0.5]}
+    assert drawn == {
+        "sigmoid-sgd": [0.75, 0.9],
+        "LIGHT-V": [0.6, 0.7],
+        "constant guess": [0.75, 0.75],
+    }
     assert list(balanced.lines[1].get_ydata()) == [0.6, 0.6]
     assert loss.lines[1].get_ydata() == pytest.approx([0.5, 0.4])
 
