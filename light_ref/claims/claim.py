@@ -6,7 +6,7 @@ from typing import Literal
 
 from mpmath import mp
 
-from .evidence import GUARD_DIGITS, Evidence, Role
+from .evidence import GUARD_DIGITS, Evidence, Number, Role
 
 Verdict = Literal["holds", "conditional", "false"]
 Cases = Iterator[Evidence]
@@ -33,7 +33,7 @@ class Claim:
         with mp.workdps(dps + GUARD_DIGITS):
             try:
                 evidence.extend(self.check())
-            except (ArithmeticError, ValueError) as error:  # such as a root that is not found
+            except Exception as error:  # one broken check must not hide the others' findings
                 return Finding(self, tuple(evidence), f"{type(error).__name__}: {error}")
         return Finding(self, tuple(evidence))
 
@@ -53,6 +53,13 @@ class Finding:
     def counterexamples(self) -> list[Evidence]:
         """The cases in which the claim, as stated, fails."""
         return [case for case in self.evidence if case.role != "correction" and not case.holds]
+
+    @property
+    def residual(self) -> Number | None:
+        """The largest relative residual of an equality, documented counterexamples aside."""
+        refuted = self.counterexamples if self.claim.documented != "holds" else []
+        residuals = [case.residual for case in self.evidence if case not in refuted]
+        return max((size for size in residuals if size is not None), default=None)
 
     @property
     def verdict(self) -> Verdict | None:

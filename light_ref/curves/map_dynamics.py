@@ -99,7 +99,8 @@ def _orbit_average(rates: Floats, nu: float, steps: int) -> Floats:
     start = (math.sqrt(5) - 1) / 2  # any start serves that is not special to the map
     u, total = logistic_map(start, rates, nu, steps // 10 + 1), np.zeros_like(rates)
     for _ in range(steps):
-        u, slope = _step(u, rates, nu)
+        # At the limit of r, rounding can land on 1, and the orbit would then stay at 0.
+        u, slope = _step(np.minimum(u, math.nextafter(1, 0)), rates, nu)
         total += np.log(abs(slope))
     return total / steps
 

@@ -1,0 +1,1 @@
+"""The library's own closed forms, in `exact` and in float64."""

@@ -1,0 +1,147 @@
+"""The library's closed forms for a curve, against its differential equation."""
+
+from collections.abc import Iterator
+from functools import lru_cache, partial
+
+from mpmath import mp
+
+from ... import exact
+from ...curves import Curve, Definition1, Light
+from ..claim import Cases, claim
+from ..evidence import Number, equal
+from ..population import FIGURE_G, FIGURE_V, GENERIC_G, GENERIC_V, GOMPERTZ
+from ..routes import far
+from .truth import equation, integrated, of_the_value, textbook, true_gradient
+from .twins import FLOAT64, Twin, twin_claims
+
+_V = GENERIC_V
+CURVES: dict[str, Curve] = {
+    "figure 3, V": FIGURE_V.light(),
+    "figure 3, G": FIGURE_G.light(),
+    "falling, q = 3": _V.but(q=3).light(),
+    "falling, G": GENERIC_G.light(),
+    "E = r": _V.but(E=_V.r).light(),
+    "E beside r": _V.but(E=_V.r + 1e-9).light(),
+    "νE > r": _V.but(q=0.5).light(),
+    "q = 1e9": _V.but(q=1e9).light(),
+    "K = 3": Light(r=0.5, E=0.125, K=3, T=1, N_T=0.125, q=2),
+    "always harvested": _V.but(q=0.75, N_T=0.125).light("always"),
+    "from N_0": Light.from_initial(0.25, r=0.75, E=0.25, K=0.875, T=0.5, q=2),
+    "from N_0, always, G": Light.from_initial(0.25, 0.75, 0.25, 0.875, -0.5, GOMPERTZ, "always"),
+    "Definition 1": Definition1(r=0.75, E=0.125, K=0.875, T=0.5, N_T=0.25, q=2),
+    "Definition 1 with ε": Definition1(0.75, 0.625, 0.875, 0.5, 0.5, 1, epsilon=0.375),
+}
+
+# Where N, 1 − N or an intermediate result leaves the range or the precision of a float.
+_TAILS: list[tuple[Curve, float]] = [
+    *((Light(), t) for t in (-800.0, -600.0, -40.0, 40.0, 600.0)),
+    *((Light(r=2, E=0.5, N_T=0.25, q=q), t) for q in (0.5, 4) for t in (-400.0, -16.0, 16.0)),
+    *((Light(E=2, N_T=0.25), t) for t in (32.0, 600.0, 800.0)),
+    *((Light(N_T=0.25, q=GOMPERTZ), t) for t in (-64.0, -4.0, 40.0)),
+    (Light(N_T=1e-12, q=1 / 64), 2.0),
+]
+
+
+def _points() -> Iterator[tuple[str, Curve, float]]:
+    for name, curve in CURVES.items():
+        for tau in (-1, 0, 2):
+            yield f"{name}, t = T{tau:+}".removesuffix("+0"), curve, curve.T + tau
+
+
+def _against_equation(quantity: str, twin: Twin) -> Cases:
+    for case, curve, t in _points():
+        truth = of_the_value(curve, t, integrated(curve, t))[quantity]
+        yield twin.equal(case, twin(quantity, curve, t), truth)
+
+
+quantities = tuple(
+    entry
+    for quantity, formula in {
+        "value": "N(t)",
+        "log": "ln N(t)",
+        "log_complement": "ln(1 − N(t))",
+        "derivative": "N'(t)",
+        "log_derivative": "N'(t)/N(t)",
+        "second_derivative": "N''(t)",
+    }.items()
+    for entry in twin_claims(
+        quantity,
+        f"`{quantity}` is {formula}, where N solves the curve's differential equation.",
+        route="ODE integration",
+    )(partial(_against_equation, quantity))
+)
+
+
+@twin_claims(
+    "parameter_gradient",
+    "`parameter_gradient` is the derivative of N(t) in r, E, K, T, the anchor, ν and ε.",
+    route="numerical differentiation",
+)
+def parameter_gradient(twin: Twin) -> Cases:
+    for case, curve, t in _points():
+        N, got = integrated(curve, t), twin("parameter_gradient", curve, t)
+        yield equal(f"{case}: the formula that is differentiated", textbook(curve, t), N)
+        for name, truth in true_gradient(curve, t, mp.dps).items():
+            # Some entries are 0, at T or before it.
+            yield twin.equal(f"{case}: ∂/∂{name}", got[name], truth, scale=N / 1000)
+
+
+@lru_cache(maxsize=64)
+def _in_the_tail(curve: Curve, t: float, dps: int) -> dict[str, Number]:
+    lost = curve.r * abs(t) - curve.nu * mp.log(curve.N_T)  # to cancellation, as a power of e
+    with mp.extraprec(int(1.5 * lost)):
+        gradient = true_gradient(curve, t, mp.dps)
+        return of_the_value(curve, t, textbook(curve, t)) | gradient
+
+
+@twin_claims(
+    "tails",
+    "Each of those stays right far out, where N or 1 − N is lost to rounding or underflow.",
+    route="the checked solution",
+)
+def tails(twin: Twin) -> Cases:
+    for curve, t in _TAILS:
+        gradient = twin("parameter_gradient", curve, t)
+        for name, truth in _in_the_tail(curve, t, mp.dps).items():
+            got = gradient[name] if name in gradient else twin(name, curve, t)
+            floor = 1e-290 if twin is FLOAT64 else 0  # a float may underflow
+            case = f"{equation(curve, curve.T)}, t = {t:g}: {'∂/∂' * (name in gradient)}{name}"
+            yield twin.equal(case, got, truth, scale=floor)
+
+
+@claim(
+    "exact.rounded",
+    "the library",
+    "`exact.rounded` gives the float nearest to the true value.",
+    route="ODE integration",
+)
+def rounded() -> Cases:
+    for case, curve, t in _points():
+        truth = integrated(curve, t)
+        for dtype, bits in (("float64", 53), ("float32", 24), ("float16", 11), ("bfloat16", 8)):
+            got = float(exact.rounded("value", curve, t, dtype))
+            yield equal(f"{case}, {dtype}", got, mp.fadd(truth, 0, prec=bits), tolerance=0)
+
+
+@claim(
+    "float64.bounds",
+    "the library",
+    "`limit`, `supremum` and `above` give where a curve ends, its peak, and when it passes a "
+    "level.",
+    route="root finding, quadrature",
+)
+def bounds() -> Cases:
+    for name, curve in CURVES.items():
+        before, after = equation(curve, curve.T - 1), equation(curve, curve.T)
+        yield FLOAT64.equal(f"{name}: limit", curve.limit, after.settled(), scale=1 / far())
+        if before.slope(before.N_T) > 0:
+            yield FLOAT64.equal(
+                f"{name}: supremum", curve.supremum, max(after.N_T, after.settled())
+            )
+    for name in ("figure 3, V", "falling, q = 3", "E = r"):
+        curve = CURVES[name]
+        rising, after = curve.increasing, equation(curve, curve.T)
+        laws = (after,) if rising else (after.but(E=0), after)
+        for end, law in zip(curve.above(0.5625), laws, strict=False):
+            time = law.T + mp.quad(lambda N, law=law: 1 / law.slope(N), [law.N_T, 0.5625])
+            yield FLOAT64.equal(f"{name}: the time at 0.5625", end, time)

@@ -1,0 +1,53 @@
+"""One check for both forms of a library quantity: `exact`'s, and the float64 one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from mpmath import mp
+
+from ... import curves, exact
+from ..claim import Cases, Claim, claim
+from ..evidence import Evidence, Number, equal
+
+# The cases are mildly conditioned, so this is a few hundred roundings. `validation/accuracy`
+# measures the last digits.
+FLOAT64_TOLERANCE = 1e-13
+
+_METHODS = {
+    "value": "__call__",
+    "loss": "__call__",
+    "loss_derivative": "derivative",
+    "growing_step_size": "step_size",
+}
+
+
+@dataclass(frozen=True)
+class Twin:
+    """One of the two implementations. Quantities go by their names in `exact`."""
+
+    name: str
+
+    def __call__(self, quantity: str, subject: Any, *arguments: Any) -> Any:
+        if self.name == "exact":
+            return getattr(exact, quantity)(subject, *arguments, dps=mp.dps)
+        if quantity in ("convergence_rate", "logistic_map"):
+            return getattr(curves, quantity)(subject, *arguments)
+        return getattr(subject, _METHODS.get(quantity, quantity))(*arguments)
+
+    def equal(self, case: str, got: Number, truth: Number, scale: Number = 0) -> Evidence:
+        return equal(case, got, truth, None if self.name == "exact" else FLOAT64_TOLERANCE, scale)
+
+
+FLOAT64 = Twin("float64")
+
+
+def twin_claims(
+    name: str, statement: str, *, route: str
+) -> Callable[[Callable[[Twin], Cases]], tuple[Claim, ...]]:
+    """The entries `exact.NAME` and `float64.NAME`, from one check."""
+    return lambda check: tuple(
+        claim(f"{twin.name}.{name}", "the library", statement, route=route)(partial(check, twin))
+        for twin in (Twin("exact"), FLOAT64)
+    )

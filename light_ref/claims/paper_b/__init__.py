@@ -1,0 +1,1 @@
+"""Paper B: *Growing descent of stochastic gradient with the generalized logistic map*."""

@@ -1,0 +1,185 @@
+"""The findings of one run, as a table, in full, or as JSON."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from mpmath import mp
+
+from .claim import Claim, Finding
+from .evidence import Evidence, Number
+
+FORMAT_VERSION = 1
+
+_NEGATION = {"=": "≠", "<": "≮", "≤": "≰"}
+_ROLES = {"stated": "As stated", "condition": "Under the condition", "correction": "Corrected"}
+_WIDTH = 100
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """`print(report)` gives the table, and `report["A.eq11"]` one finding."""
+
+    findings: tuple[Finding, ...]
+    left_out: tuple[Claim, ...]
+    dps: int
+
+    @property
+    def passed(self) -> bool:
+        """Whether each computed verdict is the documented one, and each correction holds."""
+        return all(finding.passed for finding in self.findings)
+
+    def __iter__(self) -> Iterator[Finding]:
+        return iter(self.findings)
+
+    def __len__(self) -> int:
+        return len(self.findings)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __getitem__(self, id: str) -> Finding:
+        return {finding.claim.id: finding for finding in self.findings}[id]
+
+    def __repr__(self) -> str:
+        return f"<Report: {self._summary()}>"
+
+    def __str__(self) -> str:
+        return self.text()
+
+    def text(self, in_full: Collection[str] = ()) -> str:
+        """The table, then the evidence for each failure and for each id in `in_full`."""
+        header = "id", "verdict", "residual", "route", "counterexample"
+        parts = [_columns([header, *map(_row, self.findings)])]
+        parts += [describe(f) for f in self.findings if f.claim.id in in_full or not f.passed]
+        if self.left_out:
+            ids = ", ".join(claim.id for claim in self.left_out)
+            parts.append(_wrapped(f"Left out as slow (--all, or slow=True, runs them): {ids}."))
+        parts.append(_wrapped(self._summary()))
+        return "\n\n".join(parts)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data for `json.dumps`. Numbers are decimal strings, which keep every digit."""
+        return {
+            "format_version": FORMAT_VERSION,
+            "dps": self.dps,
+            "passed": self.passed,
+            "left_out": [claim.id for claim in self.left_out],
+            "claims": [_finding_data(finding, self.dps) for finding in self.findings],
+        }
+
+    def _summary(self) -> str:
+        count = Counter(finding.verdict for finding in self.findings)
+        failed = [finding.claim.id for finding in self.findings if not finding.passed]
+        return (
+            f"{len(self)} checked at {self.dps} digits: {count['holds']} true, "
+            f"{count['conditional']} conditional, {count['false']} false. "
+            + (f"FAILED: {', '.join(failed)}." if failed else "Every verdict is as documented.")
+        )
+
+
+def decimal(number: Number, digits: int = 5) -> str:
+    """`number` to so many significant digits."""
+    if mp.isint(number) and abs(number) < 10**digits:
+        return str(int(number.real))
+    return str(mp.nstr(number, digits, min_fixed=-4, max_fixed=digits + 1))
+
+
+def comparison(case: Evidence, digits: int = 5) -> str:
+    """Both numbers, with the relation that was found between them."""
+    relation = case.relation if case.holds else _NEGATION[case.relation]
+    return f"{decimal(case.left, digits)} {relation} {decimal(case.right, digits)}"
+
+
+def describe(finding: Finding) -> str:
+    """A claim with all of its evidence."""
+    claim = finding.claim
+    lines = [f"{claim.id} ({claim.place}): {finding.verdict or 'no verdict'}"]
+    for label, text in (
+        ("FAILED", finding.problem),
+        ("Claim", claim.statement),
+        ("Condition", claim.condition),
+        ("Correction", claim.correction),
+        ("Route", claim.route),
+    ):
+        if text:
+            lines.append(_wrapped(f"{label}: {text}", indent=2))
+    for role, heading in _ROLES.items():
+        cases = [case for case in finding.evidence if case.role == role]
+        lines += [f"  {heading}:"] if cases else []
+        for case in cases:
+            residual = "" if case.residual is None else f" (residual {_size(case.residual)})"
+            outcome = "holds" if case.holds else "FAILS"
+            lines.append(f"    {outcome}  {case.case}: {comparison(case, 10)}{residual}")
+    return "\n".join(lines)
+
+
+def catalogue(claims: Sequence[Claim]) -> str:
+    """Each id with its place, documented verdict and statement."""
+    return "\n".join(
+        f"{claim.id} ({claim.place}), documented: {claim.documented}\n"
+        + _wrapped(claim.statement, indent=4)
+        for claim in claims
+    )
+
+
+def claim_data(claim: Claim) -> dict[str, Any]:
+    """What the ledger says of a claim before it is checked."""
+    names = "id", "place", "statement", "route", "documented", "slow"
+    optional = {"condition": claim.condition or None, "correction": claim.correction or None}
+    return {name: getattr(claim, name) for name in names} | optional
+
+
+def _finding_data(finding: Finding, dps: int) -> dict[str, Any]:
+    def text(number: Number | None, digits: int) -> str | None:
+        return None if number is None else decimal(number, digits)
+
+    evidence = [
+        {
+            "case": case.case,
+            "role": case.role,
+            "left": text(case.left, dps),
+            "relation": case.relation,
+            "right": text(case.right, dps),
+            "holds": case.holds,
+            "residual": text(case.residual, 3),
+            "tolerance": text(case.tolerance, 3),
+        }
+        for case in finding.evidence
+    ]
+    return claim_data(finding.claim) | {
+        "verdict": finding.verdict,
+        "passed": finding.passed,
+        "problem": finding.problem,
+        "residual": text(finding.residual, 3),
+        "evidence": evidence,
+    }
+
+
+def _row(finding: Finding) -> tuple[str, ...]:
+    verdict = finding.verdict or "no verdict"
+    return (
+        finding.claim.id,
+        verdict if finding.passed else f"{verdict} FAILED",
+        "" if finding.residual is None else _size(finding.residual),
+        textwrap.shorten(finding.claim.route, 30, placeholder="…"),
+        comparison(finding.counterexamples[0]) if finding.counterexamples else "",
+    )
+
+
+def _size(residual: Number) -> str:
+    return f"{max(float(residual), 1e-300):.0e}" if residual else "0"
+
+
+def _columns(rows: Sequence[tuple[str, ...]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def _wrapped(text: str, indent: int = 0) -> str:
+    margin = " " * indent
+    return textwrap.fill(
+        text, _WIDTH, initial_indent=margin, subsequent_indent=margin, break_on_hyphens=False
+    )
