@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 
 from ..arguments import Floats, InputError, real, real_array
 from .piece import room
+from .pieces import Pieces
 from .point import Point
-from .stack import Pieces, Stack
+from .stack import Stack
 
 SomeCurve = TypeVar("SomeCurve", bound="Curve")
 
@@ -90,7 +91,7 @@ class Curve(ABC):
     @property
     def increasing(self) -> bool:
         """Whether the curve rises at every t."""
-        return all(piece.b > 0 for piece in self.pieces)
+        return self.pieces.before.b > 0 and self.pieces.after.b > 0
 
     @property
     def limit(self) -> float:
@@ -101,7 +102,7 @@ class Curve(ABC):
     @property
     def supremum(self) -> float:
         """The least upper bound over all t."""
-        before, after = self.pieces
+        before, after = self.pieces.before, self.pieces.after
         return math.inf if before.b < 0 else max(float(after.N0), self.limit)
 
     def above(self, level: float) -> tuple[float, float]:
@@ -109,7 +110,7 @@ class Curve(ABC):
 
         They form one interval, because the curve never falls and then rises.
         """
-        before, after = self.pieces
+        before, after = self.pieces.before, self.pieces.after
         w = room(after.K, Decimal(real("level", level, above=0)), after.nu)
         if after.w0 < w:  # above the level at T
             low = before.crossing(w) if before.b > 0 else None
@@ -127,7 +128,7 @@ class Curve(ABC):
 
     @cached_property
     def _family(self) -> type[Point]:
-        return self.pieces.form().family
+        return self.pieces.form.family
 
     def _check(self, anchor: str) -> None:
         """Refuse parameters outside the domain, and store the rest as floats."""

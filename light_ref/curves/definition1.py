@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 from ..arguments import Floats, real, real_array
 from . import gradient
 from .curve import Curve
-from .light import Light
 from .piece import Piece, shape
-from .precise import difference, ln_q_of_exp, precisely
-from .stack import Pieces
+from .pieces import Pieces
+from .precise import difference, exprel_slope, ln_q_of_exp, precisely, to_wide
+from .wide import Wide
 
 
 @dataclass(frozen=True)
@@ -50,16 +50,16 @@ class Definition1(Curve):
 
     def parameter_gradient(self, t: ArrayLike) -> dict[str, Floats]:
         given = self.epsilon is not None
-        formula = partial(
-            gradient.definition1,
-            T=self.T,
-            N_T=self.N_T,
-            free_epsilon=given,
-            light=self._light._stack,
-        )
+        formula = partial(gradient.definition1, free_epsilon=given, constants=self._constants)
         names = ["r", "E", "K", "T", "N_T", "nu"] + ["epsilon"] * given
         return dict(zip(names, self._stack(formula, real_array("t", t)), strict=True))
 
     @cached_property
-    def _light(self) -> Light:
-        return Light(self.r, self.E, self.K, self.T, self.N_T, self.q)
+    @precisely
+    def _constants(self) -> list[Wide]:
+        """What `gradient.definition1` needs beyond the piece."""
+        E, K, N_T = map(Decimal, (self.E, self.K, self.N_T))
+        log_ratio = (N_T / K).ln()
+        log_power = shape(self.q) * log_ratio
+        constants = E, K, log_power, log_power.exp() / N_T, log_ratio**2 * exprel_slope(log_power)
+        return [to_wide([constant] * 2) for constant in constants]

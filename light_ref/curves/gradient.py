@@ -3,63 +3,78 @@
 Notation is that of `point`, and J = ∫₀ˢ σ e^(−aσ) dσ = s² ψ(x) = −∂I/∂a.
 """
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from ..arguments import Floats
 from .point import Point
 from .remainders import psi
-from .shape_gradient import depth_by_nu
-from .stack import Stack
-from .wide import Number, narrow, select
+from .shape_gradient import depth_by_nu, near_limit
+from .wide import Number, Wide, narrow, select
 
 
-def light(point: Point, T: float, anchor: float, always: bool, free: Stack | None) -> Floats:
-    """∂N/∂(r, E, K, T, anchor, ν) of a Light. `free` is the unharvested curve through N_0."""
-    harvesting = (point.t >= T) | always
-    r, E, log_K, log_N0, nu = _on_piece(point)
-    if free is None:
-        by_T = -point.log_derivative()  # the whole curve slides with T
-    else:
-        # Once harvesting, the piece starts from N_T, which moves as the free curve does at T.
-        free_r, _, free_log_K, free_log_N0, free_nu = _on_piece(free.point_like(point, T))
-        carried = log_N0 * harvesting
-        r = r + carried * free_r
-        log_K = log_K + carried * free_log_K
-        nu = nu + carried * free_nu
-        by_T = carried * point.piece.E  # harvesting that starts later takes less
-        log_N0 = select(harvesting, log_N0 * free_log_N0, log_N0)
-    return _times_value(point, r, E * harvesting, log_K / point.piece.K, by_T, log_N0 / anchor, nu)
+class Start(NamedTuple):
+    """Under N_0 the start of each piece moves too. Each entry has a number for each piece."""
+
+    log_gradient: Sequence[Wide]  # ∂ln N₀/∂(r, E, K, T, N_0, ν)
+    by_anchor: Wide  # ∂N₀/∂N_0
 
 
-def definition1(point: Point, T: float, N_T: float, free_epsilon: bool, light: Stack) -> Floats:
-    """∂ℓ/∂(r, E, K, T, N_T, ν[, ε]) of A eq. 9: ln ℓ = ln εK + (ln_q(N_T/K) + E/r) g.
-
-    `light` is the Light with the same parameters. At T, its u₀ is (K/N_T)^ν.
-    """
-    given, g = light.point_like(point, T).piece, point.g
-    r = _by_r(point, _moment(point))
-    if free_epsilon:
-        E, by_epsilon = g / given.r, [given.K / point.piece.K]  # 1/ε
-        r = r - E * given.E / given.r
-    else:  # ε = e^(−E/r) moves too, and the piece is a harvested Gompertz curve
-        E, by_epsilon = -point.integral(), []
-    K = -np.expm1(point.x - given.nu * given.L) / given.K
-    nu = -given.rate0_by_nu / given.r * g
-    return _times_value(
-        point, r, E, K, -point.log_derivative(), g / given.u0 / N_T, nu, *by_epsilon
-    )
-
-
-def _on_piece(point: Point) -> tuple[Number, Number, Number, Number, Number]:
-    """∂ln N/∂(r, E, ln K, ln N₀, ν) with the piece's start and N₀ held fixed.
+def light(point: Point, T: float, always: bool, settles: bool, start: Start | None) -> Floats:
+    """∂N/∂(r, E, K, T, anchor, ν) of a Light. It `settles` if harvesting leaves an N* > 0.
 
     Each comes from w = w₀ g + E I or from u = u₀ g + r I, whichever leaves terms of one sign.
     """
-    piece, s, g, u = point.piece, point.s, point.g, point.u()
+    piece, s, g, u = point.piece, point.s, point.g, point.u
+    harvesting = (point.t >= T) | always
     J = _moment(point)
     r = _by_r(point, J)
-    E = -(s * piece.u0 * g + piece.r * J) / u
-    return r, E, piece.r * point.integral() / u, piece.u0 * g / u, -depth_by_nu(point, J, r)
+    w_by_E = s * piece.u0 * g + piece.r * J
+    if point.form.backward:
+        w_by_E = select(
+            point.rewound(), piece.u0 * point.integral() - piece.nu * piece.b * J, w_by_E
+        )
+    E = -w_by_E / u * harvesting
+    log_N0 = piece.u0 * g / u  # scaling K and N₀ together scales N, so ∂ln N/∂ln K = 1 − log_N0
+    K = select(log_N0 < 0.5, 1 - log_N0, piece.r * point.integral() / u) / piece.K
+    nu = -depth_by_nu(point, J, r)
+    if start is None:  # under N_T, the whole curve slides with T
+        moved_nu, by_anchor = 0.0, 1.0
+        logs = [r, E, K, -point.log_derivative(), log_N0 / piece.N0, nu]
+    else:
+        *moved, by_anchor = _in_force(point, [*start.log_gradient, start.by_anchor])
+        moved_nu = log_N0 * moved[-1]
+        logs = [own + log_N0 * m for own, m in zip((r, E, K, 0.0, 0.0, nu), moved, strict=True)]
+    gradient = _times_value(point, *logs)
+
+    # Two entries level off where no input moves them, which leaves no room for many roundings.
+    drop = (1 + piece.nu) * point.drop()
+    near = abs(point.x) + abs(drop) < 1  # there, ∂N/∂N₀ = g (N/N₀)^(1+ν)
+    early = by_anchor * np.exp(select(near, point.x - drop, 0.0))
+    gradient[4] = np.where(near, narrow(early), gradient[4])
+    if settles:
+        near, N, delta = near_limit(point)
+        gradient[5] = np.where(near & harvesting, narrow(N * (moved_nu - delta)), gradient[5])
+    return gradient
+
+
+def definition1(point: Point, free_epsilon: bool, constants: Sequence[Wide]) -> Floats:
+    """∂ℓ/∂(r, E, K, T, N_T, ν[, ε]) of A eq. 9, where ln ℓ = ln εK + (λ + E/r) g.
+
+    `constants` are E, K, ln(N_T/K)^ν, and the derivatives of λ = ln_q(N_T/K) in N_T and ν.
+    """
+    piece, g = point.piece, point.g
+    rate, capacity, log_power, by_N_T, by_nu = _in_force(point, constants)
+    r = _by_r(point, _moment(point))
+    if free_epsilon:  # the piece is an unharvested curve with capacity εK
+        E, epsilon = g / piece.r, [capacity / piece.K]
+        r = r - E * rate / piece.r
+    else:  # ε = e^(−E/r) moves too, and the piece is a harvested Gompertz curve
+        E, epsilon = -point.integral(), []
+    K = -np.expm1(point.x + log_power) / capacity
+    return _times_value(point, r, E, K, -point.log_derivative(), g * by_N_T, g * by_nu, *epsilon)
 
 
 def _moment(point: Point) -> Number:
@@ -67,7 +82,17 @@ def _moment(point: Point) -> Number:
 
 
 def _by_r(point: Point, J: Number) -> Number:
-    return (point.s * point.piece.w0 * point.g + point.piece.E * J) / point.u()
+    piece = point.piece
+    by_a = point.s * piece.w0 * point.g + piece.E * J  # −∂w/∂a
+    if point.form.backward:
+        by_a = select(point.rewound(), piece.w0 * point.integral() - piece.b * J, by_a)
+    return by_a / point.u
+
+
+def _in_force(point: Point, constants: Sequence[Wide]) -> list[Number]:
+    """Of constants with an entry for each piece, those of `point`, in its arithmetic."""
+    entries = constants if isinstance(point.t, Wide) else map(narrow, constants)
+    return [entry.take(point.piece.index) for entry in entries]
 
 
 def _times_value(point: Point, *log_derivatives: Number) -> Floats:

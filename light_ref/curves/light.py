@@ -5,17 +5,18 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property, partial
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arguments import Floats, choice, real, real_array
-from . import equilibria, gradient
+from . import equilibria, gradient, initial
 from .curve import Curve
 from .equilibria import Equilibrium, Yield
 from .piece import Piece, room, shape
-from .precise import precisely
-from .stack import Pieces, Stack
+from .pieces import Pieces
+from .precise import precisely, to_wide
 
-LONGEST_GROWTH = 1e12  # of r·|T| from N_0, which is the exponent of a Wide number
+LONGEST_GROWTH = 1e12  # of the exponent between t = 0 and T, which a Wide number must hold
 
 
 @dataclass(frozen=True)
@@ -75,19 +76,11 @@ class Light(Curve):
 
     @cached_property
     def pieces(self) -> Pieces:
-        after = replace(self._free, E=Decimal(self.E), start=Decimal(self.T), w0=self._w_T())
-        return Pieces(after if self.harvest == "always" else self._free, after)
+        return self._harvested_from(self._free.w0)
 
     def parameter_gradient(self, t: ArrayLike) -> dict[str, Floats]:
-        formula = partial(
-            gradient.light,
-            T=self.T,
-            anchor=getattr(self, self.anchor),
-            always=self.harvest == "always",
-            free=None if self.N_0 is None else self._free_stack,
-        )
         names = "r", "E", "K", "T", self.anchor, "nu"
-        return dict(zip(names, self._stack(formula, real_array("t", t)), strict=True))
+        return dict(zip(names, self._gradient(real_array("t", t)), strict=True))
 
     def equilibria(self) -> tuple[Equilibrium, ...]:
         """The equilibria under harvesting, in ascending order."""
@@ -110,31 +103,79 @@ class Light(Curve):
         w0 = room(K, Decimal(height), nu)
         return Piece(Decimal(self.r), Decimal(0), K, nu, Decimal(start), w0, Decimal(self.E))
 
-    @cached_property
-    def _free_stack(self) -> Stack:
-        return Stack([Pieces(self._free, self._free)])
+    def _harvested_from(self, w_T: Decimal) -> Pieces:
+        after = replace(self._free, E=Decimal(self.E), start=Decimal(self.T), w0=w_T)
+        return Pieces(after if self.harvest == "always" else self._free, after)
 
-    @precisely
-    def _w_T(self) -> Decimal:
-        free = self._free
-        return free.w0 * (free.r * (free.start - Decimal(self.T))).exp()
+    def _gradient(self, t: Floats, start: gradient.Start | None = None) -> Floats:
+        formula = partial(
+            gradient.light,
+            T=self.T,
+            always=self.harvest == "always",
+            settles=self.E > 0 and self.pieces.after.a > 0,
+            start=start,
+        )
+        return self._stack(formula, t)
 
 
 @dataclass(frozen=True, repr=False)
 class _FromInitial(Light):
-    """A Light that is anchored at N_0. Its N_T often rounds to K, so nothing is computed from it."""
+    """A Light anchored at N_0. Its N_T often rounds to K, so nothing is computed from that."""
 
     N_T: float = field(init=False, compare=False, default=math.nan)
     N_0: float = 0.5
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        real("r * abs(T)", self.r * abs(self.T), at_most=LONGEST_GROWTH)
+        real("(r + E/q) * abs(T)", (self.r + self.E / self.q) * abs(self.T), at_most=LONGEST_GROWTH)
         vars(self)["N_T"] = float(self.pieces.after.N0)
 
     @property
     def anchor(self) -> str:
         return "N_0"
+
+    @cached_property
+    @precisely
+    def pieces(self) -> Pieces:
+        free, T = self._free, Decimal(self.T)
+        pieces = self._harvested_from(initial.room_at(free, T, T))
+        if self._harvested_at_zero:
+            at_zero = replace(
+                pieces.after, start=free.start, w0=initial.room_at(free, T, free.start)
+            )
+            if at_zero.u0 > 0:  # else t = 0 is past the pole
+                return replace(pieces, at_zero=at_zero)
+        return pieces
+
+    @property
+    def _harvested_at_zero(self) -> bool:
+        return self.T < 0 or (self.T > 0 and self.harvest == "always")
+
+    @cached_property
+    @precisely
+    def _start(self) -> gradient.Start:
+        T, zero = Decimal(self.T), Decimal(0)
+        unharvested = initial.state_at(replace(self._free, final_E=zero), zero, zero)
+        states = [
+            unharvested if piece is self._free else initial.state_at(self._free, T, piece.start)
+            for piece in self.pieces.segments[0]
+        ]
+        return gradient.Start(
+            [to_wide(row) for row in zip(*(state.log_gradient for state in states), strict=True)],
+            to_wide([state.N * state.log_gradient[4] for state in states]),
+        )
+
+    @precisely
+    def _gradient(self, t: Floats, start: gradient.Start | None = None) -> Floats:
+        result = super()._gradient(t, self._start)
+        if self._harvested_at_zero:
+            between = (min(self.T, 0) < t) & (t < max(self.T, 0))
+            for index in map(tuple, np.argwhere(between)):
+                time = Decimal(t[index])
+                if self._free.nu * initial.room_at(self._free, Decimal(self.T), time) > -1:
+                    N, log_gradient = initial.state_at(self._free, Decimal(self.T), time)
+                    result[(..., *index)] = [float(N * entry) for entry in log_gradient]
+        return result
 
     def __repr__(self) -> str:
         arguments = {"N_0": self.N_0} | self._arguments()

@@ -14,7 +14,7 @@ from functools import cached_property
 
 from .precise import difference, exprel_slope, ln_of_exp_q, ln_q_of_exp, precisely
 
-_FAR = Decimal(10**4)
+FAR = 10_000  # e^(±FAR/2) times any float is out of range
 
 
 def _constant(formula: Callable[["Piece"], Decimal]) -> "cached_property[Decimal]":
@@ -57,6 +57,10 @@ class Piece:
         return difference(self.a * self.w0, self.E)
 
     @_constant
+    def b_minus_r(self) -> Decimal:
+        return difference(self.b, self.r)
+
+    @_constant
     def u0(self) -> Decimal:
         """(K/N₀)^ν"""
         return 1 + self.nu * self.w0
@@ -68,8 +72,8 @@ class Piece:
 
     @_constant
     def N0(self) -> Decimal:
-        """N at the start. Past _FAR, all that is measured from it is out of range too."""
-        return self.K * min(-self.L, _FAR).exp() if self.L < _FAR else Decimal(0)
+        """N at the start. Beyond e^(±FAR) K, it only has to stay out of range."""
+        return self.K * (-self.L).max(-FAR).min(FAR).exp()
 
     @_constant
     def rate0(self) -> Decimal:
@@ -105,8 +109,16 @@ class Piece:
         return self.final_E / (self.r - self.nu * self.final_E)
 
     @_constant
+    def final_L(self) -> Decimal:
+        return ln_of_exp_q(self.final_w, self.nu)
+
+    @_constant
     def final_N(self) -> Decimal:
-        return self.K * (-ln_of_exp_q(self.final_w, self.nu)).exp()
+        return self.K * (-self.final_L.min(FAR)).exp()
+
+    @_constant
+    def final_L_by_nu(self) -> Decimal:
+        return self.final_L**2 * exprel_slope(-self.nu * self.final_L) * self.final_u
 
     @_constant
     def final_u(self) -> Decimal:
@@ -114,7 +126,7 @@ class Piece:
 
     @_constant
     def transient(self) -> Decimal:
-        """(w − final_w)/final_u = transient · e^(−as) − shortfall; once harvesting, no shortfall."""
+        """(w − final_w)/final_u = transient · e^(−as) − shortfall."""
         return self.b / self.a / self.final_u
 
     @_constant

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .piece import FAR
 from .wide import Number, fade, narrow, select, unsaturated
 
 _ONE = np.float64(1)
@@ -21,10 +22,11 @@ class Form(NamedTuple):
     """What the curves of a stack have in common. It picks the formulas."""
 
     family: type["Point"]
+    segments: int
     unit: bool  # K = 1
     bounded: bool  # N ≤ 1 throughout
     remote: bool  # a piece starts far from K
-    backward: bool  # harvesting is also in force before T
+    backward: bool  # a harvested piece serves before its start
     harvested: bool  # E > 0 on some piece
     critical: bool  # a = 0 on some piece
 
@@ -39,11 +41,30 @@ class Point:
         self.g = np.exp(self.x)
         self.w = piece.w0 * self.g
         if form.harvested:
-            integral = self.integral()
-            self.w = self.w + piece.E * integral
-            if form.backward:  # for s < 0 those two terms differ in sign, and these need not
-                w = select(self.s < 0, piece.w0 - piece.b * integral, self.w)
-                self.w = select(piece.nu * w < -1, np.nan, w)  # past the pole
+            harvest = self.integral()
+            harvest *= piece.E
+            self.w += harvest
+        if form.backward:
+            self._rewind()
+        else:
+            self.u = self._power(self.w)
+
+    def _power(self, w: Number) -> Number:
+        return _ONE + self.piece.nu * w
+
+    def _rewind(self) -> None:
+        """For s < 0 the terms differ in sign, and u may fall through 0: the pole."""
+        piece, integral = self.piece, self.integral()
+        w = select(self.rewound(), piece.w0 - piece.b * integral, self.w)
+        u = self._power(w)
+        if not isinstance(self, Gompertz):
+            u = select((u < 0.5) & (self.x < 0), piece.u0 * self.g + piece.r * integral, u)
+            w, u = select(u < 0, np.nan, w), select(u < 0, np.nan, u)
+        self.w, self.u = w, u
+
+    def rewound(self) -> Any:
+        """Where w₀ g and E I grow and differ in sign, so that w = w₀ − b I is the better form."""
+        return (self.s < 0) & (self.x > 0)
 
     def integral(self) -> Number:
         """I = ∫₀ˢ e^(−aσ) dσ"""
@@ -53,15 +74,16 @@ class Point:
             return select(flat, self.s, np.expm1(self.x) / select(flat, _ONE, minus_a))
         return np.expm1(self.x) / minus_a
 
-    def u(self) -> Number:
-        return _ONE + self.piece.nu * self.w
-
     def ln_exp_q(self, v: Number) -> Number:
         """ln(1 + νv)/ν, the logarithm of the number whose ln_q is v."""
         return unsaturated(np.log1p(self.piece.nu * v), self.x) / self.piece.nu
 
     def depth(self) -> Number:
         """Λ = ln(K/N)"""
+        if self.form.backward and not isinstance(self, Gompertz):
+            small = self.u < 0.5  # towards the pole, u is known better than w
+            logarithm = np.log(self.u) / self.piece.nu
+            return select(small, logarithm, self.ln_exp_q(select(small, 0.0, self.w)))
         return self.ln_exp_q(self.w)
 
     def drop(self) -> Number:
@@ -69,13 +91,13 @@ class Point:
         piece = self.piece
         v = -piece.rate0 * self.integral()
         small = piece.nu * v < -0.5  # 1 + νv would cancel
-        far = unsaturated(np.log(self.u() / piece.u0), self.x) / piece.nu
+        far = unsaturated(np.log(self.u / piece.u0), self.x) / piece.nu
         return select(small, far, self.ln_exp_q(select(small, 0.0, v)))
 
     def _from_nearer(self, capacity: Number, start: Number) -> tuple[Number, Number]:
         """A level, K or N₀, and ln(level/N). Rounding grows with that distance: take the nearer."""
         depth, drop = self.depth(), self.drop()
-        nearer = abs(drop) < abs(depth)
+        nearer = (abs(drop) < abs(depth)) & (abs(drop) < FAR / 2)
         return select(nearer, start, capacity), select(nearer, drop, depth)
 
     def value(self, factor: Number = None) -> Number:
@@ -110,16 +132,18 @@ class Point:
 
     def log_derivative(self) -> Number:
         """N'/N = −w'/u"""
-        return self.piece.b * self.g / self.u()
+        return self.piece.b * self.g / self.u
 
     def derivative(self) -> Number:
         """N', from the right at T. It corrects A eq. 11."""
         return self.value(self.log_derivative())
 
     def second_derivative(self) -> Number:
-        """N'' = N' (N'/N − r/u), from the differential equation."""
-        rate = self.log_derivative()
-        return self.value(rate * (rate - self.piece.r / self.u()))
+        """N'' = N' (b g − r)/u, from the differential equation."""
+        piece = self.piece
+        near = piece.b_minus_r + piece.b * np.expm1(self.x)
+        bend = select(abs(self.x) < 0.5, near, piece.b * self.g - piece.r)
+        return self.value(self.log_derivative() * bend / self.u)
 
     def log_deficit(self) -> Number:
         """ln(N(∞)/N), for a rising curve."""
@@ -130,14 +154,14 @@ class Point:
 class Verhulst(Point):
     """ν = 1, where N = K/(1 + w) needs no logarithm (A eq. 6)."""
 
-    def u(self) -> Number:
-        return _ONE + self.w
+    def _power(self, w: Number) -> Number:
+        return _ONE + w
 
     def ln_exp_q(self, v: Number) -> Number:
         return unsaturated(np.log1p(v), self.x)
 
     def value(self, factor: Number = None) -> Number:
-        return (self.piece.K if factor is None else factor * self.piece.K) / self.u()
+        return (self.piece.K if factor is None else factor * self.piece.K) / self.u
 
     def odds(self, factor: Number = _ONE) -> Number:
         if self.form.unit:
@@ -148,7 +172,7 @@ class Verhulst(Point):
 class Gompertz(Point):
     """The limit ν → 0, where N = K e^(−w) (A eq. 8)."""
 
-    def u(self) -> Number:
+    def _power(self, w: Number) -> Number:
         return _ONE
 
     def ln_exp_q(self, v: Number) -> Number:

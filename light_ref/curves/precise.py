@@ -17,9 +17,8 @@ from .wide import Wide
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-_DIGITS = 60
 _CONTEXT = decimal.Context(
-    prec=_DIGITS,
+    prec=60,
     rounding=decimal.ROUND_HALF_EVEN,
     Emin=decimal.MIN_EMIN,
     Emax=decimal.MAX_EMAX,
@@ -41,35 +40,31 @@ def precisely(function: Callable[Arguments, Result]) -> Callable[Arguments, Resu
 def difference(x: Decimal, y: Decimal) -> Decimal:
     """x − y, and exactly 0 where only rounding noise is left, as at E = qr or at an equilibrium."""
     gap = x - y
-    return gap if abs(gap) > abs(x).scaleb(10 - _DIGITS) else Decimal(0)
+    return gap if abs(gap) > abs(x).scaleb(10 - decimal.getcontext().prec) else Decimal(0)
 
 
 def ln_q_of_exp(y: Decimal, nu: Decimal) -> Decimal:
     """ln_q(e^y) = (e^(νy) − 1)/ν, which is y at ν = 0."""
-    return _near_identity(lambda z: z.exp() - 1, y, nu)
+    return _cancelling(lambda: ((nu * y).exp() - 1) / nu, nu * y, 1, y)
 
 
 def ln_of_exp_q(w: Decimal, nu: Decimal) -> Decimal:
     """The inverse of `ln_q_of_exp`: ln(1 + νw)/ν, which is w at ν = 0."""
-    return _near_identity(lambda z: (1 + z).ln(), w, nu)
+    return _cancelling(lambda: (1 + nu * w).ln() / nu, nu * w, 1, w)
 
 
 def exprel_slope(y: Decimal) -> Decimal:
     """ψ(y) = (1 + (y − 1) e^y)/y², the derivative of exprel."""
-    if abs(y) < Decimal("1e-15"):
-        return Decimal(1) / 2 + y / 3
-    return (1 + (y - 1) * y.exp()) / (y * y)
+    return _cancelling(lambda: (1 + (y - 1) * y.exp()) / (y * y), y, 2, Decimal("0.5"))
 
 
-def _near_identity(f: Callable[[Decimal], Decimal], y: Decimal, nu: Decimal) -> Decimal:
-    """f(νy)/ν for an f with f(z) ≈ z, in enough digits to make up for its cancellation."""
-    z = nu * y
-    if not z or z.adjusted() < -_DIGITS:
-        return +y
+def _cancelling(f: Callable[[], Decimal], z: Decimal, order: int, limit: Decimal) -> Decimal:
+    """f, which cancels to the size of z^order, in enough digits. Its limit at z = 0 is given."""
     with decimal.localcontext() as context:
-        context.prec += max(0, -z.adjusted())
-        result = f(z)
-    return result / nu
+        negligible = not z or z.adjusted() < -context.prec
+        context.prec += 0 if negligible else order * max(0, -z.adjusted())
+        result = limit if negligible else f()
+    return +result
 
 
 @precisely

@@ -9,6 +9,7 @@ terms are smallest. Notation is that of `point` and `gradient`, L = ln(K/N₀), 
 
 import functools
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 
@@ -37,16 +38,32 @@ def depth_by_nu(point: Point, J: Number, log_by_r: Number) -> Number:
     return best[0]
 
 
+def near_limit(point: Point) -> tuple[Any, Number, Number]:
+    """Where a harvested piece is near N*, and there N and δ, both measured from N*.
+
+    From Λ = Λ* + ln(1 + νv)/ν, with v = b g/r.
+    """
+    piece, nu = point.piece, point.piece.nu
+    v = piece.transient * point.g
+    near = (point.x < -1) & ((1 + nu) * abs(v) < 0.25)
+    deficit = point.ln_exp_q(select(near, v, 0.0))
+    b_by_nu = piece.a * piece.w0_by_nu - piece.E * piece.w0
+    moving = (b_by_nu + piece.b * piece.E * point.s) * point.g / (piece.a * point.u)
+    near = near & (abs(moving) < piece.final_L_by_nu / 2)
+    delta = piece.final_L_by_nu + (moving - _F(nu, deficit))
+    return near, piece.final_N * np.exp(-deficit), delta
+
+
 def _from_capacity(point: Point, depth: Number, log_by_r: Number) -> Sum:
     """From Λ = ln(1 + νw)/ν. Sound once the start is forgotten."""
     piece = point.piece
-    start = piece.w0_by_nu * point.g / point.u()
+    start = piece.w0_by_nu * point.g / point.u
     return _total(start, piece.E * log_by_r, -_F(piece.nu, depth))
 
 
 def _from_start(point: Point, drop: Number, J: Number) -> Sum:
     """From Λ = L + ln(1 − ν (N'/N)₀ I)/ν. Sound before the start, and soon after it."""
-    piece, u = point.piece, point.u()
+    piece, u = point.piece, point.u
     rate = -piece.rate0_by_nu * piece.u0 * point.integral() / u
     return _total(rate, -piece.b * piece.E * J / u, -_F(piece.nu, drop))
 
@@ -57,7 +74,7 @@ def _from_malthus(point: Point) -> Sum:
     crowding = piece.r * point.integral()
     both = piece.L * crowding + piece.E * piece.r * s * s * phi(point.x)
     delta, size = _total(
-        piece.r * s, -np.log1p(crowding / (piece.u0 * point.g)), -nu * both / point.u()
+        piece.r * s, -np.log1p(crowding / (piece.u0 * point.g)), -nu * both / point.u
     )
     return delta / (nu * nu), size / (nu * nu)
 

@@ -19,6 +19,7 @@ Number = Any  # a float64 scalar, a float64 array or a Wide
 REACH = 2.0**48  # exp saturates at ±REACH, so that exponents stay exact integers
 _INFINITE = 2**45  # the exponent that stands for an infinite time: huge, yet beaten by e^REACH
 _ZERO = -(2**60)  # the exponent of 0, below any other, so that a sum never aligns to it
+_DEEP = 700.0  # e^(−700) is a normal number, and still on the quick path of NumPy's exp
 _LOG_MAX = math.log(np.finfo(np.float64).max)
 _LOG_MIN = math.log(np.finfo(np.float64).tiny)
 # Cody and Waite's split of ln 2: the head has 32 bits, so its multiples are exact.
@@ -38,6 +39,10 @@ class Wide(NDArrayOperatorsMixin):
         infinite = np.isinf(t)
         return cls(np.where(infinite, np.sign(t), t), infinite * np.int64(_INFINITE))
 
+    # `x += y` saves an array a temporary. A Wide is rebound instead, as a scalar is.
+    __iadd__ = NDArrayOperatorsMixin.__add__
+    __imul__ = NDArrayOperatorsMixin.__mul__
+
     def take(self, index: Any) -> "Wide":
         return Wide(self.m.take(index), self.k.take(index))
 
@@ -55,12 +60,10 @@ def narrow(x: Number) -> Number:
 
 def select(condition: Any, x: Number, y: Number) -> Number:
     """`np.where` for any Number."""
-    if not condition.ndim:
-        return x if condition else y
-    if isinstance(x, Wide) or isinstance(y, Wide):
+    if type(x) is Wide or type(y) is Wide:
         x, y = _widen(x), _widen(y)
         return Wide(np.where(condition, x.m, y.m), np.where(condition, x.k, y.k))
-    return np.where(condition, x, y)
+    return np.where(condition, x, y) if condition.ndim else np.float64(x if condition else y)
 
 
 def unsaturated(logarithm: Number, x: Number) -> Number:
@@ -77,15 +80,28 @@ def fade(scale: Number, depth: Number) -> Number:
 
     A Gompertz curve underflows at quite ordinary times, which should not cost a Wide pass.
     """
-    if not np.count_nonzero(depth > -_LOG_MIN):
-        return scale * np.exp(-depth)
-    # Three factors, each a normal number. Past `last`, no finite scale can lift the product.
-    last = REACH / 2 if isinstance(depth, Wide) else 700.0
-    head = np.minimum(depth, -_LOG_MIN)
-    half = (head - depth) * 0.5
-    with np.errstate(under="ignore"):
-        rest = np.exp(np.maximum(half, -last)) * (half > -last)
-        return scale * np.exp(-head) * rest * rest
+    exponent = -depth
+    if np.count_nonzero(depth > _DEEP):
+        # Three factors, each a normal number. Past `last`, no finite scale lifts their product.
+        wide = isinstance(depth, Wide)
+        last = REACH / 2 if wide else _DEEP
+        half = _between(exponent * 0.5 + _DEEP / 2, -last, 0.0)
+        result = np.exp(_between(exponent, -_DEEP, np.inf))
+        with np.errstate(under="ignore"):
+            rest = np.exp(half)
+            if wide or np.isinf(scale).any():
+                rest *= half > -last
+            result *= scale
+            result *= rest
+            result *= rest
+        return result
+    result = np.exp(exponent)
+    result *= scale
+    return result
+
+
+def _between(x: Number, low: float, high: float) -> Number:
+    return np.minimum(np.maximum(x, low), high) if isinstance(x, Wide) else x.clip(low, high)
 
 
 def _widen(x: Number) -> Wide:
@@ -125,7 +141,7 @@ def _exp(x: Wide) -> Wide:
 
 def _expm1(x: Wide) -> Wide:
     y = narrow(x)
-    return _widen(select(x.k < -60, x, select(y > _LOG_MAX, _exp(x), np.expm1(y))))
+    return select(x.k < -60, x, select(y > _LOG_MAX, _exp(x), np.expm1(y)))
 
 
 def _log(x: Wide) -> Wide:
@@ -134,7 +150,7 @@ def _log(x: Wide) -> Wide:
 
 
 def _log1p(x: Wide) -> Wide:
-    return _widen(select(x.k < -60, x, select(x.k > 1024, _log(x), np.log1p(narrow(x)))))
+    return select(x.k < -60, x, select(x.k > 1024, _log(x), np.log1p(narrow(x))))
 
 
 _OPERATIONS: dict[np.ufunc, Callable[..., Any]] = {

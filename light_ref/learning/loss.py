@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -44,17 +45,26 @@ class Loss(ABC):
 
     def __call__(self, z: ArrayLike, y: ArrayLike) -> Floats:
         """The loss of each sample. `y` is 0/1, ±1 or bool, and broadcasts against `z`."""
-        return self.kernel([self]).value(*_samples(z, y))
+        return self._alone.value(*_samples(z, y))
 
     def derivative(self, z: ArrayLike, y: ArrayLike) -> Floats:
         """The derivative in z of each sample's loss."""
-        return self.kernel([self]).slope(*_samples(z, y))
+        return self._alone.slope(*_samples(z, y))
+
+    @cached_property
+    def _alone(self) -> Kernel:
+        return self.kernel([self])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_alone"}
 
 
 def _samples(z: ArrayLike, y: ArrayLike) -> tuple[Floats, Bools]:
     logits, labels = real_array("z", z), real_array("y", y)
+    labels = labels[()]  # one label compares faster as a scalar
     positive = labels == 1
-    if not ((positive | (labels == 0)).all() or (positive | (labels == -1)).all()):
+    others = labels.size - np.count_nonzero(positive)
+    if others and not any(np.count_nonzero(labels == code) == others for code in (0, -1)):
         raise InputError(
             f"y must hold 0 and 1, or -1 and 1, or booleans, not {np.unique(labels)[:5].tolist()}; "
             "pass y == your_positive_label"

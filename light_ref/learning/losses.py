@@ -10,8 +10,9 @@ import numpy as np
 
 from ..arguments import Floats, InputError, real
 from ..curves.curve import Curve
+from ..curves.in_force import per_curve
 from ..curves.point import Point
-from ..curves.stack import Formula, Stack, per_curve
+from ..curves.stack import Formula, Stack
 from ..curves.wide import Number, select
 from .loss import Bools, Kernel, Loss
 
@@ -52,7 +53,7 @@ class CrossEntropy(_CurveLoss):
     def __post_init__(self) -> None:
         super().__post_init__()
         vars(self)["clip"] = real("clip", self.clip, at_least=0, below=0.5)
-        before, after = self.curve.pieces
+        before, after = self.curve.pieces.before, self.curve.pieces.after
         starts_below = after.log_N0 < 0 and before.b >= 0
         if not starts_below or (after.b > 0 and after.final_N > 1):
             raise InputError(

@@ -1,0 +1,1 @@
+"""The float64 library against Arb, under the error rule."""
