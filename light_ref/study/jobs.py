@@ -17,6 +17,7 @@ from .result import ARRAYS, FORMAT_VERSION, Arrays, Result, read
 from .splits import Source
 
 WIDE = 100  # features from which it pays more to share one run's rows than to stack runs
+LARGE = 1_000_000  # numbers in the data, from which stacked runs would take too much memory
 STACKED_RUNS = 10
 
 
@@ -54,7 +55,7 @@ class Job:
     def _partition(self) -> list[tuple[tuple[str, ...], tuple[int, ...]]]:
         """Fixed by the setting, never by the workers, since stacking can move the last digit."""
         runs = tuple(range(self.setting.runs))
-        if self.source.features >= WIDE:
+        if self.source.features >= WIDE or self.source.size >= LARGE:
             return [(self.setting.methods, (run,)) for run in runs]
         stacks: dict[str, list[str]] = {}
         for method in self.setting.methods:

@@ -86,7 +86,7 @@ def curves(result: Result) -> Any:
     others = [method for method in methods if method not in light]
     variants = dict.fromkeys(method[2:] for method in light)
     panels = [others + [m for m in light if m[2:] == variant] for variant in variants] or [others]
-    imbalanced = result.constant.mean() > 0.55
+    imbalanced = float(result.constant.mean()) > 0.55
     rows = ["loss"] * (result.setting.select == "loss") + ["plain"] + ["balanced"] * imbalanced
     figure = new_figure(max(3.2 * len(panels), 7), 3 * len(rows) + 1)
     grid = figure.subplots(len(rows), len(panels), sharey="row", squeeze=False)

@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arguments import Floats, InputError
+from ..arguments import Floats, InputError, integer
 from ..learning.loss import Bools
-from ..learning.network import layer_widths
+from ..learning.network import parameter_count
 from .data import DATASETS, Dataset, Standardiser, blobs, load, read, stratified_split
 from .setting import SYNTHETIC, Setting
 
 TEST_FRACTION = 0.2  # A §5.1
 VALIDATION_FRACTION = 0.3  # of the training rows, as in the authors' notebooks
+MAX_WEIGHTS = 5_000_000  # a search holds up to 150 networks at once
 
 Folder = str | os.PathLike[str] | None
 
@@ -48,9 +49,13 @@ class Source:
 
     def __init__(self, setting: Setting, dataset: Dataset | None) -> None:
         self.setting, self.dataset = setting, dataset
-        self.features = setting.n or 0 if dataset is None else dataset.X.shape[1]
+        rows, self.features = (
+            (setting.m or 0, setting.n or 0) if dataset is None else dataset.X.shape
+        )
+        self.size = rows * self.features
         self.digest = None if dataset is None else _digest(dataset)
-        layer_widths(self.features, setting.hidden)  # refuses too large a network before any work
+        weights = parameter_count((self.features, *setting.hidden, 1))
+        integer("the number of weights in a study's network", weights, at_most=MAX_WEIGHTS)
 
     def seeds(self, run: int) -> Seeds:
         """Independent between problems; the same for every reading, method and budget."""
