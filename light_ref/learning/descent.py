@@ -7,7 +7,7 @@ from ..arguments import Floats, choice
 from .loss import Loss
 from .network import Network
 from .optimizer import Optimizer, State, checked_optimizer
-from .samples import Samples, features
+from .samples import labelled_features
 
 REDUCTIONS = ("mean", "sum")
 
@@ -21,7 +21,7 @@ def gradients(
     along the same vector. A layer's gradient is therefore one outer product: the batch's inputs,
     weighted by their slopes and pushed forward, times the output, pulled back.
     """
-    X = Samples.paired(features("X", X), np.ones(np.shape(y), bool)).X
+    X = labelled_features(X, y)
     slopes = loss.derivative(network.logits(X), y)
     if choice("reduction", reduction, REDUCTIONS) == "mean":
         slopes = slopes / len(X)

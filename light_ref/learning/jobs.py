@@ -13,7 +13,7 @@ from .labels import Labels
 from .loss import Loss
 from .network import Network, layer_widths, parameter_count
 from .optimizer import Optimizer, checked_optimizer
-from .samples import Samples, features
+from .samples import Samples, labelled_features
 
 MAX_RUNS = 100_000
 MAX_RESULT_BYTES = 8 * 2**30
@@ -93,7 +93,8 @@ def checked_jobs(
 
 def per_run(name: str, value: Any, runs: int, depth: int) -> Sequence[Any]:
     """`value` for every run, or its items if it is nested deeper than one run's `depth`."""
-    if _depth(value) <= depth:
+    only_gaps = isinstance(value, Sequence) and value and all(item is None for item in value)
+    if _depth(value) <= depth and not only_gaps:
         return [value] * runs
     if len(value) != runs:
         raise InputError(
@@ -123,8 +124,8 @@ def _once(function: Callable[..., Result]) -> Callable[..., Result]:
 
 
 def _training_data(X: Any, y: Any, positive: Any) -> tuple[Samples, Labels]:
-    matrix, labels = features("X", X), Labels.of(y, positive)
-    return Samples.paired(matrix, labels.encode(y)), labels
+    labels = Labels.of(y, positive)
+    return Samples(labelled_features(X, y), labels.encode(y)), labels
 
 
 def _pair(test: Any) -> Sequence[Any]:
@@ -135,8 +136,8 @@ def _pair(test: Any) -> Sequence[Any]:
 
 def _test_data(X: Any, y: Any, training: Samples, labels: Labels) -> Samples:
     names = "the X of test", "the y of test"
-    matrix = features(names[0], X, columns=training.X.shape[1])
-    return Samples.paired(matrix, labels.encode(y, names[1]), names)
+    positive = labels.encode(y, names[1])
+    return Samples(labelled_features(X, positive, training.X.shape[1], names), positive)
 
 
 def _widths(samples: Samples, hidden: Any, init: Any) -> tuple[int, ...]:

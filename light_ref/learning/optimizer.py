@@ -1,7 +1,7 @@
 """What every optimizer offers: a pure init/update pair around one elementwise rule."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import fields
 from typing import Any, ClassVar, NamedTuple
 
@@ -32,7 +32,7 @@ class State(NamedTuple):
 
 
 class Optimizer(ABC):
-    """A frozen dataclass whose last field is `convention`; the others hold resolved numbers."""
+    """A frozen dataclass with `learning_rate` first and `convention` last, all resolved."""
 
     learning_rate: float | Schedule
     convention: str
@@ -49,6 +49,11 @@ class Optimizer(ABC):
     @abstractmethod
     def change(self, g: Floats, slots: Sequence[Floats], eta: float | Floats, t: int) -> Floats:
         """What step t = 1, 2, ... adds to parameters of gradient g. Advances `slots` in place."""
+
+    @property
+    def rule(self) -> Hashable:
+        """Equal for optimizers that differ in their learning rate alone."""
+        return type(self), *(getattr(self, field.name) for field in fields(self)[1:])
 
     def rate(self, step: int) -> float:
         """The learning rate once `step` steps have been taken."""

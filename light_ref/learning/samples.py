@@ -31,24 +31,27 @@ def features(name: str, X: ArrayLike, columns: int | None = None) -> Floats:
     return matrix
 
 
+def labelled_features(
+    X: ArrayLike, y: ArrayLike, columns: int | None = None, names: tuple[str, str] = ("X", "y")
+) -> Floats:
+    """`features`, once it is sure that there are rows and that y has a label for each."""
+    matrix = features(names[0], X, columns)
+    if np.shape(y) != (len(matrix),):
+        raise InputError(
+            f"{names[0]} has {len(matrix)} rows and {names[1]} has the shape {np.shape(y)}; "
+            "give one label a row"
+        )
+    if not len(matrix):
+        raise InputError(f"{names[0]} has no rows; give at least one sample")
+    return np.ascontiguousarray(matrix)  # BLAS rounds differently in another layout
+
+
 @dataclass(frozen=True, eq=False)
 class Samples:
     """Compared by identity: runs that hold the same Samples share the work on them."""
 
     X: Floats
     positive: Bools
-
-    @classmethod
-    def paired(cls, X: Floats, positive: Bools, names: tuple[str, str] = ("X", "y")) -> "Samples":
-        """Refuses rows and labels that do not pair up, under the names that the caller knows."""
-        if positive.shape != (len(X),):
-            raise InputError(
-                f"{names[0]} has {len(X)} rows and {names[1]} has the shape {positive.shape}; "
-                "give one label a row"
-            )
-        if not len(X):
-            raise InputError(f"{names[0]} has no rows; give at least one sample")
-        return cls(X, positive)
 
     def __len__(self) -> int:
         return len(self.X)

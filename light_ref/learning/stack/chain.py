@@ -28,13 +28,7 @@ class Chain:
         self.hidden: list[Layer] = []
         for i, width in enumerate(self.widths[1:-1]):
             matrix = self._matrices(networks, i)
-            parts = matrix, width, junctions[i], junctions[i + 1]
-            if optimizer.slots:
-                self.hidden.append(StatefulLayer(*parts, optimizer))
-            else:
-                self.hidden.append(
-                    (DeferredLayer if patience(*matrix.shape[1:]) else Layer)(*parts)
-                )
+            self.hidden.append(_layer(matrix, width, junctions[i], junctions[i + 1], optimizer))
 
         # The output layer is itself the vector pulled back, and its gradient the one pushed to it.
         self.output, self.pushed = junctions[-1].pulled[:, :1], junctions[-1].pushed[:, :1]
@@ -77,3 +71,14 @@ class Chain:
                 matrix[d_in, :d_out] = network.biases[layer]
         matrices[:, d_in:, d_out:] = 1
         return matrices
+
+
+def _layer(
+    matrix: Floats, width: int, before: Junction, after: Junction, optimizer: Optimizer
+) -> Layer:
+    if optimizer.slots:
+        return StatefulLayer(matrix, width, before, after, optimizer)
+    _, d_in, d_out = matrix.shape
+    if d_in > d_out:  # BLAS is up to twice as fast with the long axis contiguous
+        matrix = matrix.swapaxes(1, 2).copy().swapaxes(1, 2)
+    return (DeferredLayer if patience(d_in, d_out) else Layer)(matrix, width, before, after)

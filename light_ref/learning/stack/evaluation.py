@@ -14,7 +14,7 @@ from ..run import classified
 from ..samples import Samples
 
 EPOCHS = 64  # in a block
-LOGITS = 2**14  # at once, to stay in the cache
+LOGITS = 12_000  # at once, to stay in the cache
 
 
 class Evaluation:

@@ -2,8 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import replace
-from functools import cache
 
 from ..jobs import Job, Settings
 from ..network import parameter_count
@@ -11,7 +9,7 @@ from .batches import stream_of
 from .span import narrowed_widths
 
 # Each bound counts float64 numbers in one stack. A run that is past one goes alone.
-LOGITS = 2**14  # of a batch: the loss's temporaries stay in the second-level cache
+LOGITS = 12_000  # of a batch: the loss's temporaries stay in the second-level cache
 WEIGHTS = 2**19  # with the optimizer's slots: they stay in the last-level cache
 FEATURES = 2**23  # in the copies that are made when the runs read different rows
 
@@ -21,14 +19,13 @@ WIDE_BATCH = 2**13
 
 def stacks(jobs: Sequence[Job], settings: Settings) -> Iterator[list[Job]]:
     """The jobs, in stacks that have one shape of work and fit the bounds."""
-    rule = cache(lambda job_optimizer: replace(job_optimizer, learning_rate=1))
     groups: dict[Hashable, list[Job]] = defaultdict(list)
     for job in jobs:
         m, n = job.samples.X.shape
         wide = settings.batch_rows(m) * n > WIDE_BATCH
         groups[
             (m, job.network.widths, job.network.biases is None),
-            (type(job.loss), job.loss.kind, rule(job.optimizer)),
+            (type(job.loss), job.loss.kind, job.optimizer.rule),
             stream_of(job, settings) if wide else None,
         ].append(job)
     for group in groups.values():

@@ -30,7 +30,7 @@ class Layer:
         self.p, self.p_after = before.pushed[:, :1], after.pushed[:, :1]
         self.v, self.v_before = (side.pulled[:, 0, :, None] for side in (after, before))
         self.left, self.right = before.pushed.swapaxes(1, 2), after.pulled[:, :, :width]
-        self.outer = np.zeros(matrix.shape)
+        self.outer = np.zeros_like(matrix)
         self.trained = self.outer[:, :, :width]
 
     def pull(self) -> None:

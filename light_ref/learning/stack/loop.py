@@ -20,6 +20,9 @@ from .watch import Watch
 @np.errstate(all="ignore")  # a run may overflow; the watch reports it
 def train_stack(jobs: Sequence[Job], settings: Settings) -> list[Run]:
     """Train jobs that `grouping.stacks` has put together."""
+    # Freeing one large block makes glibc keep freed memory (mallopt(3), M_MMAP_THRESHOLD).
+    # Otherwise it maps each step's temporaries afresh, which can take 40% of the time.
+    np.empty(2**21)
     optimizer = jobs[0].optimizer
     span_of = cache(lambda network: Span(network, optimizer))
     spans = [span_of(job.network) for job in jobs]

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+
+from light_ref import InputError
+from light_ref.learning import Labels
+
+
+@pytest.mark.parametrize(
+    ("negative", "positive"),
+    [(0, 1), (-1, 1), (2, 4), (False, True), (0.5, 1.5), ("absent", "present"), (b"a", b"b")],
+)
+@pytest.mark.parametrize("dtype", [None, object])
+def test_the_label_that_sorts_last_is_positive(negative, positive, dtype):
+    y = np.array([positive, negative, negative], dtype)
+    labels = Labels.of(y)
+    assert (labels.negative, labels.positive) == (negative, positive)
+    assert labels.encode(y).tolist() == [True, False, False]
+    decoded = labels.decode(np.array([False, True]))
+    assert decoded.tolist() == [negative, positive] and decoded.dtype == y.dtype
+
+
+@pytest.mark.parametrize(("positive", "encoded"), [(0, [True, False]), (7, [False, True])])
+def test_positive_chooses(positive, encoded):
+    labels = Labels.of([0, 7], positive)
+    assert (labels.positive, labels.encode([0, 7]).tolist()) == (positive, encoded)
+
+
+@pytest.mark.parametrize(
+    ("y", "positive", "message"),
+    [
+        ([0, 1, 2], None, "y must hold two labels, but holds 3: 0, 1, 2; pass y =="),
+        (range(5), None, "holds 5: 0, 1, 2, 3, 4; pass"),
+        (range(6), None, r"holds 6: 0, 1, 2, 3, 4, \.\.\.; pass"),
+        (["a", "a"], None, "holds 1: 'a'; give samples of both"),
+        ([], None, "holds 0"),
+        ([0, 1, np.nan], None, "y has NaN in row 2"),
+        (["a", None], None, "y mixes labels"),
+        ([0j, 1j], None, "y is complex"),
+        ([[0], [1]], None, r"y must be a flat list of labels, not of shape \(2, 1\)"),
+        ([0, [1]], None, "y must be a flat list"),
+        ([0, 1], "1", "positive must be one of 0, 1, not '1'"),
+        ([0, 1], np.array([0, 1]), "positive must be one of"),
+    ],
+)
+def test_bad_labels(y, positive, message):
+    with pytest.raises(InputError, match=message):
+        Labels.of(y, positive)
+
+
+@pytest.mark.parametrize(("y", "shown"), [([1, -1, 5], "-1"), (["1"], "'1'")])
+def test_an_unseen_label(y, shown):
+    with pytest.raises(InputError, match=f"^y holds {shown}, .* training labels 0, 1;"):
+        Labels.of([0, 1]).encode(y)

@@ -1,0 +1,55 @@
+"""The generated parts of docs/speed.md."""
+
+import os
+import platform
+import re
+from collections.abc import Iterable, Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from threadpoolctl import threadpool_info
+
+from light_ref.files import replacing
+
+from .torch_peer import THREADS
+
+
+def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+
+
+def figure(x: float) -> str:
+    """Two digits, which is all that a timing deserves."""
+    return f"{float(f'{x:.2g}'):,.10g}"
+
+
+def times(ratio: float) -> str:
+    return f"{figure(ratio)}×"
+
+
+def verdict(holds: bool) -> str:
+    return "met" if holds else "**missed**"
+
+
+def machine() -> str:
+    cpuinfo = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
+    blas = max(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
+    packages = ("numpy", "scipy", "mpmath", "jax", "torch", "keras")
+    return (
+        f"{named[1] if named else platform.machine()}, {os.cpu_count()} cores. "
+        f"Threads: BLAS {blas}, PyTorch the faster of 1 and {THREADS}, JAX its default.\n"
+        f"Python {platform.python_version()}, "
+        + ", ".join(f"{name} {version(name)}" for name in packages)
+        + "."
+    )
+
+
+def rewrite(path: Path, name: str, text: str) -> None:
+    """Put `text` between the markers so named."""
+    begin, end = f"<!-- begin {name} -->\n", f"<!-- end {name} -->"
+    head, rest = path.read_text(encoding="utf-8").split(begin)
+    _, tail = rest.split(end)
+    with replacing(path) as file:
+        file.write(f"{head}{begin}{text}\n{end}{tail}".encode())
