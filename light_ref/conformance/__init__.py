@@ -1,0 +1,31 @@
+"""Validate any port of LIGHT, and name its bug."""
+
+from .case import FUNCTIONS, Case
+from .cases import cases
+from .causes import CAUSES
+from .checker import CHECKS, check
+from .declaration import Declaration
+from .grading import judge
+from .judging import expected
+from .port import load
+from .report import Group, Report, Tally
+from .rule import needed_constant
+from .training_runs import training_data
+
+__all__ = [
+    "CAUSES",
+    "CHECKS",
+    "FUNCTIONS",
+    "Case",
+    "Declaration",
+    "Group",
+    "Report",
+    "Tally",
+    "cases",
+    "check",
+    "expected",
+    "judge",
+    "load",
+    "needed_constant",
+    "training_data",
+]

@@ -1,0 +1,54 @@
+"""The four floating-point formats that a port may declare."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Precision:
+    """A binary format. NumPy has no bfloat16, so its values are carried in float32 arrays."""
+
+    name: str
+    fraction_bits: int
+    max_exponent: int
+    carrier: np.dtype[Any]
+
+    @property
+    def eps(self) -> float:
+        return 2.0**-self.fraction_bits
+
+    @property
+    def tiny(self) -> float:
+        """The smallest normal number."""
+        return 2.0 ** (1 - self.max_exponent)
+
+    @property
+    def max(self) -> float:
+        return (2 - self.eps) * 2.0**self.max_exponent
+
+    def spacing(self, x: ArrayLike) -> Array:
+        """The gap from |x| to the next larger number of this format."""
+        return np.ldexp(self.eps, np.frexp(np.maximum(np.abs(x), self.tiny))[1] - 1)
+
+    def round(self, x: ArrayLike) -> Array:
+        """The nearest numbers of this format, rounded once, in a new carrier array."""
+        x = np.asarray(x, np.float64)
+        with np.errstate(all="ignore"):
+            gap = self.spacing(x)
+            return np.array(np.rint(x / gap) * gap, self.carrier)
+
+
+PRECISIONS = {
+    precision.name: precision
+    for precision in (
+        Precision("float64", 52, 1023, np.dtype("float64")),
+        Precision("float32", 23, 127, np.dtype("float32")),
+        Precision("float16", 10, 15, np.dtype("float16")),
+        Precision("bfloat16", 7, 127, np.dtype("float32")),
+    )
+}

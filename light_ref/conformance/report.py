@@ -1,0 +1,129 @@
+"""What a check found, as data, text, JSON and a plot."""
+
+import json
+import math
+import os
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from .causes import CAUSES, UNKNOWN
+from .declaration import Declaration
+from .judging import Judged
+from .plot import draw
+from .text import render
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Group:
+    """The failures of one check that share a region and a cause, with the smallest of them."""
+
+    check: str
+    region: str
+    count: int
+    cause: str | None
+    reproducer: str
+    detail: str = ""
+    only_where: str = ""  # what all of the check's failures of this cause have in common
+    got: float | None = None
+    expected: float | None = None
+    allowed: float | None = None
+
+    @property
+    def explanation(self) -> str:
+        return CAUSES.get(self.cause or "", UNKNOWN).explanation
+
+    @property
+    def fix(self) -> str:
+        return CAUSES.get(self.cause or "", UNKNOWN).fix
+
+
+@dataclass
+class Tally:
+    """The counts of one check. `needed` is the largest C that a decided case needs."""
+
+    cases: int = 0
+    failures: int = 0
+    undecided: int = 0
+    needed: float = 0.0
+
+    @property
+    def status(self) -> str:
+        if self.failures:
+            return "failed"
+        if not self.cases:
+            return "not checked"
+        return "passed" if self.cases > self.undecided else "undecided"
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """The verdict on a port. It is true if the port passed, and `print` explains it."""
+
+    declaration: Declaration
+    checks: dict[str, Tally]
+    groups: Sequence[Group]
+    notes: Sequence[str] = ()
+    judged: Sequence[Judged] = field(default=(), compare=False)
+
+    @property
+    def failed(self) -> bool:
+        return any(tally.failures for tally in self.checks.values())
+
+    @property
+    def passed(self) -> bool:
+        """Nothing failed, and something was decided. A run that checks nothing is no pass."""
+        return not self.failed and any(t.status == "passed" for t in self.checks.values())
+
+    @property
+    def causes(self) -> list[str]:
+        """The keys of the likely causes, the one with the most failures first."""
+        counts: Counter[str] = Counter()
+        for group in self.groups:
+            if group.cause:
+                counts[group.cause] += group.count
+        return [cause for cause, _ in counts.most_common()]
+
+    def text(self, full: bool = False) -> str:
+        """One reproducer for each cause, or with `full` one for each group."""
+        return render(self, full)
+
+    def as_dict(self) -> dict[str, Any]:
+        declared = self.declaration.as_dict() | {"optimizer": repr(self.declaration.optimizer)}
+        return {
+            "format": FORMAT,
+            "passed": self.passed,
+            "declaration": declared,
+            "checks": {name: {"status": t.status, **asdict(t)} for name, t in self.checks.items()},
+            "causes": self.causes,
+            "groups": [
+                {**asdict(group), "explanation": group.explanation, "fix": group.fix}
+                for group in self.groups
+            ],
+            "notes": list(self.notes),
+        }
+
+    def to_json(self) -> str:
+        """Strict JSON: numbers that are not finite are the strings "nan", "inf" and "-inf"."""
+        return json.dumps(_finite(self.as_dict()), indent=2, allow_nan=False)
+
+    def plot(self, path: str | os.PathLike[str] | None = None) -> Any:
+        """A matplotlib figure of error against allowance, saved to `path` if one is given."""
+        return draw(self.judged, self.declaration, path)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __repr__(self) -> str:
+        return self.text()
+
+
+def _finite(x: Any) -> Any:
+    if isinstance(x, dict):
+        return {key: _finite(value) for key, value in x.items()}
+    if isinstance(x, list | tuple):
+        return [_finite(value) for value in x]
+    return str(x) if isinstance(x, float) and not math.isfinite(x) else x

@@ -1,0 +1,166 @@
+"""The marks that faults of rounding leave on a function's failures.
+
+Each symptom takes a pool and the failures still unexplained, and marks those it accounts for.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arguments import Floats
+from ..learning.loss import Bools
+from .pool import Pool
+from .precision import PRECISIONS
+
+
+class Finding(NamedTuple):
+    cause: str | None
+    detail: str
+    points: Bools
+
+
+Symptom = Callable[[Pool, Bools], Finding | None]
+MOST = 0.9
+
+
+def share(part: Bools, whole: Bools) -> float:
+    return float((part & whole).sum() / max(whole.sum(), 1))
+
+
+# Symptoms that fit a number to the failures, and so stand on their own.
+
+
+def stale(p: Pool, left: Bools) -> Finding | None:
+    """Every case gets the answer to an earlier one."""
+    seen, points = set(), np.full(left.shape, False)
+    for i, part in enumerate(p.parts):
+        points[p.span(i)] = part.got.tobytes() in seen and np.unique(part.got).size > 8
+        seen.add(part.got.tobytes())
+    return Finding("keeps_state", "an earlier result comes back", points)
+
+
+def scaled(p: Pool, left: Bools) -> Finding | None:
+    usable = left & p.finite & (np.abs(p.truth) > p.allowed)
+    if usable.sum() < 5:
+        return None
+    factor = float(np.median((p.got / p.truth)[usable]))
+    miss = np.abs(p.got - factor * p.truth)
+    points = p.finite & (miss <= np.minimum(max(abs(factor), 1) * p.allowed, p.error / 3))
+    if abs(factor) < 1e-6 or share(points, usable) < MOST:
+        return None
+    if abs(factor + 1) < 1e-2:
+        return Finding("wrong_sign", "", points)
+    near_one = f"1 {'+-'[factor < 1]} {abs(factor - 1):.2g}"
+    return Finding("scaled", near_one if abs(factor - 1) < 0.01 else f"{factor:.5g}", points)
+
+
+def offset(p: Pool, left: Bools) -> Finding | None:
+    if (usable := left & p.finite).sum() < 5:
+        return None
+    added = float(np.median((p.got - p.truth)[usable]))
+    points = np.abs(p.got - p.truth - added) <= p.allowed + abs(added) / 100
+    # A constant that replaces small results, as a clip does, is not added to those near it.
+    telling = usable & (np.abs(p.truth) > abs(added) / 4) & (p.allowed < abs(added) / 8)
+    established = share(points, usable) >= MOST and share(points, telling) >= MOST
+    return Finding("offset", f"{added:.3g}", points) if established else None
+
+
+def epsilon_in_log(p: Pool, left: Bools) -> Finding | None:
+    if not p.is_loss:
+        return None
+    chance = np.where(p.y == 1, p.N, p.complement)
+    estimates = chance * (p.truth / p.got - 1) if p.is_slope else np.exp(-p.got) - chance
+    usable = left & np.isfinite(estimates) & (chance > 0) & (p.error > np.abs(p.truth) / 100)
+    if usable.sum() < 5 or not 0 < (added := float(np.median(estimates[usable]))) < 0.01:
+        return None
+    model = p.truth * chance / (chance + added) if p.is_slope else -np.log(chance + added)
+    noise = np.where(p.y == 1, 1, 1 / (chance + added)) * (np.abs(model) if p.is_slope else 1)
+    slack = p.allowed + p.constant * p.precision.eps * noise + np.abs(model - p.truth) / 100
+    points = (np.abs(p.got - model) <= slack) | (np.isinf(p.truth) & p.finite)
+    telling = (p.y == 1) & (chance > added / 3) & (chance < 3 * added)  # where a clip differs
+    established = share(points, left) >= MOST and share(points, telling) >= MOST
+    return Finding("epsilon_in_log", f"{added:.2g}", points) if established else None
+
+
+def flat_tail(p: Pool, left: Bools) -> Finding | None:
+    """Past some threshold the results stop changing. What the threshold is in names the cause."""
+    if p.is_slope:
+        flat = p.got == 0
+    else:
+        same = (p.got[1:] == p.got[:-1]) & (p.owner[1:] == p.owner[:-1])
+        flat = p.finite & (np.append(same, False) | np.insert(same, 0, False))
+    failing = left & flat
+    # Points that passed, and would not have if they were held like the failing ones.
+    live = ~p.failed & ~p.undecided & ~flat & (np.abs(p.truth) > 100 * p.allowed)
+    low = p.N < 1 / 2
+    if (failing & low).sum() < 5 or share(flat, left & p.finite) < 0.6:
+        return None
+
+    def threshold(x: Floats, side: Bools) -> float | None:
+        start = np.quantile(x[failing & side], 0.01, method="lower")
+        return float(start) if share(x > start * 1.001, live & side) < 0.002 else None
+
+    points = left & p.finite
+    telling = low & (p.y == 1)
+    if not (failing & telling).any():
+        return None
+    if (depth := threshold(-p.log_N, telling)) and depth < -np.log(p.precision.tiny) - 3:
+        beyond = np.minimum(p.N, p.complement) < 2 * np.exp(-depth) + 4 * p.precision.eps * ~low
+        zeroed = p.function == "value" and not p.got[failing & low].any()
+        cause = "flushed_to_zero" if zeroed else "hidden_clipping"
+        return Finding(cause, f"below N = {np.exp(-depth):.1g}", points & beyond)
+    for name, x in {"|t|": p.t, "|t - T|": p.tau, "an exponent of": p.exponent}.items():
+        start = threshold(np.abs(x), telling)
+        overflows = x is p.exponent and (start or 0) > 0.98 * np.log(p.precision.max)
+        if start and start > 3 and not overflows:
+            beyond = np.abs(x) > 0.9 * start
+            return Finding("clamped_input", f"beyond {name} {start:.3g}", points & beyond)
+    return None
+
+
+def flushed(p: Pool, left: Bools) -> Finding | None:
+    zero = left & (p.got == 0)
+    if zero.sum() < 5 or share(zero, left) < MOST:
+        return None
+    cutoff = np.abs(p.truth[zero]).max()
+    doomed = (np.abs(p.truth) < cutoff) & (np.abs(p.truth) > 4 * p.allowed)
+    established = cutoff < 1e-3 and share(zero, doomed) >= 0.98
+    return Finding("flushed_to_zero", f"below {cutoff:.1g}", zero) if established else None
+
+
+def finite_differences(p: Pool, left: Bools) -> Finding | None:
+    """Small errors everywhere, and large ones beside the kink, where a difference straddles it."""
+    beside = (p.tau != 0) & (np.abs(p.tau) <= p.precision.spacing(np.abs(p.T) + 1)) & (p.E > 0.1)
+    jump = p.E * np.where(p.y == 1, 1 if p.is_loss else p.N, p.N / p.complement)
+    smooth = (np.abs(p.tau) > 0.1) & (np.abs(p.exponent) < 2) & (p.q < np.inf) | (
+        (p.tau > 0.1) & (p.exponent < 2)
+    )
+    established = (
+        p.function.endswith("derivative")
+        and share(p.error > jump / 4, beside) > 0.4
+        and share(p.error < np.abs(p.truth) / 10, smooth) > 0.8
+        and share(left, smooth) > 0.2
+    )
+    return Finding("finite_differences", "", left) if established else None
+
+
+def lower_precision(p: Pool, left: Bools) -> Finding | None:
+    for narrow in PRECISIONS.values():
+        inside = left & p.finite & (np.abs(p.truth) > 1e-3) & (np.abs(p.truth) < 1e3)
+        if narrow.eps <= p.precision.eps or inside.sum() < 50:
+            continue
+        needed = (p.error / p.unit * p.precision.eps / narrow.eps)[inside]
+        widespread = np.unique(p.owner[inside]).size > 0.2 * len(p.parts)
+        noisy = 0.1 < share(np.abs(p.got) > np.abs(p.truth), inside) < 0.9
+        typical = np.quantile(needed, 0.9)
+        stored = share(narrow.round(p.got) == p.got, inside) >= MOST
+        if widespread and noisy and (0.01 if stored else 0.05) < typical < 1.5:
+            return Finding("lower_precision", narrow.name, left)
+    return None
+
+
+FITTED: tuple[Symptom, ...] = (
+    *(stale, scaled, offset, epsilon_in_log, flushed, flat_tail),
+    *(finite_differences, lower_precision),
+)

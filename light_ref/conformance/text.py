@@ -1,0 +1,84 @@
+"""A report as text: the verdict, each cause with one reproducer, then a line to a check."""
+
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .report import Group, Report, Tally
+
+WIDTH = 100
+MOST_CAUSES, MOST_REGIONS = 6, 3
+
+
+def render(report: "Report", full: bool) -> str:
+    blocks: dict[object, list[Group]] = defaultdict(list)
+    for index, group in enumerate(report.groups):
+        blocks[index if full else group.cause].append(group)
+    ranked = sorted(blocks.values(), key=lambda groups: -sum(group.count for group in groups))
+    shown = ranked if full else ranked[:MOST_CAUSES]
+
+    lines = [_verdict(report)]
+    for number, groups in enumerate(shown, 1):
+        lines += ["", *_block(number, groups)]
+    if len(shown) < len(ranked):
+        rest = ", ".join(groups[0].cause or "unknown" for groups in ranked[len(shown) :])
+        lines += ["", *_wrapped(f"Also: {rest}. See report.text(full=True), or --full.", "")]
+    lines.append("")
+    skipped = [name for name, tally in report.checks.items() if not tally.cases]
+    lines += [_summary(name, tally) for name, tally in report.checks.items() if tally.cases]
+    if skipped:
+        lines += _wrapped(f"Not checked: {', '.join(skipped)}", "")
+    for note in report.notes:
+        lines += _wrapped(f"Note: {note}", "")
+    return "\n".join(lines)
+
+
+def _verdict(report: "Report") -> str:
+    d, tallies = report.declaration, report.checks.values()
+    shapes = ", ".join(f"{q:g}" for q in d.q)
+    scope = f"{d.dtype}, q = {shapes}, {d.domain} domain, C = {d.constant:g}"
+    total = sum(tally.cases for tally in tallies)
+    if report.failed:
+        return f"FAILED: {sum(tally.failures for tally in tallies):,} of {total:,} cases ({scope})"
+    if report.passed:
+        return f"PASSED: {total - sum(tally.undecided for tally in tallies):,} cases ({scope})"
+    return f"NOT PASSED: nothing was {'decided' if total else 'checked'} ({scope})"
+
+
+def _block(number: int, groups: Sequence["Group"]) -> Iterator[str]:
+    example = max(groups, key=lambda group: (group.check == groups[0].check, group.count))
+    detail = f" ({example.detail})" if example.detail else ""
+    yield from textwrap.wrap(
+        f"{number}. {example.explanation}{detail}.", WIDTH, subsequent_indent="   "
+    )
+    yield from _wrapped(f"Fix: {example.fix}")
+    by_check: dict[str, list[Group]] = defaultdict(list)
+    for group in sorted(groups, key=lambda group: -group.count):
+        by_check[group.check].append(group)
+    for check in dict.fromkeys(group.check for group in groups):
+        own = by_check[check]
+        regions = [f"{group.count:,} {group.region}" for group in own[:MOST_REGIONS]]
+        if rest := sum(group.count for group in own[MOST_REGIONS:]):
+            regions.append(f"{rest:,} elsewhere")
+        yield from _wrapped(f"{check}: {'; '.join(regions)}")
+    if example.only_where:
+        yield from _wrapped(f"{example.check} fails this way only where {example.only_where}.")
+    yield ""
+    yield from example.reproducer.splitlines()  # not indented, so that it can be pasted
+
+
+def _summary(name: str, tally: "Tally") -> str:
+    line = f"{name:<25}{tally.status:<10}{tally.cases:>8,} cases"
+    if tally.failures:
+        line += f", {tally.failures:,} failed"
+    elif tally.needed:
+        line += f", needs C = {tally.needed:.2g}"
+    return line + (f", {tally.undecided:,} undecided" if tally.undecided else "")
+
+
+def _wrapped(text: str, indent: str = "   ") -> list[str]:
+    return textwrap.wrap(
+        text, WIDTH, initial_indent=indent, subsequent_indent=indent + "  ", break_on_hyphens=False
+    )

@@ -1,0 +1,260 @@
+"""Functions that ports compute by mistake. A port's outputs are tested against each."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import printed
+from ..arguments import Floats, InputError
+from ..curves import Definition1
+from ..learning.losses import CrossEntropy
+from .case import Case, curve_with
+from .declaration import Declaration
+
+
+class Query:
+    """A case, and the means to answer it with something else in place of its curve."""
+
+    def __init__(self, declaration: Declaration, case: Case, key: str | None = None):
+        self.declaration, self.function, self.key = declaration, case.function, key
+        self.p = dict(case.parameters)
+        self.t, self.y = case.points
+        self.curve = case.curve(declaration)
+        self.after = self.t >= self.curve.T
+
+    def on(self, curve: Any, t: Any = None, y: Any = None, clip: float | None = None) -> Floats:
+        t, y = self.t if t is None else t, self.y if y is None else y
+        if self.key:
+            return curve.parameter_gradient(t)[self.key.replace(self.curve.anchor, curve.anchor)]
+        if y is None:
+            return curve(t) if self.function == "value" else curve.derivative(t)
+        try:
+            loss = CrossEntropy(curve, self.declaration.clip if clip is None else clip)
+        except InputError:  # the wrong curve passes 1 somewhere
+            return self.of(curve(t), curve.derivative(t))
+        return loss(t, y) if self.function == "cross_entropy" else loss.derivative(t, y)
+
+    def of(self, N: Floats, slope: Floats) -> Floats:
+        """The answer of a port that has these for N and N′."""
+        if self.key:
+            raise InputError("a gradient does not follow from N and N′")
+        if self.y is None:
+            return N if self.function == "value" else slope
+        if self.function == "cross_entropy":
+            return np.where(self.y == 1, -np.log(N), -np.log1p(-N))
+        return self.slope_of(slope, N)
+
+    def slope_of(self, slope: Floats, N: Floats) -> Floats:
+        return slope if self.y is None else np.where(self.y == 1, -slope / N, slope / (1 - N))
+
+    def changed(self, harvest: str | None = None, **changes: float) -> Floats:
+        return self.on(curve_with(harvest or self.declaration.harvest, **(self.p | changes)))
+
+    def reanchored(self, **changes: float) -> Floats:
+        p = self.p | changes
+        p["N_0" if "N_T" in p else "N_T"] = p.pop(self.curve.anchor)
+        return self.on(curve_with(self.declaration.harvest, **p))
+
+    def switched(self, on: Any, **changes: float) -> Floats:
+        """Harvested where `on` holds."""
+        return np.where(on, self.changed("always", **changes), self.changed(E=0, **changes))
+
+    def eq9(self, before: bool, epsilon: float | None = None) -> Floats:
+        whole = self.on(Definition1(**self.p, epsilon=epsilon))
+        return np.where(self.after | before, whole, self.on(Definition1(**self.p | {"E": 0})))
+
+    def differenced(self, value: Callable[[Floats], Floats]) -> Floats:
+        return self.of(value(self.t), (value(self.t + 1e-6) - value(self.t - 1e-6)) / 2e-6)
+
+    @property
+    def truth(self) -> Floats:
+        return self.on(self.curve)
+
+    @property
+    def N(self) -> Floats:
+        return self.curve(self.t)
+
+
+class Model(NamedTuple):
+    cause: str
+    detail: str
+    predict: Callable[[Query], Floats]
+
+    def prediction(self, query: Query) -> Floats | None:
+        """None where the mistake leads out of the domain."""
+        try:
+            return self.predict(query)
+        except (InputError, ArithmeticError):
+            return None
+
+
+def wrong_models(
+    declaration: Declaration, function: str, key: str | None, first: Mapping[str, float]
+) -> Iterator[Model]:
+    """The models for one function, the likelier first. `first` is the first call's parameters."""
+    yield from _of_harvesting(declaration)
+    yield from _of_parameters(declaration.anchor, first)
+    if declaration.anchor == "N_T":
+        yield from _of_the_papers(function)
+    if function.startswith("cross_entropy"):
+        yield from _of_losses(declaration, function)
+    if function.endswith("derivative"):
+        yield from _of_slopes()
+    if key:
+        yield from _of_gradients(declaration.anchor, key)
+    yield Model("wrong_sign", "", lambda c: -c.truth)
+    for name in dict.fromkeys(["r", "K", key if key in ("E", "T", "N_T", "N_0") else "r"]):
+        yield Model("missing_factor", f"divided by {name}", _bind(_times, name, -1))
+        yield Model("missing_factor", f"multiplied by {name}", _bind(_times, name, 1))
+
+
+def _bind(predict: Callable[..., Floats], *arguments: Any) -> Callable[[Query], Floats]:
+    return lambda query: predict(query, *arguments)
+
+
+def _times(c: Query, name: str, power: int) -> Floats:
+    return c.truth * c.p[name] ** power
+
+
+def _fixed(**changes: float) -> Callable[[Query], Floats]:
+    return lambda c: c.changed(None, **changes)
+
+
+def _of_harvesting(declaration: Declaration) -> Iterator[Model]:
+    yield Model("harvest_never", "", _fixed(E=0))
+    if declaration.harvest == "after":
+        yield Model("harvest_always", "", lambda c: c.changed("always"))
+    else:
+        yield Model("harvest_after_only", "", lambda c: c.changed("after"))
+    yield Model("harvest_from_zero", "", lambda c: c.switched(c.t >= 0))
+    yield Model("harvest_reversed", "", lambda c: c.switched(~c.after))
+
+
+def _of_parameters(anchor: str, first: Mapping[str, float]) -> Iterator[Model]:
+    cause = "N_0_for_N_T" if anchor == "N_T" else "N_T_for_N_0"
+    yield Model(cause, "", lambda c: c.reanchored())
+    yield Model(cause, "and harvesting never starts", lambda c: c.reanchored(E=0))
+    if anchor == "N_T":
+        yield Model(cause, "t stands for t - T", lambda c: c.switched(c.after, T=0))
+    yield Model("reciprocal_q", "", lambda c: c.changed(q=1 / c.p["q"]))
+    yield Model("q_ignored", "Verhulst's", _fixed(q=1))
+    yield Model("q_ignored", "Gompertz's", _fixed(q=math.inf))
+    for q in (1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e12):
+        yield Model("finite_q", f"q = {q:g}", _bind(_capped_q, q))
+    yield Model("K_ignored", "", _fixed(K=1))
+    yield Model(
+        "K_ignored",
+        f"{anchor} stands for {anchor}/K",
+        lambda c: c.changed(None, **{anchor: c.p[anchor] * c.p["K"]}),
+    )
+    yield Model("T_sign", "T becomes -T", lambda c: c.changed(T=-c.p["T"]))
+    yield Model("T_sign", "T becomes |T|", lambda c: c.changed(T=abs(c.p["T"])))
+    yield Model("T_sign", "T becomes max(T, 0)", lambda c: c.changed(T=max(c.p["T"], 0)))
+    for name, default in {"r": 1, "T": 0, anchor: 0.5}.items():
+        yield Model("parameter_ignored", f"{name} is always {default}", _fixed(**{name: default}))
+    yield Model("parameters_swapped", "r and E", lambda c: c.changed(r=c.p["E"], E=c.p["r"]))
+    kept = {name: x for name, x in first.items() if name != "q"}
+    yield Model("keeps_state", "the first call's parameters stay", _fixed(**kept))
+    for name in ("r", "E", "T", anchor):
+        yield Model("keeps_state", f"the first call's {name} stays", _fixed(**{name: first[name]}))
+
+
+def _capped_q(c: Query, q: float) -> Floats:
+    if c.p["q"] != math.inf:
+        raise InputError("only q = inf needs a stand-in")
+    return c.changed(q=q)
+
+
+def _of_the_papers(function: str) -> Iterator[Model]:
+    yield Model("printed_eq9", "", lambda c: c.eq9(before=True))
+    yield Model("printed_eq9", "with E only after T", lambda c: c.eq9(before=False))
+    yield Model("printed_eq9", "with epsilon = 1", lambda c: c.eq9(before=True, epsilon=1))
+    yield Model("printed_eq9", "with epsilon = 1, after T", lambda c: c.eq9(False, epsilon=1))
+    if function.endswith("derivative"):
+        for sign in (1, -1):
+            for before in (True, False):
+                yield Model("printed_eq11", "", _bind(_eq11, sign, before))
+    yield Model("tsallis_logarithm", "", lambda c: c.differenced(lambda t: _tsallis(c, t)))
+    yield Model("tsallis_logarithm", "in A eq. 9", lambda c: c.differenced(lambda t: _eq9(c, t)))
+
+
+def _eq11(c: Query, sign: int, before: bool) -> Floats:
+    slopes = printed.A.eq11(c.t, **c.p), printed.A.eq11(c.t, **c.p | {"E": 0})
+    return c.slope_of(sign * np.where(c.after | before, *slopes), c.N)
+
+
+def _tsallis(c: Query, t: Floats) -> Floats:
+    """The curve whose ν is 1 − q, which Light refuses where it is negative."""
+    r, K, N_T, nu = c.p["r"], c.p["K"], c.p["N_T"], 1 - c.p["q"] or 1e-7
+    tau = t - c.p["T"]
+    a = r - nu * c.p["E"] * ((tau >= 0) | (c.declaration.harvest == "always"))
+    return N_T * (np.exp(-a * tau) - r * (N_T / K) ** nu * np.expm1(-a * tau) / a) ** (-1 / nu)
+
+
+def _eq9(c: Query, t: Floats) -> Floats:
+    r, E, K = c.p["r"], c.p["E"], c.p["K"]
+    start = printed.A.ln_q_tsallis(c.p["N_T"] / K, c.p["q"]) + E / r
+    return K * np.exp(start * np.exp(-r * (t - c.p["T"])) - E / r)
+
+
+def _of_losses(declaration: Declaration, function: str) -> Iterator[Model]:
+    def of_margin(c: Any) -> Floats:
+        chain = 1 if function == "cross_entropy" else c.y
+        return chain * c.on(c.curve, c.y * c.t, np.ones_like(c.t))
+
+    def mirrored(c: Any) -> Floats:
+        sign = 2 * c.y - 1
+        chain = 1 if function == "cross_entropy" else sign
+        return chain * c.on(c.curve, sign * c.t, np.ones_like(c.t))
+
+    def positive(c: Query) -> Floats:
+        return c.on(c.curve, y=np.ones_like(c.t))
+
+    yield Model("labels_swapped", "", lambda c: c.on(c.curve, y=c.y != 1))
+    yield Model("signed_labels", "", of_margin)
+    yield Model("signed_labels", "N(-t) stands for 1 - N(t)", mirrored)
+    yield Model("parameter_ignored", "y is always 1", positive)
+    if declaration.clip:
+        yield Model("clip_missing", "", lambda c: c.on(c.curve, clip=0))
+    for clip in (1e-7, 1e-6, 1e-8, 1e-12, 1e-15):
+        yield Model("hidden_clipping", f"at {clip:g}", _bind(_clipped, clip))
+    if function == "cross_entropy_derivative":
+        yield Model("sigmoid_shortcut", "N - y", lambda c: c.N - c.y)
+        yield Model("sigmoid_shortcut", "r·(N - y)", lambda c: c.p["r"] * (c.N - c.y))
+        yield Model("missing_factor", "N' is left out", lambda c: c.slope_of(c.t * 0 + 1, c.N))
+
+
+def _clipped(c: Query, clip: float) -> Floats:
+    return c.on(c.curve, clip=clip)
+
+
+def _of_slopes() -> Iterator[Model]:
+    def plus_harvest(c: Query, share: Any) -> Floats:
+        harvest = c.p["E"] * share
+        if c.y is None:
+            return c.truth + harvest * c.N
+        return c.truth + harvest * np.where(c.y == 1, -1, c.N / (1 - c.N))
+
+    def logistic(c: Query, factor: float, K: float, E: float) -> Floats:
+        return c.slope_of(c.N * (factor * (1 - c.N / K) - E * c.after), c.N)
+
+    yield Model("slope_without_harvest", "", lambda c: plus_harvest(c, c.after))
+    yield Model("slope_without_harvest", "", lambda c: plus_harvest(c, c.after - 1.0))
+    yield Model("slope_without_harvest", "its sign is +", lambda c: plus_harvest(c, 2 * c.after))
+    yield Model("sigmoid_shortcut", "N·(1 - N)", lambda c: logistic(c, 1, 1, 0))
+    yield Model("sigmoid_shortcut", "r·N·(1 - N)", lambda c: logistic(c, c.p["r"], 1, 0))
+    yield Model("K_ignored", "1 - N for 1 - N/K", lambda c: logistic(c, c.p["r"], 1, c.p["E"]))
+    yield Model("q_ignored", "Verhulst's", lambda c: logistic(c, c.p["r"], c.p["K"], c.p["E"]))
+
+
+def _of_gradients(anchor: str, key: str) -> Iterator[Model]:
+    if key == "nu":
+        yield Model("gradient_in_q", "", lambda c: -(c.curve.nu**2) * c.truth)
+    for other in ("r", "E", "K", "T", anchor):
+        yield Model("gradients_swapped", f'"{key}" holds "{other}"', _bind(_entry, other))
+
+
+def _entry(c: Query, key: str) -> Floats:
+    return c.curve.parameter_gradient(c.t)[key]
