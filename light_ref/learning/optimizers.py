@@ -16,6 +16,7 @@ from .optimizer import Optimizer, Schedule
 
 Defaults = dict[str, tuple[float, ...]]
 _KERAS = ("keras2", "keras3")
+_EPSILON_INSIDE = ("keras3", "optax")
 
 
 @dataclass(frozen=True, init=False)
@@ -155,7 +156,7 @@ class Adagrad(Optimizer):
     @property
     def epsilon_inside(self) -> bool:
         """Whether ε stands under the root."""
-        return self.convention in ("keras3", "optax")
+        return self.convention in _EPSILON_INSIDE
 
     def change(self, g: Floats, slots: Sequence[Floats], eta: float | Floats, t: int) -> Floats:
         (v,) = slots
@@ -204,7 +205,10 @@ class RMSprop(_MeanSquare):
     def slots(self) -> dict[str, float]:
         return {"v": 0.0}
 
-    epsilon_inside = Adagrad.epsilon_inside
+    @property
+    def epsilon_inside(self) -> bool:
+        """Whether ε stands under the root."""
+        return self.convention in _EPSILON_INSIDE
 
     def change(self, g: Floats, slots: Sequence[Floats], eta: float | Floats, t: int) -> Floats:
         (v,) = slots

@@ -7,7 +7,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from ..arguments import InputError
-from .jobs import MAX_RUNS, Settings, checked_jobs, per_run
+from .jobs import MAX_RUNS, Job, Settings, checked_jobs, per_run
 from .loss import Loss
 from .network import Network
 from .optimizer import Optimizer
@@ -52,7 +52,7 @@ def train(
     Raises DivergenceError if the weights overflow. No argument is modified.
     """
     settings = Settings.checked(batch_size, epochs, reduction, shuffle, record)
-    own = {"X": X, "y": y, "loss": loss, "hidden": hidden, "optimizer": optimizer}
+    own: dict[str, Any] = {"X": X, "y": y, "loss": loss, "hidden": hidden, "optimizer": optimizer}
     own |= {"seed": seed, "init": init, "test": test}
     (run,) = _train([own], settings, bias=bias, positive=positive, allow_constant=allow_constant)
     if run.diverged is not None:
@@ -107,7 +107,7 @@ def train_many(
 
 def _train(runs: Sequence[dict[str, Any]], settings: Settings, **shared: Any) -> list[Run]:
     jobs = checked_jobs(runs, settings, **shared)
-    results = {}
+    results: dict[Job, Run] = {}
     for stack in stacks(jobs, settings):
         results.update(zip(stack, train_stack(stack, settings), strict=True))
     return [results[job] for job in jobs]

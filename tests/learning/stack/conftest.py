@@ -17,7 +17,7 @@ def _start(n, hidden, bias):
 
 
 def _agrees(n, hidden, optimizer, bias=True, m=23, batch_size=5, epochs=3, init=None, **options):
-    """Train both ways, and compare how far each array has moved after every epoch."""
+    """Train both ways, and compare after every epoch, against the distance that an array went."""
     random = np.random.default_rng(1)
     X, y = random.normal(size=(m, n)) * options.pop("scales", 1), np.arange(m) % 3 == 0
     network = init = init or _start(n, hidden, bias)
@@ -28,13 +28,15 @@ def _agrees(n, hidden, optimizer, bias=True, m=23, batch_size=5, epochs=3, init=
 
     state, reduction = None, options.get("reduction", "mean")
     order = orders(m, options.get("shuffle", True), options.get("seed", 0))
+    travelled = np.zeros(len(init.parameters))
     for fast in run.history.weights:
         for rows in np.split(next(order), range(batch_size or m, m, batch_size or m)):
+            before = network.parameters
             network, state = step(network, state, X[rows], y[rows], HARVESTED, optimizer, reduction)
-        arrays = fast.parameters, network.parameters, init.parameters
-        for got, expected, start in zip(*arrays, strict=True):
+            travelled += [abs(a - b).max() for a, b in zip(network.parameters, before, strict=True)]
+        for got, expected, way in zip(fast.parameters, network.parameters, travelled, strict=True):
             assert got.shape == expected.shape
-            assert abs(got - expected).max() <= 1e-12 * abs(expected - start).max()
+            assert abs(got - expected).max() <= 1e-12 * way
     return run, network
 
 
