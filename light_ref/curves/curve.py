@@ -13,6 +13,7 @@ from ..arguments import Floats, InputError, real, real_array
 from .piece import room
 from .pieces import Pieces
 from .point import Point
+from .precise import precisely
 from .stack import Stack
 
 SomeCurve = TypeVar("SomeCurve", bound="Curve")
@@ -105,6 +106,7 @@ class Curve(ABC):
         before, after = self.pieces.before, self.pieces.after
         return math.inf if before.b < 0 else max(float(after.N0), self.limit)
 
+    @precisely
     def above(self, level: float) -> tuple[float, float]:
         """The times with N(t) > level are those with low < t < high: (0, 0) if there are none.
 

@@ -1,6 +1,7 @@
 """The derivatives of N in each parameter, as N times those of ln N = ln K − ln(u)/ν.
 
-Notation is that of `point`, and J = ∫₀ˢ σ e^(−aσ) dσ = s² ψ(x) = −∂I/∂a.
+Notation is that of `point`, and J = ∫₀ˢ σ e^(−aσ) dσ = s² ψ(x) = −∂I/∂a. Each derivative comes
+from w = w₀ g + E I, from u = u₀ g + r I or from w = w₀ − b I: whichever leaves terms of one sign.
 """
 
 from collections.abc import Sequence
@@ -23,23 +24,12 @@ class Start(NamedTuple):
 
 
 def light(point: Point, T: float, always: bool, settles: bool, start: Start | None) -> Floats:
-    """∂N/∂(r, E, K, T, anchor, ν) of a Light. It `settles` if harvesting leaves an N* > 0.
-
-    Each comes from w = w₀ g + E I or from u = u₀ g + r I, whichever leaves terms of one sign.
-    """
-    piece, s, g, u = point.piece, point.s, point.g, point.u
-    harvesting = (point.t >= T) | always
+    """∂N/∂(r, E, K, T, anchor, ν) of a Light. It `settles` if harvesting leaves an N* > 0."""
+    piece, harvesting = point.piece, (point.t >= T) | always
     J = _moment(point)
-    r = _by_r(point, J)
-    w_by_E = s * piece.u0 * g + piece.r * J
-    if point.form.backward:
-        w_by_E = select(
-            point.rewound(), piece.u0 * point.integral() - piece.nu * piece.b * J, w_by_E
-        )
-    E = -w_by_E / u * harvesting
-    log_N0 = piece.u0 * g / u  # scaling K and N₀ together scales N, so ∂ln N/∂ln K = 1 − log_N0
-    K = select(log_N0 < 0.5, 1 - log_N0, piece.r * point.integral() / u) / piece.K
-    nu = -depth_by_nu(point, J, r)
+    r, E = _by_r(point, J), _by_E(point, J) * harvesting
+    log_N0, log_K = _by_scales(point)
+    K, nu = log_K / piece.K, -depth_by_nu(point, J, r)
     if start is None:  # under N_T, the whole curve slides with T
         moved_nu, by_anchor = 0.0, 1.0
         logs = [r, E, K, -point.log_derivative(), log_N0 / piece.N0, nu]
@@ -49,10 +39,11 @@ def light(point: Point, T: float, always: bool, settles: bool, start: Start | No
         logs = [own + log_N0 * m for own, m in zip((r, E, K, 0.0, 0.0, nu), moved, strict=True)]
     gradient = _times_value(point, *logs)
 
-    # Two entries level off where no input moves them, which leaves no room for many roundings.
-    drop = (1 + piece.nu) * point.drop()
-    near = abs(point.x) + abs(drop) < 1  # there, ∂N/∂N₀ = g (N/N₀)^(1+ν)
-    early = by_anchor * np.exp(select(near, point.x - drop, 0.0))
+    # Two entries level off where no input moves them, which leaves room for very few roundings.
+    # There we measure N from where it stands: near N₀ for the anchor, and near N* for ν.
+    drop = point.drop()
+    near = abs(drop) < 0.5
+    early = by_anchor * log_N0 * np.exp(-select(near, drop, 0.0))
     gradient[4] = np.where(near, narrow(early), gradient[4])
     if settles:
         near, N, delta = near_limit(point)
@@ -63,7 +54,7 @@ def light(point: Point, T: float, always: bool, settles: bool, start: Start | No
 def definition1(point: Point, free_epsilon: bool, constants: Sequence[Wide]) -> Floats:
     """∂ℓ/∂(r, E, K, T, N_T, ν[, ε]) of A eq. 9, where ln ℓ = ln εK + (λ + E/r) g.
 
-    `constants` are E, K, ln(N_T/K)^ν, and the derivatives of λ = ln_q(N_T/K) in N_T and ν.
+    `constants` are E, K, ln (N_T/K)^ν, and the derivatives of λ = ln_q(N_T/K) in N_T and ν.
     """
     piece, g = point.piece, point.g
     rate, capacity, log_power, by_N_T, by_nu = _in_force(point, constants)
@@ -78,15 +69,34 @@ def definition1(point: Point, free_epsilon: bool, constants: Sequence[Wide]) -> 
 
 
 def _moment(point: Point) -> Number:
+    """J"""
     return point.s * point.s * psi(point.x)
 
 
 def _by_r(point: Point, J: Number) -> Number:
+    """∂ln N/∂r = (s w₀ g + E J)/u"""
     piece = point.piece
-    by_a = point.s * piece.w0 * point.g + piece.E * J  # −∂w/∂a
+    top = point.s * piece.w0 * point.g + piece.E * J
     if point.form.backward:
-        by_a = select(point.rewound(), piece.w0 * point.integral() - piece.b * J, by_a)
-    return by_a / point.u
+        top = select(point.rewound(), piece.w0 * point.integral() - piece.b * J, top)
+    return top / point.u
+
+
+def _by_E(point: Point, J: Number) -> Number:
+    """∂ln N/∂E = −(s u₀ g + r J)/u, where harvesting is in force."""
+    piece = point.piece
+    top = point.s * piece.u0 * point.g + piece.r * J
+    if point.form.backward:
+        top = select(point.rewound(), piece.u0 * point.integral() - piece.nu * piece.b * J, top)
+    return -top / point.u
+
+
+def _by_scales(point: Point) -> tuple[Number, Number]:
+    """∂ln N/∂ln N₀ = u₀ g/u and ∂ln N/∂ln K = r I/u. They sum to 1, and the smaller is surer."""
+    start = point.piece.u0 * point.g / point.u
+    capacity = point.piece.r * point.integral() / point.u
+    early = abs(capacity) < abs(start)
+    return select(early, 1 - capacity, start), select(early, capacity, 1 - start)
 
 
 def _in_force(point: Point, constants: Sequence[Wide]) -> list[Number]:

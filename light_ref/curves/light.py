@@ -75,6 +75,7 @@ class Light(Curve):
         return curve.replace(E=curve.msy().E)
 
     @cached_property
+    @precisely
     def pieces(self) -> Pieces:
         return self._harvested_from(self._free.w0)
 

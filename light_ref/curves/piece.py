@@ -89,10 +89,6 @@ class Piece:
         return difference(self.log_K, self.L)
 
     @_constant
-    def one_minus_K(self) -> Decimal:
-        return 1 - self.K
-
-    @_constant
     def w0_by_nu(self) -> Decimal:
         """∂w₀/∂ν at a fixed N₀."""
         return self.L**2 * exprel_slope(self.nu * self.L)
@@ -115,6 +111,10 @@ class Piece:
     @_constant
     def final_N(self) -> Decimal:
         return self.K * (-self.final_L.min(FAR)).exp()
+
+    @_constant
+    def log_final_N(self) -> Decimal:
+        return difference(self.log_K, self.final_L)
 
     @_constant
     def final_L_by_nu(self) -> Decimal:

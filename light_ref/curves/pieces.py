@@ -39,6 +39,7 @@ class Pieces:
             segments=len(self.segments[0]),
             unit=K == 1,
             bounded=K <= 1 and self.before.b >= 0,
+            topped=K > 1 and self.after.b > 0 and self.after.log_final_N <= 0,
             remote=nu != 1 and any(abs(float(piece.L)) > _NEAR for piece in self.segments[0]),
             backward=self.before.E > 0 or (self.at_zero is not None and self.after.E > 0),
             harvested=self.after.E > 0,

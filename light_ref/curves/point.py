@@ -25,6 +25,7 @@ class Form(NamedTuple):
     segments: int
     unit: bool  # K = 1
     bounded: bool  # N ≤ 1 throughout
+    topped: bool  # K > 1, and harvesting stops N from rising past 1
     remote: bool  # a piece starts far from K
     backward: bool  # a harvested piece serves before its start
     harvested: bool  # E > 0 on some piece
@@ -115,6 +116,9 @@ class Point:
         else:
             level, depth = self._from_nearer(self.piece.log_K, self.piece.log_N0)
             log = level - depth
+        if self.form.topped:  # N* may be 1, and 1 − N then comes from the distance to N* alone
+            deficit = self.log_deficit()
+            log = select(deficit < 2.0**-6, self.piece.log_final_N - deficit, log)
         if self.form.critical:  # ln N ~ −q ln t: too slow for any finite time to stand for ∞
             log = select((narrow(self.t) == np.inf) & (self.piece.minus_a == 0), -np.inf, log)
         return log
@@ -166,7 +170,7 @@ class Verhulst(Point):
     def odds(self, factor: Number = _ONE) -> Number:
         if self.form.unit:
             return factor / self.w
-        return factor * self.piece.K / (self.piece.one_minus_K + self.w)
+        return super().odds(factor)
 
 
 class Gompertz(Point):

@@ -55,7 +55,7 @@ class CrossEntropy(_CurveLoss):
         vars(self)["clip"] = real("clip", self.clip, at_least=0, below=0.5)
         before, after = self.curve.pieces.before, self.curve.pieces.after
         starts_below = after.log_N0 < 0 and before.b >= 0
-        if not starts_below or (after.b > 0 and after.final_N > 1):
+        if not starts_below or (after.b > 0 and after.log_final_N > 0):
             raise InputError(
                 f"cross-entropy needs a curve below 1 everywhere, and {self.curve!r} reaches "
                 f"{self.curve.supremum:.6g}; keep K at most 1 and {self.curve.anchor} below it, "

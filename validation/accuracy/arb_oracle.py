@@ -123,8 +123,8 @@ def quantities(curve, inputs, harvesting):
         return {}
     log, rate, deficit = solved
     # Far out, Arb's exp gives a loose ball; but any product with N is then out of range anyway.
-    far = abs(log.v) > 2**20
-    N = (log.v if not far else arb(2**20)).exp() if not log.v < -(2**20) else ZERO
+    far = abs(log.v) > 2**60
+    N = (log.v if not far else arb(2**60)).exp() if not log.v < -(2**60) else ZERO
     complement = 1 - N if far else -expm1(log.v)
     found = {
         "value": N,
@@ -146,7 +146,7 @@ def quantities(curve, inputs, harvesting):
         limit = (log.v + deficit).exp() if deficit < 1 else arb(final_value(curve, inputs))
         found["LogMargin", "loss", 1] = deficit
         found["LogMargin", "loss_derivative", 1] = -rate.v
-        found["Deficit", "loss", 1] = -limit * expm1(-deficit) if deficit < 2**20 else limit
+        found["Deficit", "loss", 1] = -limit * expm1(-deficit) if deficit < 2**60 else limit
         found["Deficit", "loss_derivative", 1] = -N * rate.v
     return found
 

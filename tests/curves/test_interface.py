@@ -1,0 +1,159 @@
+"""Ufunc habits, the curve as a value, and what is refused."""
+
+import dataclasses
+import decimal
+import math
+import pickle
+import tracemalloc
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+import light_ref as lr
+
+FUNCTIONS = "__call__", "log", "log_complement", "derivative", "log_derivative", "second_derivative"
+CURVES = [
+    lr.Light(),
+    lr.Light(r=4.08, E=1, T=0.1),
+    lr.Light(r=4.08, E=8, T=0.1, q=math.inf),
+    lr.Light(r=2, E=4, K=2, N_T=1e-3, q=2),
+    lr.Light.from_initial(N_0=0.3, r=2, E=1, T=-1, harvest="always"),
+    lr.Definition1(E=0.2, q=2, epsilon=0.9),
+]
+
+
+def everything(curve, t):
+    return [getattr(curve, name)(t) for name in FUNCTIONS] + [*curve.parameter_gradient(t).values()]
+
+
+@pytest.mark.parametrize("curve", CURVES, ids=repr)
+class TestHabits:
+    def test_a_result_does_not_depend_on_its_neighbours(self, curve):
+        t = [-np.inf, -1e308, -800, -170, -1.6, -0.5, 0, 1e-300, 0.1, 2, 200, 900, np.inf, np.nan]
+        one_by_one = np.transpose([everything(curve, x) for x in t])
+        np.testing.assert_array_equal(everything(curve, t), one_by_one)
+
+    @pytest.mark.parametrize("shape", [(), (0,), (1,), (3, 0), (2, 3, 2)])
+    def test_the_shape_is_kept(self, curve, shape):
+        for result in everything(curve, np.full(shape, 0.25, dtype=np.float32)):
+            assert (result.shape, result.dtype) == (shape, np.float64)
+            assert isinstance(result, float) == (shape == ())
+
+    def test_blocks_join_up_and_the_input_is_left_alone(self, curve):
+        t = np.linspace(0, 9, 2 * 6007).reshape(2, -1).T
+        t[-1, -1] = 1e4
+        t.flags.writeable = False
+        for whole, part in zip(everything(curve, t), everything(curve, t[::-77]), strict=True):
+            np.testing.assert_array_equal(whole[::-77], part)
+
+    def test_the_callers_arithmetic_settings_do_not_matter(self, curve):
+        t = [-1e4, -3, 0.5, 1e4]
+        expected = everything(curve, t), curve.limit, curve.supremum, curve.above(0.3)
+        strict = decimal.Context(prec=3, traps=[decimal.Inexact, decimal.FloatOperation])
+        with np.errstate(all="raise"), decimal.localcontext(strict):
+            fresh = curve.replace()
+            found = everything(fresh, t), fresh.limit, fresh.supremum, fresh.above(0.3)
+        np.testing.assert_equal(found, expected)
+
+    def test_a_curve_is_a_value(self, curve):
+        curve(0.5)
+        names = {"Light": lr.Light, "Definition1": lr.Definition1, "inf": math.inf}
+        for copy in pickle.loads(pickle.dumps(curve)), eval(repr(curve), names), curve.replace():
+            assert (copy, hash(copy), copy(0.5)) == (curve, hash(curve), curve(0.5))
+        assert curve.replace(r=7) == dataclasses.replace(curve, r=7) != curve
+        with pytest.raises(dataclasses.FrozenInstanceError):
+            curve.r = 2
+
+
+def test_extra_memory_stays_below_the_output():
+    t = np.linspace(-9, 9, 500_000)
+    tracemalloc.start()
+    result = CURVES[2](t)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2 * result.nbytes
+
+
+def test_any_real_numbers_will_do():
+    curve = lr.Light(r=np.float32(2), E=Fraction(1, 2), K=np.array(1), q=np.int64(1))
+    assert curve.parameters == {"r": 2, "E": 0.5, "K": 1, "T": 0, "N_T": 0.5, "q": 1}
+    assert all(type(x) is float for x in curve.parameters.values())
+    np.testing.assert_array_equal(curve([True, 2, Fraction(3)]), curve([1.0, 2.0, 3.0]))
+
+
+def test_names():
+    light, initial, definition = lr.Light(q=4), lr.Light.from_initial(), lr.Definition1()
+    assert (light.nu, lr.Light(q=math.inf).nu, light.N_0) == (0.25, 0, None)
+    assert list(light.parameter_gradient(1)) == ["r", "E", "K", "T", "N_T", "nu"]
+    assert list(initial.parameter_gradient(1)) == ["r", "E", "K", "T", "N_0", "nu"]
+    assert list(definition.parameter_gradient(1)) == list(light.parameter_gradient(1))
+    assert initial.parameters == {"r": 1, "E": 0, "K": 1, "T": 0, "N_0": 0.5, "q": 1}
+    assert definition.parameters == lr.Light().parameters
+    assert initial.harvest == light.harvest == "after"
+    assert not hasattr(definition, "msy")
+
+
+@pytest.mark.parametrize("make", [lr.Light, lr.Light.from_initial, lr.Definition1])
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        *[("r", bad) for bad in (0, -1, math.inf, math.nan, 1j, "1", None, [1, 2])],
+        *[("E", bad) for bad in (-1e-300, math.inf)],
+        *[("K", bad) for bad in (0, math.inf)],
+        *[("T", bad) for bad in (math.inf, math.nan)],
+        *[("q", bad) for bad in (-1, 1e-10, -math.inf, math.nan)],
+    ],
+)
+def test_a_bad_parameter_is_named(make, name, value):
+    with pytest.raises(lr.InputError, match=rf"^{name} "):
+        make(**{name: value})
+
+
+@pytest.mark.parametrize(
+    ("attempt", "message"),
+    [
+        (lambda: lr.Light(q=0), r"paper A's q.*Paper B's q is its reciprocal.*q=math\.inf"),
+        (lambda: lr.Light(N_T=0), "^N_T must be above 0"),
+        (lambda: lr.Light(K=0.4), "^N_T must be at most K = 0.4"),
+        (lambda: lr.Light.from_initial(N_0=2), "^N_0 must be at most K"),
+        (lambda: lr.Light.from_initial(r=2, E=2, q=0.5, T=-2e11), r"^\(r \+ E/q\) \* abs\(T\) "),
+        (lambda: lr.Light(harvest="never"), "^harvest must be one of 'after', 'always'"),
+        (lambda: lr.Definition1(epsilon=0), "^epsilon must be above 0"),
+        (lambda: lr.Light().replace(N_0=0.1), "no N_0; it has r, E, K, T, N_T, q, harvest"),
+        (lambda: lr.Light().above(0), "^level "),
+        (lambda: lr.Light()(1j), "^t is complex"),
+        (lambda: lr.Light().log("1"), "^t must hold real numbers"),
+        (lambda: lr.Light().derivative([[1], [2, 3]]), "^t must be an array"),
+        (lambda: lr.Light().parameter_gradient(None), "^t must hold real numbers"),
+    ],
+)
+def test_refusals(attempt, message):
+    with pytest.raises(lr.InputError, match=message):
+        attempt()
+
+
+@pytest.mark.parametrize(
+    ("curve", "increasing", "limit", "supremum", "above_half"),
+    [
+        (lr.Light(), True, 1, 1, (0, math.inf)),
+        (lr.Light(E=0.5, N_T=0.2), True, 0.5, 0.5, (0, 0)),
+        (lr.Light(E=0.75), False, 0.25, 0.5, (0, 0)),
+        (lr.Light(E=1, N_T=0.8), False, 0, 0.8, (-math.log(4), 0.75)),
+        (lr.Light(E=0.25, N_T=1), False, 0.75, 1, (-math.inf, math.inf)),
+        (lr.Light(E=0.75, T=1, harvest="always"), False, 0.25, math.inf, (-math.inf, 1)),
+        (lr.Light(N_T=0.1), True, 1, 1, (math.log(9), math.inf)),
+        (lr.Definition1(epsilon=0.4), True, 0.4, 0.4, (0, 0)),
+    ],
+)
+def test_outline(curve, increasing, limit, supremum, above_half):
+    assert (curve.increasing, curve.limit, curve.supremum) == (increasing, limit, supremum)
+    assert curve.above(0.5) == pytest.approx(above_half, rel=4e-16, abs=0)
+
+
+@pytest.mark.parametrize("level", [0.3, 0.4, 0.55, 0.6, 0.7])
+def test_the_ends_of_above_are_the_nearest_floats_outside(level):
+    curve = lr.Light(r=2, E=3, T=1, N_T=0.8, q=2)
+    low, high = curve.above(level)
+    for end, inside in (low, math.nextafter(low, high)), (high, math.nextafter(high, low)):
+        assert lr.exact.value(curve, end) <= level < lr.exact.value(curve, inside)

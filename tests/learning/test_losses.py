@@ -1,0 +1,144 @@
+"""The three losses. Their accuracy without a clip is tested with the curves'."""
+
+import math
+import pickle
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+import light_ref as lr
+from light_ref import exact
+
+Z = np.concatenate([np.linspace(-12, 12, 41), [-np.inf, -1e308, -800, 800, 1e308, np.inf, np.nan]])
+RISING = lr.Light(r=2, E=0.3, T=0.5, N_T=0.2, q=2)
+initial = lr.Light.from_initial
+
+
+@pytest.mark.parametrize("kind", [lr.CrossEntropy, lr.LogMargin])
+def test_on_the_sigmoid_it_is_the_logistic_loss(kind):
+    loss, z = kind(lr.Light()), np.linspace(-40, 40, 33)
+    for y, sign in (1, 1), (0, -1):
+        np.testing.assert_allclose(loss(z, y), np.logaddexp(0, -sign * z), rtol=1e-15)
+        np.testing.assert_allclose(loss.derivative(z, y), -sign * expit(-sign * z), rtol=1e-15)
+
+
+@pytest.mark.parametrize("y", [0, 1])
+@pytest.mark.parametrize(
+    "loss",
+    [
+        lr.LogMargin(RISING),
+        lr.Deficit(RISING),
+        lr.CrossEntropy(lr.Light(r=4.08), clip=1e-7),
+        lr.CrossEntropy(lr.Light(r=80), clip=1e-20),
+        lr.CrossEntropy(lr.Light(r=0.3), clip=0.2),
+        lr.CrossEntropy(RISING, clip=1e-3),
+        lr.CrossEntropy(lr.Light(r=4, E=8, N_T=0.8), clip=1e-7),
+        lr.CrossEntropy(lr.Light(r=8, E=1, q=math.inf), clip=1e-7),
+        lr.CrossEntropy(initial(r=8, E=12, T=5), clip=1e-7),  # clipped at both ends and on top
+        lr.CrossEntropy(initial(r=8, E=2, T=5), clip=1e-7),
+        lr.CrossEntropy(lr.Light(K=1e-9, N_T=1e-10), clip=1e-7),  # clipped throughout
+    ],
+    ids=repr,
+)
+def test_against_exact(loss, y):
+    for quantity, got in ("loss", loss(Z, y)), ("loss_derivative", loss.derivative(Z, y)):
+        np.testing.assert_allclose(got, exact.rounded(quantity, loss, Z, y=y), 1e-13, 1e-300)
+
+
+@pytest.mark.parametrize("make", [lr.CrossEntropy, lambda c: lr.CrossEntropy(c, 1e-7), lr.Deficit])
+@pytest.mark.parametrize("columns", [7, 2100])
+def test_a_kernel_gives_each_loss_its_own_bits(make, columns):
+    curves = [
+        *(
+            lr.Light(r=r, E=E, T=T, N_T=0.2, q=q)
+            for r, E, T in [(1, 0, 0), (4, 1, 2)]
+            for q in (1, 2, 3, math.inf)
+        ),
+        *(initial(N_0=0.2, r=r, E=0.1, T=T) for r in (2, 3) for T in (1, -r)),
+        lr.Light(r=2, K=0.9, N_T=0.1),
+        lr.Light(r=9, E=2, N_T=1e-9, q=2),
+        lr.Light(r=9, E=2, N_T=0.1, harvest="always"),
+        lr.Definition1(r=2, E=0.1),
+    ]
+    if make is not lr.Deficit:
+        curves.append(lr.Light(r=4, E=4))
+    stacks = {}
+    for loss in map(make, curves):
+        stacks.setdefault(loss.kind, []).append(loss)
+    assert max(map(len, stacks.values())) >= 4
+    rng = np.random.default_rng(0)
+    for losses in stacks.values():
+        losses = losses * 2
+        z, y = rng.normal(0, 3, (len(losses), columns)), rng.random((1, columns)) < 0.5
+        z[0, :3] = -900, 900, np.nan
+        kernel = type(losses[0]).kernel(losses)
+        for loss, row, value, slope in zip(
+            losses, z, kernel.value(z, y), kernel.slope(z, y), strict=True
+        ):
+            np.testing.assert_array_equal(value, loss(row, y[0]))
+            np.testing.assert_array_equal(slope, loss.derivative(row, y[0]))
+
+
+def test_clips_do_not_share_a_kernel():
+    assert lr.CrossEntropy(RISING).kind != lr.CrossEntropy(RISING, 1e-7).kind
+
+
+@pytest.mark.parametrize("kind", [lr.CrossEntropy, lr.LogMargin, lr.Deficit])
+def test_labels_shapes_and_pickling(kind):
+    loss, z = kind(RISING), np.array([-1.0, 0.3, 2.0])
+    expected = loss(z, [0, 1, 0])
+    for y in [-1, 1, -1], [False, True, False], [0.0, 1.0, 0.0]:
+        np.testing.assert_array_equal(loss(z, y), expected)
+    table = loss(z[:, np.newaxis], [0, 1])
+    np.testing.assert_array_equal(table[[0, 1, 2], [0, 1, 0]], expected)
+    assert isinstance(loss(0.3, 1), float)
+    assert isinstance(loss.derivative(0.3, True), float)
+    assert loss([], []).shape == (0,)
+    copy = pickle.loads(pickle.dumps(loss))
+    assert (copy, copy(0.3, 1)) == (loss, expected[1])
+
+
+def test_how_each_loss_classifies():
+    curve = lr.Light(N_T=0.2)
+    assert lr.CrossEntropy(curve).positive_interval == pytest.approx((math.log(4), math.inf))
+    assert lr.LogMargin(curve).positive_interval == (0, math.inf)
+
+
+@pytest.mark.parametrize(
+    "curve",
+    [
+        lr.Light(K=2, E=0.5),
+        lr.Light(K=2, E=3),
+        initial(r=16, T=100),
+        lr.Light(E=0.5, harvest="always"),
+    ],
+)
+def test_cross_entropy_takes_any_curve_that_stays_below_1(curve):
+    loss, z = lr.CrossEntropy(curve), np.linspace(-5, 2000, 30)
+    np.testing.assert_allclose(loss(z, 0), exact.rounded("loss", loss, z, y=0), rtol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("attempt", "message"),
+    [
+        (lambda: lr.CrossEntropy(lr.Light(K=1.5)), "below 1 everywhere.*reaches 1.5;"),
+        (lambda: lr.CrossEntropy(lr.Light(N_T=1, E=1)), "below 1 everywhere.*reaches 1;"),
+        (lambda: lr.CrossEntropy(lr.Light(E=0.75, harvest="always")), "reaches inf"),
+        (lambda: lr.CrossEntropy(RISING, clip=0.5), "^clip must be below 0.5"),
+        (lambda: lr.CrossEntropy(RISING, clip=-1), "^clip must be at least 0"),
+        (lambda: lr.CrossEntropy(lr.Light), "^curve must be a Light or a Definition1"),
+        (lambda: lr.LogMargin("V"), "^curve must be a Light or a Definition1"),
+        (lambda: lr.LogMargin(lr.Light(E=0.75)), "^LogMargin needs an increasing.*tends to 0.25"),
+        (lambda: lr.Deficit(lr.Light(E=0.5)), "^Deficit needs an increasing curve"),
+        (lambda: lr.Deficit(RISING)([1, 2], [1, 2]), r"^y must hold 0 and 1.*not \[1.0, 2.0\]"),
+        (lambda: lr.Deficit(RISING)([1, 2, 3], [-1, 0, 1]), "^y must hold 0 and 1"),
+        (lambda: lr.Deficit(RISING)(1, np.nan), "^y must hold 0 and 1"),
+        (lambda: lr.Deficit(RISING)([1, 2, 3], [0, 1]), r"^z has shape \(3,\) and y has shape"),
+        (lambda: lr.Deficit(RISING).derivative(1j, 1), "^z is complex"),
+        (lambda: lr.Deficit(RISING)(1, "yes"), "^y must hold real numbers"),
+    ],
+)
+def test_refusals(attempt, message):
+    with pytest.raises(lr.InputError, match=message):
+        attempt()
