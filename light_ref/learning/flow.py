@@ -4,6 +4,7 @@ On separable data the gradient falls like 1/t. In the time s = ln(1 + t) the flo
 dθ/ds = −(1 + t) ∇L, which moves at a steady pace, and t = 1e100 is only s = 230.
 """
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -110,7 +111,8 @@ def gradient_flow(
         return result
 
     s, state = np.log1p(times), _flat(start.parameters)
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "lsoda")  # the error below says it better
         solution = solve_ivp(
             velocity, (0, s[-1]), state, "LSODA", dense_output=True, rtol=tolerance, atol=tolerance
         )
