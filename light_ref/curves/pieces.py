@@ -46,6 +46,6 @@ class Pieces:
             critical=self.after.a == 0,
         )
 
-    def kind(self) -> Form:
+    def kind(self) -> tuple[object, ...]:
         """Curves of one kind can be stacked: the terms left out here only ever add zero."""
         return self.form._replace(harvested=False, critical=False)

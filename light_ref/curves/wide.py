@@ -46,6 +46,9 @@ class Wide(NDArrayOperatorsMixin):
     def take(self, index: Any) -> "Wide":
         return Wide(self.m.take(index), self.k.take(index))
 
+    def clip(self: Number, low: float, high: float) -> "Wide":
+        return np.minimum(np.maximum(self, low), high)
+
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         operation = _OPERATIONS.get(ufunc)
         if operation is None or method != "__call__" or options:
@@ -85,8 +88,8 @@ def fade(scale: Number, depth: Number) -> Number:
         # Three factors, each a normal number. Past `last`, no finite scale lifts their product.
         wide = isinstance(depth, Wide)
         last = REACH / 2 if wide else _DEEP
-        half = _between(exponent * 0.5 + _DEEP / 2, -last, 0.0)
-        result = np.exp(_between(exponent, -_DEEP, np.inf))
+        half = (exponent * 0.5 + _DEEP / 2).clip(-last, 0.0)
+        result = np.exp(exponent.clip(-_DEEP, np.inf))
         with np.errstate(under="ignore"):
             rest = np.exp(half)
             if wide or np.isinf(scale).any():
@@ -98,10 +101,6 @@ def fade(scale: Number, depth: Number) -> Number:
     result = np.exp(exponent)
     result *= scale
     return result
-
-
-def _between(x: Number, low: float, high: float) -> Number:
-    return np.minimum(np.maximum(x, low), high) if isinstance(x, Wide) else x.clip(low, high)
 
 
 def _widen(x: Number) -> Wide:

@@ -31,9 +31,8 @@ def main():
                     worst[row] = float(C.max()), curve, float(t[C.argmax()])
 
     print(f"{len(cases):,} curves, {sum(t.size for _, t in cases):,} points\n")
-    print(
-        "| Quantity | Results | C at the 99.9th percentile | Largest C |\n| --- | ---: | ---: | ---: |"
-    )
+    print("| Quantity | Results | C at the 99.9th percentile | Largest C |")
+    print("| --- | ---: | ---: | ---: |")
     for row, lists in constants.items():
         C = np.concatenate(lists)
         print(f"| {row} | {C.size:,} | {np.quantile(C, 0.999):.2f} | {C.max():.2f} |")

@@ -10,7 +10,8 @@ import numpy as np
 from flint import arb, ctx
 
 import light_ref as lr
-from light_ref.conformance.oracles import Measured, curve_of, gradient_keys, inexact_inputs
+from light_ref.conformance.batch import curve_of, gradient_keys
+from light_ref.conformance.oracles import Measured, inexact_inputs
 
 ZERO, ONE = arb(0), arb(1)
 NEGLIGIBLE = arb(2) ** -1150  # far below the smallest subnormal
@@ -200,15 +201,17 @@ def to_float(ball):
     return float(middle) if abs(middle) > NEGLIGIBLE else 0.0
 
 
-def oracle(quantity, subject, t, y, eps):
+def oracle(quantity, batch, eps):
     """Arb as an oracle for `light_ref.conformance.rule.reference`."""
-    truth, residual, unit = np.full((3, t.size), np.nan)
-    for i, time in enumerate(t.tolist()):
-        key = quantity if y is None else (type(subject).__name__, quantity, int(y[i]))
-        if found := measure(curve_of(subject), time).get(key):
+    truth, residual, unit = np.full((3, *batch.t.shape), np.nan)
+    for at, time in np.ndenumerate(batch.t):
+        subject, key = batch.subjects[at[0]], quantity
+        if batch.y is not None:
+            key = type(subject).__name__, quantity, int(batch.y[at])
+        if found := measure(curve_of(subject), float(time)).get(key):
             f, size = found
-            truth[i] = to_float(f)
-            if np.isfinite(truth[i]):
+            truth[at] = to_float(f)
+            if np.isfinite(truth[at]):
                 with ctx.workprec(256):
-                    residual[i], unit[i] = to_float(f - truth[i]), to_float(eps * size)
+                    residual[at], unit[at] = to_float(f - truth[at]), to_float(eps * size)
     return Measured(truth, np.nan_to_num(residual), unit)

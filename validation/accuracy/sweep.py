@@ -1,5 +1,6 @@
 """The least C that each float64 quantity needs, with truth and sensitivities from Arb."""
 
+from light_ref.conformance.batch import Batch
 from light_ref.conformance.precision import PRECISIONS
 from light_ref.conformance.rule import reference
 
@@ -12,6 +13,7 @@ def needed(case):
     curve, t = case
     rows = []
     for row, quantity, subject, y, got in results(curve, t):
-        rule = reference(oracle, quantity, subject, t, y, PRECISIONS["float64"])
+        batch = Batch([subject], t[None], None if y is None else y[None])
+        rule = reference(oracle, quantity, batch, PRECISIONS["float64"]).at(0)
         rows.append((row, rule.needed(got), got, rule.truth))
     return rows

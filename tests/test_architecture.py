@@ -1,0 +1,63 @@
+"""Imports point one way, and `import light_ref` stays light."""
+
+import ast
+import subprocess
+import sys
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+LAYERS = [
+    *("arguments", "extras", "files", "delimited"),
+    *("curves", "learning", "exact", "printed", "claims", "conformance", "testing", "study", "cli"),
+]
+SOURCES = [
+    path.relative_to(ROOT)
+    for path in sorted((ROOT / "light_ref").rglob("*.py"))
+    if path.parent.name != "light_ref" or not path.name.startswith("__")
+]
+
+
+def imports(path):
+    """The full name of everything that a file imports, at any depth."""
+    for node in ast.walk(ast.parse((ROOT / path).read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), ".".join(path.parts[:-1]))
+            yield from (f"{module}.{alias.name}" for alias in node.names)
+
+
+def test_imports_point_up_the_layers():
+    wrong = []
+    for path in SOURCES:
+        allowed = [*LAYERS[: LAYERS.index(path.with_suffix("").parts[1]) + 1], "__version__"]
+        for name in imports(path):
+            package, layer, *_ = f"{name}.".split(".")
+            if package == "validation" or (package == "light_ref" and layer not in allowed):
+                wrong.append(f"{path} imports {name}")
+    assert wrong == []
+
+
+def test_exact_takes_none_of_the_arithmetic_that_it_checks():
+    arithmetic = "piece", "point", "precise", "wide", "stack", "gradient", "remainders", "descent"
+    for path in SOURCES:
+        if path.parts[1] == "exact":
+            for name in imports(path):
+                if name.startswith(("light_ref.curves", "light_ref.learning")):
+                    assert name.split(".")[2] not in arithmetic or name.endswith(".orders"), path
+
+
+def test_importing_the_package_loads_numpy_alone():
+    code = "import sys, light_ref; print(*{name.partition('.')[0] for name in sys.modules})"
+    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
+    assert not {"mpmath", "scipy", "matplotlib", "pytest", "hypothesis", "sklearn"} & set(loaded)
+
+
+def test_an_unknown_name_is_an_attribute_error():
+    import light_ref
+
+    with pytest.raises(AttributeError, match="no attribute 'Lite'"):
+        _ = light_ref.Lite

@@ -1,0 +1,106 @@
+"""Every example in the README and the docs runs, page by page and from top to bottom."""
+
+import doctest
+import importlib.util
+import re
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+
+import light_ref
+from light_ref.cli.main import COMMANDS, main
+from light_ref.extras import MissingExtraError
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MODULES = sorted(
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+    for path in (ROOT / "light_ref").rglob("*.py")
+    if ">>> " in path.read_text(encoding="utf-8")
+)
+FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+BLOCK = re.compile(r"^```(pycon|python|console)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+OPTIONAL = "torch|jax|optax|keras|dask|distributed|matplotlib|sklearn"
+
+
+def run_doctest(text, namespace, name):
+    test = doctest.DocTestParser().get_doctest(text, namespace, name, name, 0)
+    failed, attempted = doctest.DocTestRunner(optionflags=FLAGS).run(test, clear_globs=False)
+    assert attempted
+    assert not failed
+    namespace.update(test.globs)
+
+
+def run_python(text, namespace, name):
+    if saved := re.match(r"# (\w+\.py)\n", text):
+        Path(saved[1]).write_text(text, encoding="utf-8")
+    exec(compile(text, name, "exec"), namespace)
+
+
+def run_console(text, capsys):
+    """Run each `$ light-ref` line. What the page shows under it must be what it prints."""
+    for command, shown in re.findall(
+        r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text.replace("\\\n", ""), re.M
+    ):
+        words = shlex.split(command, comments=True)
+        assert words[0] == "light-ref", f"{command!r} cannot be run here; use an sh block"
+        expected = re.search(r"# exit (\d)", command)
+        capsys.readouterr()
+        status = main(words[1:])
+        printed = capsys.readouterr()
+        if "is not installed" in printed.err:
+            pytest.skip(printed.err)
+        assert status == int(expected[1] if expected else 0), printed.err
+        if shown.strip():
+            checker = doctest.OutputChecker()
+            assert checker.check_output(shown, printed.out or printed.err, FLAGS), printed.out
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_page(page, tmp_path, monkeypatch, capsys):
+    text = page.read_text(encoding="utf-8")
+    for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", text):
+        assert (page.parent / target).exists(), f"broken link to {target}"
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [str(tmp_path), *sys.path])
+    monkeypatch.setenv("KERAS_BACKEND", "jax")
+    namespace = {"__name__": "example"}
+    for language, block in BLOCK.findall(text):
+        for package in re.findall(rf"(?:import|from) ({OPTIONAL})\b", block):
+            if not importlib.util.find_spec(package):
+                pytest.skip(f"the rest of the page needs {package}")
+        try:
+            if language == "console":
+                run_console(block, capsys)
+            else:
+                (run_doctest if language == "pycon" else run_python)(block, namespace, page.name)
+        except MissingExtraError as error:
+            pytest.skip(str(error))
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_the_docstrings(name):
+    failed, attempted = doctest.testmod(importlib.import_module(name), optionflags=FLAGS)
+    assert attempted
+    assert not failed
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_has_an_example(command, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main([command, "--help"])
+    assert re.search(rf"example:\n.*light-ref {command}", capsys.readouterr().out, re.DOTALL)
+
+
+def test_the_manual_is_complete():
+    readme, api = (path.read_text(encoding="utf-8") for path in (PAGES[0], ROOT / "docs/api.md"))
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    assert [name for name in light_ref.__all__ if f"`{name}" not in api] == []
+
+
+def test_ci_runs_the_readmes_test_command():
+    command = 'pip install ".[test]" && pytest'
+    assert command in PAGES[0].read_text(encoding="utf-8")
+    assert command in (ROOT / ".ci/run").read_text(encoding="utf-8")

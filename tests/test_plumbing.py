@@ -1,0 +1,48 @@
+"""Argument checks, optional imports and whole-or-nothing writes."""
+
+import errno
+import math
+
+import pytest
+
+from light_ref.arguments import InputError, integer, real
+from light_ref.cli.main import main
+from light_ref.extras import MissingExtraError, require
+from light_ref.files import replacing
+
+
+@pytest.mark.parametrize("value", [True, 1.0, "1", None, -1, 11])
+def test_integer_refuses(value):
+    with pytest.raises(InputError, match=r"^epochs must be"):
+        integer("epochs", value, at_most=10)
+
+
+def test_bounds_are_open_or_closed_as_named():
+    assert (real("x", 1, at_least=1, at_most=1), integer("n", 10, at_most=10)) == (1, 10)
+    assert real("q", math.inf, at_most=math.inf) == math.inf
+    for bound in {"above": 1}, {"below": 1}, {"at_most": 0.5}:
+        with pytest.raises(InputError, match=r"^x must be"):
+            real("x", 1, **bound)
+
+
+def test_a_missing_package_is_named_with_its_install_line():
+    with pytest.raises(MissingExtraError, match=r'no_such is not.*pip install "\.\[study\]"'):
+        require("no_such.module", "study")
+    with pytest.raises(MissingExtraError, match="pip install no_such"):
+        require("no_such")
+
+
+@pytest.mark.parametrize("failure", [OSError(errno.ENOSPC, "No space"), KeyboardInterrupt()])
+def test_a_failed_write_leaves_the_earlier_file_whole(tmp_path, failure):
+    path = tmp_path / "results"
+    with replacing(path) as file:
+        file.write(b"earlier")
+    with pytest.raises(type(failure)), replacing(path) as file:
+        file.write(b"lat")
+        raise failure
+    assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], b"earlier")
+
+
+def test_a_missing_file_exits_2_without_a_traceback(tmp_path, capsys):
+    assert main(["train", str(tmp_path / "absent.csv")]) == 2
+    assert "absent.csv" in capsys.readouterr().err
