@@ -3,11 +3,12 @@
 import csv
 import os
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from .arguments import InputError, choice, integer
@@ -21,6 +22,7 @@ SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": 
 # A number with either decimal mark. It serves to find the layout, never to give a value.
 _NUMERAL = re.compile(r"[-+−]?(?:\d+(?:[.,]\d+)*\.?|[.,]\d+)(?:[eE][-+]?\d+)?")
 _SAMPLE_LINES = 200
+_SAMPLE_CHARACTERS = 1_000_000
 
 
 class Row(NamedTuple):
@@ -59,11 +61,12 @@ def read(
     """Find the separator, unless it is named, and the title that follows the first `skip` lines."""
     name, skip = os.fspath(path), integer("--skip", skip)
     lines = read_lines(path, encoding)
+    head = _head(lines[skip:])
     if separator is None:
-        mark = max(SEPARATORS.values(), key=lambda mark: _fit(_sample(lines, mark, skip), mark))
+        mark = max(SEPARATORS.values(), key=lambda mark: _fit(_sample(head, mark), mark))
     else:
         mark = SEPARATORS[choice("--separator", separator, SEPARATORS)]
-    sample = list(islice(_rows(name, lines, mark, skip), _SAMPLE_LINES))
+    sample = list(islice(_rows(name, lines, mark, skip), len(head)))
     if not sample:
         raise InputError(f"{name} has no rows" + (f" after line {skip}" if skip else ""))
     width = _commonest_width(sample)
@@ -151,11 +154,17 @@ def _are_whole_rows(lines: list[str], separator: str, width: int) -> bool:
     return width > 2 and all(line.count(separator) == width - 1 for line in lines)
 
 
-def _sample(lines: list[str], separator: str, skip: int) -> list[Row]:
-    head = [line for line in lines[skip : skip + _SAMPLE_LINES] if not line.startswith("#")]
+def _head(lines: list[str]) -> list[str]:
+    """The first lines that are not blank: enough to show the layout, however long they are."""
+    head = list(islice(filter(str.strip, lines), _SAMPLE_LINES))
+    return head[: max(3, bisect(list(accumulate(map(len, head))), _SAMPLE_CHARACTERS))]
+
+
+def _sample(head: list[str], separator: str) -> list[Row]:
+    lines = [line for line in head if not line.startswith("#")]
     rows: list[Row] = []
     with suppress(InputError):  # under the wrong separator, quotes close in the wrong places
-        for row in _rows("", head, separator, 0):
+        for row in _rows("", lines, separator, 0):
             rows.append(row)
     return rows
 

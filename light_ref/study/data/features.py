@@ -46,7 +46,7 @@ def features(
         if not chosen and column not in categorical and is_named_as_id(sheet.names[column])
     }
     readings = {
-        column: numerals.readings(sheet.cells(column), decimals)
+        column: numerals.readings(sheet.packed[column], decimals)
         for column in columns
         if column not in categorical and column not in left_out
     }
@@ -112,12 +112,13 @@ def _words(sheet: Sheet, column: int, decimals: Sequence[str]) -> _Categories | 
         return "it holds dates or times; write them as numbers to use them"
     if 2 * sum(n for word, n in filled.items() if numerals.is_amount(word)) >= filled.total() > 0:
         raise _not_a_number(sheet, column, decimals)
-    names, codes = encode(cells)
+    # The sample alone may show too many, which spares sorting a column of free text.
+    names, codes = encode(cells if len(filled) <= 2 * MAX_CATEGORIES else list(filled))
     if len(names) == 1:  # a tick, where an empty cell means "no" and is not a gap
         return _Categories(names, codes) if codes.min() < 0 else "it holds one text throughout"
     if len(names) > min(MAX_CATEGORIES, max(2, int(np.sum(codes >= 0)) // 2)):
         return (
-            f"it holds {len(names):,} different texts, such as {shown(names[0])}; "
+            f"it holds too many different texts, such as {shown(names[0])}; "
             f"pass --categorical {column + 1} if they are categories"
         )
     return _Categories(names, codes)
@@ -157,19 +158,20 @@ def _matrix(sheet: Sheet, kept: dict[int, Floats | _Categories]) -> tuple[Floats
         name = sheet.names[column]
         if isinstance(feature, _Categories):
             names += [f"{name}={feature.names[code]}" for code in _indicated(feature)]
-            sheet.notes.append(
-                f"encoded {sheet.title(column)} as categories: {listed(feature.names, 5)}"
-            )
+            note = f"encoded {sheet.title(column)} as categories: {listed(feature.names, 5)}"
+            if len(feature.names) != 2 and (gaps := np.count_nonzero(feature.codes < 0)):
+                note += f", and none of them in {gaps:,} of the rows"
+            sheet.notes.append(note)
         else:
             names.append(name)
     if not names:
         raise InputError("; ".join([f"{sheet.name} has no features to train on", *sheet.notes]))
     check_size(sheet.name, len(sheet.lines) * len(names))
-    X = np.empty((len(sheet.lines), len(names)))
+    X = np.empty((len(sheet.lines), len(names)), order="F")  # it is filled by column
     targets = iter(X.T)
     for feature in kept.values():
         if isinstance(feature, _Categories):
-            gap = np.nan if len(feature.names) > 1 else 0
+            gap = np.nan if len(feature.names) == 2 else 0  # there 0 is the other category
             for code in _indicated(feature):
                 next(targets)[:] = np.where(feature.codes < 0, gap, feature.codes == code)
         else:

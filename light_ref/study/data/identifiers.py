@@ -8,8 +8,8 @@ from ...arguments import Floats
 from .sheet import Sheet
 
 _NAME = re.compile(
-    r"(?i:(.*[ _.-])?(id|uuid)|id[ _.-].*|index|idx|row|rownames?|no\.?|#|unnamed: \d+"
-    r"|sample[ _]code[ _]number)|.*[a-z](Id|ID)"
+    r"(?i:(.*[ _.-])?(id|uuid)|id[ _.-].*|index|idx|row|rownames?|no\.|#|unnamed: \d+"
+    r"|sample[ _]code[ _]number)|.*[a-z](Id|ID)|No"
 )
 
 

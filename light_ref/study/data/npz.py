@@ -1,12 +1,13 @@
 """Keras-style .npz files: x_train, y_train, x_test and y_test, or just X and y."""
 
-import lzma
+import io
 import math
 import os
 import tokenize
 import zipfile
 import zlib
 
+import numpy as np
 from numpy.lib import format as npy
 
 from ...arguments import InputError
@@ -15,12 +16,12 @@ from .dataset import MAX_VALUES, Dataset, check_size, listed
 
 MAX_EXPANDED_BYTES = 8 * MAX_VALUES
 
+_HEADER_BYTES = 10_000
 _LAYOUTS = (("x_train", "y_train", "x_test", "y_test"), ("x_train", "y_train"), ("x", "y"))
 # What zipfile, its codecs and NumPy's header parser raise on a damaged or encrypted file.
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
-    lzma.LZMAError,
     tokenize.TokenError,
     EOFError,
     OSError,
@@ -65,11 +66,7 @@ def _check_headers(name: str, archive: zipfile.ZipFile, members: list[str]) -> N
     """Refuse pickles and sizes over the limit, before anything is expanded."""
     values = size = 0
     for member in members:
-        with archive.open(member) as file:
-            old = npy.read_magic(file) == (1, 0)
-            shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(
-                file
-            )
+        shape, dtype = _header(archive, member)
         if dtype.hasobject:
             raise InputError(
                 f"{name}: {member!r} holds pickled objects, which are never loaded because they "
@@ -82,3 +79,14 @@ def _check_headers(name: str, archive: zipfile.ZipFile, members: list[str]) -> N
         raise InputError(
             f"{name} expands to {size:,} bytes, over the limit of {MAX_EXPANDED_BYTES:,}"
         )
+
+
+def _header(archive: zipfile.ZipFile, member: str) -> tuple[tuple[int, ...], np.dtype]:
+    # zipfile expands the other methods without a bound, and NumPy a header of any stated length.
+    if archive.getinfo(member).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError("a compression method that NumPy never writes")
+    with archive.open(member) as file:
+        start = io.BytesIO(file.read(_HEADER_BYTES))
+    old = npy.read_magic(start) == (1, 0)
+    shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(start)
+    return shape, dtype

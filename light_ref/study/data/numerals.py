@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -51,13 +51,22 @@ def is_amount(cell: str) -> bool:
     return is_number(bare)
 
 
-def values(cells: Sequence[str], decimal: str) -> Floats | None:
-    """The cells' numbers, with NaN for gaps, or None if any cell is neither."""
-    text = "\0".join(cells)
-    if "_" not in text and (decimal == "point" or "." not in text):
+def readings(column: str, decimals: Sequence[str]) -> dict[str, Floats]:
+    """A packed column's numbers, with NaN for gaps, under each decimal mark that fits them all."""
+    cells = column.split("\0")
+    if "." in column or "," in column:
+        found = {decimal: _values(column, cells, decimal) for decimal in decimals}
+    else:
+        found = dict.fromkeys(decimals, _values(column, cells, "point"))
+    return {decimal: numbers for decimal, numbers in found.items() if numbers is not None}
+
+
+def _values(column: str, cells: list[str], decimal: str) -> Floats | None:
+    if "_" not in column and (decimal == "point" or "." not in column):
         # Most columns need no more than `float`, which is ten times as fast as the pattern.
-        plain = cells if decimal == "point" else text.replace(",", ".").split("\0")
-        for attempt in (plain, map(_COMMON_GAPS.get, plain, plain)):
+        plain = cells if decimal == "point" else column.replace(",", ".").split("\0")
+        attempts: list[Iterable[str]] = [plain, map(_COMMON_GAPS.get, plain, plain)]
+        for attempt in attempts:
             with suppress(ValueError):
                 return np.fromiter(map(float, attempt), np.float64, len(cells))
     known: dict[str, float] = {}
@@ -68,13 +77,3 @@ def values(cells: Sequence[str], decimal: str) -> Floats | None:
                 return None
             known[cell] = number
     return np.fromiter(map(known.__getitem__, cells), np.float64, len(cells))
-
-
-def readings(cells: Sequence[str], decimals: Sequence[str]) -> dict[str, Floats]:
-    """The column's numbers under each decimal mark that fits all its cells."""
-    text = "".join(cells)
-    if "." not in text and "," not in text:
-        whole = values(cells, "point")
-        return {} if whole is None else dict.fromkeys(decimals, whole)
-    found = {decimal: values(cells, decimal) for decimal in decimals}
-    return {decimal: numbers for decimal, numbers in found.items() if numbers is not None}

@@ -10,7 +10,7 @@ from .dataset import listed
 from .words import folded
 
 MAX_COLUMNS = 100_000
-_BLOCK_CELLS = 50_000
+_BLOCK_CELLS = 4000  # small enough to stay in cache while it is transposed
 
 
 @dataclass

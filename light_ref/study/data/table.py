@@ -44,7 +44,7 @@ def read_sheet(
     lines, packed = pack(name, chain([] if header else [first], below, rows), width)
     names = _names(first.cells[:width]) if header else numbered(width)
     sheet = Sheet(name, names, lines, packed, named=header)
-    if table.separator == ";":  # the mark of countries where 1.234 is over a thousand
+    if table.separator in ";\t":  # usual in the countries where 1.234 is over a thousand
         sheet.usual_decimal = None
     sheet.notes += [
         f"skipped line {row.line}, above the table: {shown(' '.join(row.cells).strip())}"
@@ -72,11 +72,11 @@ def _is_header(name: str, first: Row, below: list[Row], width: int) -> bool:
     numeric: dict[int, bool] = {}  # True where the top cell stands out
     textual: dict[int, bool] = {}
     for column in sorted({*range(width)[:100], *range(width)[-100:]}):
-        cells = Counter(folded(row.cells[column]) for row in below)
-        counts = Counter({cell: n for cell, n in cells.items() if cell not in GAPS})
-        if tops[column] in GAPS or not counts:
+        filled = [word for row in below if (word := folded(row.cells[column])) not in GAPS]
+        if tops[column] in GAPS or not filled:
             continue
-        if 2 * sum(n for cell, n in counts.items() if is_amount(cell)) > counts.total():
+        counts, few = Counter(filled), filled[:30]
+        if 2 * sum(map(is_amount, few)) > len(few):
             numeric[column] = not is_amount(tops[column])
         elif tops[column] in counts:
             textual[column] = False

@@ -85,6 +85,15 @@ def test_the_expanded_size_is_refused_from_the_header_alone(tmp_path, descr, sha
         data.read(tmp_path / "a.npz")
 
 
+def test_compression_whose_expansion_has_no_bound_is_refused(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.npz", "w", zipfile.ZIP_BZIP2) as archive:
+        for name, array in (("X.npy", X), ("y.npy", Y)):
+            with archive.open(name, "w") as file:
+                np.save(file, array)
+    with pytest.raises(InputError, match="compression method"):
+        data.read(tmp_path / "a.npz")
+
+
 @settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     save=st.sampled_from([np.savez, np.savez_compressed]),

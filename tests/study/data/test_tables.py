@@ -94,6 +94,7 @@ def test_names_classes_and_notes(read):
         (CLEAN.replace("0.125", "1e999"), "line 5.*infinite"),
         (SEMICOLONS.replace("0.125", "0,125"), "line 5.*not a number with a decimal point"),
         ("a;y\n7;no\n1.234;yes\n", "line 3.*may be 1.234 or 1234; pass --decimal"),
+        ("a\ty\n7\tno\n1.234\tyes\n", "line 3.*may be 1.234 or 1234"),
         ('a,y\n7,no\n"1,234",yes\n', "line 3.*may be 1234 or 1.234; pass --decimal"),
         ("name,2019,2020\n1,2,0\n3,4,1\n", "line 1 may be a header or data"),
         ("0,1,2\n5,2,0\n3,4,1\n", "line 1 may be a header or data: its cells count"),
@@ -173,7 +174,7 @@ SIZES = [0.5 * i for i in range(30)]
         ("", ["?", *range(101_000, 130_000, 1000)], "looks like an identifier"),
         ("seen,x,y", ["2024-01-31", "2024-02-01"] * 15, "dates"),
         ("seen,x,y", ["31 Jan 2024", "1.2.2024"] * 15, "dates"),
-        ("who,x,y", [f"person {i}" for i in range(30)], "30 different texts"),
+        ("who,x,y", [f"person {i}" for i in range(30)], "too many different texts"),
         ("blank,x,y", ["?"] * 30, "empty"),
         ("ward,x,y", ["east"] * 30, "one text"),
     ],
@@ -202,8 +203,10 @@ def test_categories(read):
     assert dataset.feature_names == ("city=none", "city=oslo", "city=Rome", "sex=m", "tick=x", "n")
     assert_array_equal(
         dataset.X[:5, :5],
-        [[0, 0, 1, 1, 1], [0, 1, 0, 0, 0], [1, 0, 0, 1, 1], [0, 0, 1, 0, 0], [NAN] * 3 + [1, 1]],
+        [[0, 0, 1, 1, 1], [0, 1, 0, 0, 0], [1, 0, 0, 1, 1], [0, 0, 1, 0, 0], [0, 0, 0, 1, 1]],
     )
+    assert dataset.notes[0].endswith("'Rome', and none of them in 1 of the rows")
+    assert_array_equal(read(table("sex,y", "mf?m"), header=True).X, [[1], [0], [NAN], [1]])
 
 
 def test_a_table_of_words_alone_shows_its_header(read):

@@ -6,31 +6,9 @@ from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose, assert_array_equal
 
 from light_ref import InputError
-from light_ref.study.data import Standardiser, stratified_split
+from light_ref.study.data import Standardiser
 
 NAN = np.nan
-
-
-@given(st.integers(2, 60), st.integers(2, 60), st.floats(0.01, 0.99), st.integers(0, 9))
-def test_a_split_partitions_each_class_in_proportion(zeros, ones, fraction, seed):
-    y = np.repeat([0, 1], [zeros, ones])
-    train, test = stratified_split(y, fraction, seed)
-    assert sorted([*train, *test]) == list(range(len(y)))
-    assert set(y[train]) == set(y[test]) == {0, 1}
-    assert_allclose(np.bincount(y[test]), [fraction * zeros, fraction * ones], rtol=0, atol=1)
-
-
-def test_a_split_is_seeded_and_mixes_a_sorted_file():
-    y = np.repeat(["a", "b"], 100)
-    train, test = stratified_split(y, 0.2, seed=1)
-    assert len(test) == 40 and set(y[train[:20]]) == {"a", "b"}
-    assert_array_equal(test, stratified_split(y, 0.2, seed=1)[1])
-    assert set(test) != set(stratified_split(y, 0.2, seed=2)[1])
-
-
-def test_a_class_of_one_row_cannot_be_split():
-    with pytest.raises(InputError, match="class '1' has too few rows"):
-        stratified_split([0, 0, 0, 1])
 
 
 @pytest.mark.parametrize("scale", [1, 1e-300, 1e307])
