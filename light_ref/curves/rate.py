@@ -91,8 +91,9 @@ def _for_positive_c(t: Floats, constants: _Constants) -> Floats:
 
     c, lam = constants.c, constants.anchor.log_ratio(t)
     w = wrightomega(-1 - constants.knee.log_ratio(t))  # W₀(e^x), which never overflows
-    # A large w cancels against s, but there y = ln(c/w), and the equation contracts by 1/w.
-    y = np.where(w > 1, -np.log1p((np.log(c / w) - lam) / c), constants.s.log_ratio(t) + w)
+    y = constants.s.log_ratio(t) + w
+    if c > 1:  # a large w cancels against s, but y = ln(c/w), and the equation contracts by 1/w
+        y = np.where(w > 1, -np.log1p((np.log(c / w) - lam) / c), y)
     newton = ((y - lam) - c * np.expm1(-y)) / (1 + w)
     return np.where(np.isfinite(newton), y - newton, y)
 

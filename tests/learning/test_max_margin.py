@@ -1,0 +1,91 @@
+import math
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy.optimize import minimize
+
+import light_ref as lr
+from light_ref.learning import MaxMargin
+
+ROWS = np.array([[0.5, 0.6], [0.5, -0.2], [0.8, 0.3]])  # θ̂ = (2, 0) = 1·first + 3·second
+
+
+@pytest.mark.parametrize("scale", [1e-130, 1e-5, 1, 1e130])
+def test_a_case_solved_by_hand(scale):
+    best = lr.max_margin(ROWS * scale)
+    assert best.theta * scale == approx([2, 0], abs=1e-14)
+    assert best.dual * scale**2 == approx([1, 3, 0], abs=1e-14)
+    assert (best.margin / scale, best.support.tolist()) == (approx(0.5), [0, 1])
+
+
+@pytest.mark.parametrize(("m", "n"), [(40, 2), (60, 8), (5, 20)])
+@pytest.mark.parametrize("bias", [False, True])
+def test_it_agrees_with_a_general_solver(m, n, bias):
+    random = np.random.default_rng(n)
+    X = random.normal(size=(m, n))
+    y = np.where(X @ random.normal(size=n) > 0.3 * bias, 1, -1)
+    rows = y[:, None] * np.c_[X, np.ones((m, int(bias)))]
+    constraint = {"type": "ineq", "fun": lambda w: rows @ w - 1, "jac": lambda w: rows}
+    found = minimize(
+        lambda w: w @ w, rows[0], jac=lambda w: 2 * w, constraints=constraint, tol=1e-10
+    )
+    assert lr.max_margin(X, y, bias=bias).theta == approx(found.x, abs=1e-6)
+    assert lr.max_margin(X, y, bias=bias, positive=-1).theta == approx(-found.x, abs=1e-6)
+
+
+def test_degenerate_and_thin_cases():
+    repeated = lr.max_margin([[1, 1], [1, -1], [1, 0], [1, 1]])
+    assert repeated.theta == approx([1, 0], abs=1e-14)
+    assert repeated.dual.sum() == approx(1)
+    assert lr.max_margin([[-4.0]]).margin == 4
+    assert lr.max_margin([[1e-6, 1], [1e-6, -1]]).margin == approx(1e-6, rel=1e-9)
+
+
+def test_gap_and_direction_error():
+    best, theta = lr.max_margin(ROWS), [[7, 0], [0, 3], [3e200, -4e200], [0, 0]]
+    assert best.gap(theta) == approx([0, 0.7, 0.68, np.nan], nan_ok=True)
+    assert best.direction_error(theta) == approx([0, 2**0.5, 0.8**0.5, np.nan], nan_ok=True)
+    assert lr.max_margin([[2.0]]).gap([-3]) == approx(4)
+    with pytest.raises(lr.InputError, match="theta must have 2 weights"):
+        best.gap([1, 2, 3])
+
+
+@pytest.mark.parametrize(
+    ("theta", "dual", "rows", "residual"),
+    [
+        ([2, 0], [1, 3, 0], ROWS, 0),
+        ([1], [1, 0], [[1], [0.75]], 0.25),  # a constraint is broken
+        ([1], [2, -1], [[1], [1]], 0.5),  # a multiplier is negative
+        ([1.5], [1.5], [[1]], 0.5),  # a support row is off the margin
+        ([0.5], [1], [[2]], 0.75),  # θ is not Σ α x
+    ],
+)
+def test_the_residual_sees_each_optimality_condition(theta, dual, rows, residual):
+    arrays = (np.array(x, dtype=float) for x in (theta, dual, rows))
+    assert MaxMargin(*arrays).residual == approx(residual)
+
+
+def test_a_wrong_answer_from_the_solver_is_not_returned(monkeypatch):
+    monkeypatch.setattr("scipy.optimize.nnls", lambda *_, **__: (np.array([1.0, 0, 0]), 0))
+    with pytest.raises(lr.InputError, match="to prove"):
+        lr.max_margin(ROWS)
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "bias", "message"),
+    [
+        ([[1], [2]], [0, 1], False, "not linearly separable.*pass bias=True"),
+        ([[1], [2], [3]], [0, 1, 0], True, r"not linearly separable.*size\).$"),
+        ([[0, 0]], None, False, "not linearly separable"),
+        ([[1, 0], [-1, 0], [0, 1]], None, False, "not linearly separable"),
+        ([[1e141]], None, False, "scale them"),
+        ([[1e-141]], None, False, "scale them"),
+        ([[math.nan]], None, False, "X has nan"),
+        ([[1], [2]], [0, 1, 1], False, "one label a row"),
+        ([[1]], None, "yes", "bias must be one of"),
+    ],
+)
+def test_refusals(X, y, bias, message):
+    with pytest.raises(lr.InputError, match=message):
+        lr.max_margin(X, y, bias=bias)

@@ -1,0 +1,94 @@
+import math
+
+import numpy as np
+import pytest
+from mpmath import mp
+from pytest import approx
+from scipy.optimize import minimize_scalar
+
+import light_ref as lr
+
+ALWAYS = lr.Light(r=2, E=0.5, K=0.9, T=1, N_T=0.1, q=2, harvest="always")
+LOGISTIC = lr.LogMargin(lr.Light())
+
+
+def growing(k=1, **curve):
+    return lr.GrowingLoss(lr.GeneralizedLogistic(**curve), k)
+
+
+def greatest_curvature(loss):
+    """Located on a grid of difference quotients, then refined on the exact loss."""
+    z, best = np.linspace(-60, 60, 24_001), 0
+    for y in (0, 1):
+        top = z[np.abs(np.gradient(loss.derivative(z, y), z)).argmax()]
+
+        def curvature(x, y=y, top=top):
+            with mp.workdps(20):
+                return -abs(float(mp.diff(lambda z: lr.exact.loss(loss, z, y, mp.dps), top + x, 2)))
+
+        found = minimize_scalar(curvature, bounds=(-0.01, 0.01), options={"xatol": 1e-9})
+        best = max(best, -found.fun)
+    return best
+
+
+@pytest.mark.parametrize(
+    "loss",
+    [
+        *(loss(ALWAYS) for loss in (lr.LogMargin, lr.Deficit, lr.CrossEntropy)),
+        *(lr.Deficit(lr.Light(r=1.5, K=3, q=q)) for q in (0.02, 0.7, 1, 1e12, math.inf)),
+        lr.Deficit(lr.Definition1(r=2, E=0.3, q=2, epsilon=0.7)),
+        *(lr.CrossEntropy(lr.Light(r=3, K=K, q=q)) for K, q in ((1, 1), (1, 0.3), (0.99, 0.05))),
+        growing(r=3, nu=2),
+        *(growing(r=2, a=a, b=0.9, nu=nu) for a, nu in ((0.3, 0), (1e-9, 0), (0.1, 1), (0.2, 5))),
+    ],
+    ids=repr,
+)
+def test_beta_is_the_greatest_curvature(loss):
+    assert lr.smoothness(loss) == approx(greatest_curvature(loss), rel=1e-12)
+
+
+def test_the_extremes_of_nu_and_a():
+    assert lr.smoothness(growing(a=1e-300)) == approx(0.25, rel=1e-12)
+    assert lr.smoothness(lr.Deficit(lr.Light(q=1e-9))) == approx(0.25e-9, rel=1e-7, abs=0)
+
+
+@pytest.mark.parametrize(
+    ("loss", "message"),
+    [
+        (lr.LogMargin(lr.Light(E=0.1)), "jumps at T"),
+        (lr.Deficit(lr.Light(E=0.1)), "jumps at T"),
+        (lr.CrossEntropy(lr.Light(E=0.5)), "jumps at T"),  # constant from T on
+        (lr.CrossEntropy(lr.Light(), clip=1e-7), "at the clip"),
+        (lr.LogMargin(lr.Light(q=math.inf)), "Gompertz"),
+        (lr.CrossEntropy(lr.Definition1()), "Gompertz"),
+        (growing(nu=0), "Gompertz"),
+        (growing(2), "for k > 1"),
+    ],
+)
+def test_a_loss_without_one_says_why(loss, message):
+    with pytest.raises(lr.NotSmoothError, match=f"no smoothness constant: .*{message}"):
+        lr.safe_step(loss, [[1]])
+
+
+def test_the_safe_step_by_hand():
+    X = [[3, 0], [0, 1], [4, 0]]  # σ_max = 5
+    assert lr.safe_step(LOGISTIC, X, reduction="sum", bias=False) == approx(8 / 25)
+    assert lr.safe_step(LOGISTIC, X, bias=False) == approx(3 * 8 / 25)
+    assert lr.safe_step(LOGISTIC, [[1], [1]]) == approx(2 * 8 / 4)
+    assert lr.safe_step(LOGISTIC, [[0]], bias=False) == math.inf
+    assert lr.safe_step(lr.CrossEntropy(lr.Light(K=0.5)), X) == math.inf  # a constant curve
+
+
+def test_the_safe_step_is_sharp():
+    X, y, start = [[1.0], [1.0]], [0, 1], lr.Network([[[1e-3]]], [[0.0]])
+    for factor, falls in ((0.99, True), (1.01, False)):
+        step = lr.SGD(factor * lr.safe_step(LOGISTIC, X))
+        history = lr.train(X, y, LOGISTIC, init=start, optimizer=step, epochs=9).history
+        assert (np.diff(history.loss) < 0).tolist() == [falls] * 8
+
+
+def test_refusals():
+    with pytest.raises(lr.InputError, match="loss must be a CrossEntropy"):
+        lr.smoothness(lr.Light())
+    with pytest.raises(lr.InputError, match="reduction must be one of"):
+        lr.safe_step(LOGISTIC, [[1]], reduction="max")
