@@ -66,7 +66,7 @@ def replay(
     arguments, the seeded start and the order of the rows, and no arithmetic.
     """
     settings = Settings.checked(batch_size, epochs, reduction, shuffle, ())
-    run = {"X": X, "y": y, "loss": loss, "hidden": hidden, "optimizer": optimizer}
+    run: dict[str, Any] = {"X": X, "y": y, "loss": loss, "hidden": hidden, "optimizer": optimizer}
     run |= {"seed": seed, "init": init, "test": None}
     (job,) = checked_jobs([run], settings, bias=bias, positive=positive, allow_constant=True)
     _refuse_oversize(job, settings.epochs)

@@ -64,7 +64,7 @@ class Definition1Piece(Piece):
             return point.tau * point.gap - through_ratio * curve.E / (r * r)
         if name == "T":
             return -r * point.gap
-        if name == "epsilon":
+        if name == "epsilon" and curve.epsilon is not None:
             return 1 / curve.epsilon
         share = decay if curve.q is None else decay * (curve.height / curve.K).power(1 / curve.q)
         if name == "K":

@@ -7,11 +7,13 @@ from functools import cached_property
 from ..curves import Light
 from .arithmetic import Arithmetic
 from .inputs import Real
+from .light_gradient import LogGradient
 from .number import Number
 from .piece import Piece
-from .point import Point
-from .shape import ln_q_ratio, ln_q_slope, shape_parameter
-from .solutions import PiecePoint, RichardsPoint
+from .point import Point, Result, Vanished
+from .shape import ln_q_ratio, shape_parameter
+from .solutions import PiecePoint
+from .steep import SteepPoint
 from .twins import CurveTwin, twin
 
 
@@ -41,9 +43,19 @@ class LightTwin(CurveTwin):
         return ln_q_ratio(self.K, self.height, None)
 
     @cached_property
-    def u_anchor(self) -> Number | int:
+    def u_anchor(self) -> Number:
         """(K/anchor)^ν."""
-        return 1 if self.q is None else self.w_anchor / self.q + 1
+        return self.K.constant(1) if self.q is None else self.w_anchor / self.q + 1
+
+    @cached_property
+    def rise(self) -> Number:
+        """−ln_q(anchor/K), which is w/u at the anchor."""
+        return -ln_q_ratio(self.height, self.K, self.q)
+
+    @cached_property
+    def steep(self) -> bool:
+        """Whether q is so small that u at the anchor dwarfs every float."""
+        return self.q is not None and not self.u_anchor.below(2048)
 
     def at(self, t: Real) -> Point:
         harvested = t >= self.curve.T or self.curve.harvest == "always"
@@ -72,73 +84,48 @@ class LightPiece(Piece):
     def final(self) -> Piece:
         return self.light.final
 
+    def at(self, t: Real, harvested: bool = True) -> Point:
+        if t == math.inf and self.a_sign == 0:
+            return _CriticalLimit(self.light)
+        return super().at(t, harvested)
+
+    def _point(self, t: Number | None, harvested: bool) -> Point:
+        if t is not None and self.light.steep:
+            point = SteepPoint(self, t, harvested)
+            if point.brake.below(-1):
+                return point
+        return super()._point(t, harvested)
+
     def log_gradient(self, point: PiecePoint, name: str) -> Number:
-        """From w = start·e^(−aτ) + E ∫ e^(−as) ds, and ∂ ln N/∂w = −1/u."""
-        u = point.u if isinstance(point, RichardsPoint) else self.arithmetic.number(1)
-        if name == "r":
-            return self._moment(point, point.tau + self.lead) / u
-        if name == "E":
-            return -self._harvest_effect(point) / u
-        if name == "K":
-            return self._capacity_effect(point) / (u * self.K)
-        if name == "T":
-            return self._shift(point, u)
-        if name == "nu":
-            return self._shape(point, u)
-        return self._anchor_share(point, u) / self.light.height
+        return LogGradient(self, point).entry(name)
 
-    def _moment(self, point: PiecePoint, elapsed: Number) -> Number:
-        """−∂w/∂a for elapsed = τ, and −∂w/∂r for the time since the anchor."""
-        return elapsed * self.start * point.decay + self.E * point.moment()
+    def log_growth(self, point: PiecePoint) -> Number:
+        """X, where e^(−X) is how far the anchor's part in w has decayed."""
+        return self.r * self.lead + self.a * point.tau
 
-    def _harvest_effect(self, point: PiecePoint) -> Number:
-        """∂w/∂E."""
-        if not point.harvested:
-            return self.arithmetic.number(0)
-        if self.origin is self.light.T:
-            integral, moment = point.integral(), self._moment(point, point.tau)
-        elif point.t is None:
-            return 1 / self.r
-        else:  # E = 0 and the origin is 0, but a harvest would still start at T
-            span = point.t - self.light.T
-            integral, moment = -(-self.r * span).expm1() / self.r, span * point.w
-        return integral if self.q is None else integral + moment / self.q
+    def acquired(self, point: PiecePoint) -> Number:
+        """The part of u that does not come from the anchor: u − u_anchor e^(−X)."""
+        if self.q is not None and self.lead.is_zero and not self.arithmetic.differentiate:
+            return self.r * point.integral()  # the same as below, and exact in its limit r/a
+        faded = self.r.constant(1) if point.t is None else -(-self.log_growth(point)).expm1()
+        return faded if self.q is None else faded + self.E * point.integral() / self.q
 
-    def _capacity_effect(self, point: PiecePoint) -> Number:
-        """u·∂ ln N/∂ ln K."""
-        exponent = -self.r * self.lead - self.a * point.tau
-        settled = self.arithmetic.number(1) if point.t is None else -exponent.expm1()
-        if self.q is None:
-            return settled
-        if self.lead.is_zero and not self.arithmetic.differentiate:
-            return self.r * point.integral()  # the same, and exact in its limit r/a
-        return settled + self.E * point.integral() / self.q
 
-    def _origin_share(self, point: PiecePoint, u: Number) -> Number:
-        """∂ ln N/∂ ln N(origin) = e^(−aτ) u(0)/u."""
-        u_start = 1 if self.q is None else self.start / self.q + 1
-        if point.at_origin and self.q is not None:  # the same, but exactly 1
-            return point.decay / (point.decay + self.r * point.integral() / u_start)
-        return point.decay * u_start / u
+class _CriticalLimit(Vanished):
+    """t = ∞ at νE = r. N falls only as K (rτ)^(−q), while ∂ ln N/∂a grows as qτ/2."""
 
-    def _anchor_share(self, point: PiecePoint, u: Number) -> Number:
-        """∂ ln N/∂ ln anchor."""
-        return self.light.u_anchor * self.lead_decay * point.decay / u
+    def __init__(self, light: LightTwin) -> None:
+        zero = light.arithmetic.number(0)
+        super().__init__(zero, zero)
+        self.light = light
 
-    def _shift(self, point: PiecePoint, u: Number) -> Number:
-        """∂ ln N/∂T. With N_T fixed the curve slides; with N_0 fixed only the harvest does."""
-        if self.light.from_initial:
-            return self.E * self._origin_share(point, u)
-        return -point.log_derivative()
-
-    def _shape(self, point: PiecePoint, u: Number) -> Number:
-        """∂ ln N/∂ν: directly, through the anchor's w, and through a = r − νE."""
-        room = self.light.log_room
-        if point.anchored:  # 0, with its slope in τ from the differential equation
-            return -self.r * ln_q_slope(-room, self.q) / self.light.u_anchor * point.tau
-        direct = ln_q_slope(point.log_headroom(), self.q)
-        through_anchor = ln_q_slope(room, self.q) * self._anchor_share(point, u)
-        return direct - through_anchor - self.E * self._moment(point, point.tau) / u
+    def gradient(self, name: str) -> Result:
+        light, q = self.light, self.light.curve.q
+        one = light.arithmetic.number(1)
+        of_a = {"r": one, "E": -one, "nu": -light.E}.get(name)  # ∂a/∂name at q = 1
+        if of_a is None or q > 1:
+            return self.zero
+        return of_a * light.K / (2 * light.r) if q == 1 else of_a.sign() * math.inf
 
 
 def a_sign(curve: Light, E: Real) -> int:

@@ -32,7 +32,7 @@ class Point(ABC):
         """N''."""
 
     @abstractmethod
-    def gradient(self, name: str) -> Number:
+    def gradient(self, name: str) -> Result:
         """∂N/∂name."""
 
     @abstractmethod
@@ -86,7 +86,7 @@ class Vanished(Point):
     def second_derivative(self) -> Number:
         return self.zero
 
-    def gradient(self, name: str) -> Number:
+    def gradient(self, name: str) -> Result:
         return self.zero
 
     def log_deficit(self) -> Result:

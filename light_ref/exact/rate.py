@@ -8,20 +8,15 @@ from .definition1 import Definition1Twin
 from .errors import Undefined
 from .inputs import Real
 from .lambert import lambert_w
-from .light import LightTwin
+from .light import LightPiece, LightTwin
+from .piece import Piece
 from .point import Result
 
 
 def convergence_rate(curve: Any, time: Real) -> Result:
     """g = T + (ln t − E/r + W₀(c e^(E/r)/t))/r."""
-    if not (
-        isinstance(curve, Definition1Twin) or (isinstance(curve, LightTwin) and curve.q is None)
-    ):
-        raise InputError(
-            "curve must be a Definition1, or a Light with q=math.inf: "
-            "g(t) inverts the exponent of a Gompertz curve"
-        )
-    piece, r = curve.final, curve.r
+    piece = _gompertz_piece(curve)
+    r = curve.r
     c, ratio = -piece.start_gap, curve.E / r
     if time < 0 or (time == 0 and c.sign() < 0):
         raise Undefined
@@ -36,3 +31,14 @@ def convergence_rate(curve: Any, time: Real) -> Result:
         return piece.origin + lag / (r * (c + 1))
     w = lambert_w(c * ratio.exp() / t, curve.arithmetic)
     return piece.origin + (t.log() - ratio + w) / r
+
+
+def _gompertz_piece(curve: Any) -> Piece:
+    if isinstance(curve, Definition1Twin):
+        return curve.final
+    if isinstance(curve, LightTwin) and curve.q is None:
+        return LightPiece(curve, harvesting=True)  # even at E = 0, since f counts time from T
+    raise InputError(
+        "curve must be a Definition1, or a Light with q=math.inf: "
+        "g(t) inverts the exponent of a Gompertz curve"
+    )

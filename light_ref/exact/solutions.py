@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from .errors import Overflow, TooLarge, Undefined
 from .number import Number
-from .point import Point
+from .point import Point, Result
 
 if TYPE_CHECKING:
     from .piece import Piece
@@ -77,18 +77,38 @@ class PiecePoint(Point):
     def gradient(self, name: str) -> Number:
         return self.times(self.piece.log_gradient(self, name))
 
+    def log_complement(self) -> Result:
+        if near := self._approach_to_one():
+            rho, fall = near
+            return rho.log() + (-fall).log1p()
+        return super().log_complement()
+
     def hazard(self) -> Number:
-        piece, bits = self.piece, self.piece.arithmetic.bits
-        if self.t is None and (piece.limit - 1).is_zero:
-            return piece.a  # the limit of 0/0
-        plain = piece.arithmetic.differentiate or self.anchored or piece.a_sign <= 0
-        if plain or not (self.gap.below(-2 * bits) and (piece.limit - 1).is_zero):
-            return super().hazard()
-        # N' and 1 − N share the factor `gap`, which may be irrational, and their ratio can near a
-        # tie. By hand, with ρ = gap·a/r, it is a (1 − (1 + ν) ρ/2 · (1 + θ)) with |θ| < 2^−bits.
-        nu = 0 if piece.q is None else 1 / piece.q
-        fall = (1 + nu) * self.gap * piece.a / (2 * piece.r)
-        return piece.a * (1 - fall * (1 + piece.arithmetic.unknown_below(-bits)))
+        if self.t is None and (self.piece.limit - 1).is_zero:
+            return self.piece.a  # the limit of 0/0
+        if near := self._approach_to_one():
+            return self.piece.a * (1 - near[1])
+        return super().hazard()
+
+    def _approach_to_one(self) -> tuple[Number, Number] | None:
+        """(ρ, f) with 1 − N = ρ (1 − f) and N'/(1 − N) = a (1 − f), far into a tail that ends at 1.
+
+        There ρ = gap·a/r, and in each series f = (1 + ν) ρ/2 · (1 + θ) with |θ| < 2^−bits. Both
+        ln ρ and a can be rounding ties, which only the sign of f then decides.
+        """
+        piece, arithmetic = self.piece, self.piece.arithmetic
+        if (
+            not arithmetic.rational
+            or arithmetic.differentiate
+            or self.anchored
+            or piece.a_sign <= 0
+        ):
+            return None
+        tiny = self.gap.below(-2 * arithmetic.bits) and self.gap.sign() > 0
+        if not (tiny and (piece.limit - 1).is_zero):
+            return None
+        rho, nu = self.gap * piece.a / piece.r, 0 if piece.q is None else 1 / piece.q
+        return rho, (1 + nu) * rho / 2 * (1 + arithmetic.unknown_below(-arithmetic.bits))
 
 
 class GompertzPoint(PiecePoint):

@@ -30,6 +30,7 @@ CURVES = [
     Definition1(r=0.9, E=0.1, K=0.7, T=1, N_T=0.2, q=INF, epsilon=0.8),
     Definition1(r=0.9, E=1.1, K=2, T=1, N_T=0.9, q=0.5, epsilon=0.3),
     Definition1(r=2, E=0.3, T=-1, N_T=0.2, q=INF),
+    Light.from_initial(0.2, r=300, E=0.1, T=1, q=0.001),
 ]
 
 
@@ -149,3 +150,11 @@ def test_losses(kind, index):
                     expected = x[key] * d(g, key)(x)
                     error = abs(got[key] - expected)
                     assert error <= abs(expected) * 1e-4 + abs(g(x)) * 1e-12 + 1e-40, (name, key)
+
+
+@pytest.mark.parametrize("E", [0, 0.1, 2.0])
+def test_the_shape_gradient_where_a_steep_curve_starts_to_brake(E):
+    curve = Light.from_initial(0.2, r=1000, E=E, T=1.5, q=0.001)
+    for t in (0, 1.6, 1.62, 1.7):
+        expected = quantities(curve, t)["gradient.nu"](inputs(curve, t))
+        assert close(exact.parameter_gradient(curve, t)["nu"], expected, 35)
