@@ -116,9 +116,10 @@ def gradient_flow(
         solution = solve_ivp(
             velocity, (0, s[-1]), state, "LSODA", dense_output=True, rtol=tolerance, atol=tolerance
         )
-    if not solution.success:
+    if not solution.success or solution.sol is None:
         raise _stalled(solution.t[-1])
-    return Flow(times.copy(), tuple(network(solution.sol(x) if x else state) for x in s))
+    states = [solution.sol(x) if x else state for x in s]
+    return Flow(times.copy(), tuple(map(network, states)))
 
 
 def _flat(arrays: Sequence[Floats]) -> Floats:

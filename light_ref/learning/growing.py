@@ -74,7 +74,7 @@ def growing_descent(
     for name in options:
         choice("each option of growing_descent", name, (*_SHARED_OPTIONS, "init", "test", "record"))
     start = (real("a", a) + real("b", b)) / 2 if P_0 is None else P_0
-    given = candidate_rates(nu, k) if isinstance(r, str) and choice("r", r, ["auto"]) else r
+    given: Any = candidate_rates(nu, k) if isinstance(r, str) and choice("r", r, ["auto"]) else r
     rates = real_array("r", list(given) if isinstance(given, Iterable) else given)
     if rates.ndim > 1 or not rates.size:
         raise InputError(f'r must be a rate, a flat list of rates or "auto", not {r!r}')

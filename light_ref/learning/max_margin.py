@@ -106,7 +106,7 @@ def max_margin(
     weights = nnls(system, target, maxiter=100 * len(rows))[0]
     support = weights > 0
     # On them the constraints are equations, which give θ̂ to more digits than the weights do.
-    theta = np.linalg.lstsq(rows[support], np.ones(support.sum()), rcond=None)[0]
+    theta: Any = np.linalg.lstsq(rows[support], np.ones(support.sum()), rcond=None)[0]
     if (rows @ theta > 0).all():
         solution = MaxMargin(theta, weights * (theta @ theta / weights.sum()), rows)  # Σα = ‖θ̂‖²
         if solution.residual <= TOLERANCE:
@@ -114,5 +114,5 @@ def max_margin(
     remedy = "" if bias else " If the boundary need not pass through the origin, pass bias=True."
     raise InputError(
         "the classes in X and y are not linearly separable, or by too thin a margin to prove in "
-        f"float64 (about 1e-7 of the features' size).{remedy}"
+        f"float64 (about 1e-6 of the features' size).{remedy}"
     )

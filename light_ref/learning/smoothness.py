@@ -5,9 +5,10 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arguments import Floats, InputError, choice
+from ..arguments import InputError, choice
 from ..curves import Definition1
 from ..curves.logistic_map import per_capita
+from ..curves.wide import Number
 from .descent import REDUCTIONS
 from .growing_loss import GrowingLoss
 from .loss import Loss
@@ -104,26 +105,23 @@ def _of_log_affine(nu: float, at_zero: float, at_one: float) -> float:
     """sup |(ln P)''| for P = at_zero (1 − u) + at_one u. It has no closed form."""
     from scipy.optimize import minimize_scalar
 
-    def curvature(log_depth: Floats) -> Floats:
+    def curvature(log_depth: Number) -> Number:
         depth = np.exp(log_depth)  # −ln u
         u, w = np.exp(-depth), per_capita(depth, 1, nu if nu > 1e-100 else None)
         slope = (at_one - at_zero) * u * w / (at_one * u - at_zero * np.expm1(-depth))  # P'/P
-        return np.abs(slope * ((1 + nu) * w - 1 - slope))
+        return slope * ((1 + nu) * w - 1 - slope)
 
     # From u = 1 − 1e-26 to underflow. The narrowest peak, at u = 1e-300, is 1/700 wide.
     grid, spacing = np.linspace(-60, 6.7, 100_000, retstep=True)
-    with np.errstate(under="ignore"):
-        heights = curvature(grid)
-        inner = heights[1:-1]
-        tops = (inner >= heights[:-2]) & (inner >= heights[2:]) & (inner > 0.9 * heights.max())
-        # Refine the highest top of each sign of (ln P)'': the first and the last that come close.
-        return float(
-            max(
-                -minimize_scalar(
-                    lambda x, top=top: -curvature(top + x),
-                    bounds=(-spacing, spacing),
-                    options={"xatol": 1e-11},
-                ).fun
-                for top in (*grid[1:-1][tops][[0, -1]], grid[heights.argmax()])
-            )
+
+    def extreme(sign: int) -> float:
+        top = grid[np.argmax(sign * curvature(grid))]
+        found = minimize_scalar(
+            lambda x: -sign * curvature(top + x),
+            bounds=(-spacing, spacing),
+            options={"xatol": 1e-11},
         )
+        return -float(found.fun)
+
+    with np.errstate(under="ignore"):
+        return max(extreme(1), extreme(-1))
