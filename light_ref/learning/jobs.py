@@ -49,6 +49,10 @@ class Settings:
         """The length of a full batch from m rows."""
         return min(self.batch_size or m, m)
 
+    def shuffles(self, m: int) -> bool:
+        """Whether m rows are shuffled. Within a single batch, order changes only the rounding."""
+        return self.shuffle and self.batch_rows(m) < m
+
 
 @dataclass(frozen=True, eq=False)
 class Job:

@@ -38,7 +38,8 @@ def machine() -> str:
     blas = max(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
     packages = ("numpy", "scipy", "mpmath", "jax", "torch", "keras")
     return (
-        f"{named[1] if named else platform.machine()}, {os.cpu_count()} cores. "
+        f"{named[1] if named else platform.machine()}, {os.cpu_count()} cores, "
+        f"load average {os.getloadavg()[1]:.1f}. "
         f"Threads: BLAS {blas}, PyTorch the faster of 1 and {THREADS}, JAX its default.\n"
         f"Python {platform.python_version()}, "
         + ", ".join(f"{name} {version(name)}" for name in packages)

@@ -26,7 +26,7 @@ def orders(m: int, shuffle: bool = True, seed: int = 0) -> Iterator[NDArray[np.i
 
 def stream_of(job: Job, settings: Settings) -> tuple[Samples, int]:
     """Equal for runs whose batches are the same."""
-    return job.samples, job.seed if settings.shuffle else 0
+    return job.samples, job.seed if settings.shuffles(len(job.samples)) else 0
 
 
 class Batches:
@@ -40,7 +40,7 @@ class Batches:
         streams = {stream: i for i, stream in enumerate(dict.fromkeys(of_run))}
         sets = {samples: i for i, samples in enumerate(dict.fromkeys(s for s, _ in streams))}
         self.m, n = jobs[0].samples.X.shape
-        self.size = settings.batch_rows(self.m)
+        self.size, shuffle = settings.batch_rows(self.m), settings.shuffles(self.m)
 
         self.X = np.empty((len(sets), self.m, n + (jobs[0].network.biases is not None)))
         for samples, i in sets.items():
@@ -49,12 +49,12 @@ class Batches:
         self.positive = np.array([samples.positive for samples in sets])
 
         self.offsets = np.array([[sets[samples] * self.m] for samples, _ in streams])
-        self.orders = [orders(self.m, seed=seed) for _, seed in streams if settings.shuffle]
+        self.orders = [orders(self.m, seed=seed) for _, seed in streams if shuffle]
         # One stream broadcasts over the runs. Several are dealt out to them.
         self.deal = [streams[s] for s in of_run] if 1 < len(streams) < len(jobs) else None
         numbers = self.size * self.X.shape[2] * (len(jobs) if len(streams) > 1 else 1)
         self.fetched_rows = self.size * max(FETCH // numbers, 1)
-        self.fixed = None if settings.shuffle else self._cut(self.X, self.positive)
+        self.fixed = None if shuffle else self._cut(self.X, self.positive)
 
     def epoch(self) -> Iterator[Batch]:
         """The batches of the next epoch."""

@@ -81,9 +81,8 @@ class _Measurer:
             z = w @ samples.X[start : start + rows].T
             if b.size:
                 z += b
-            called_positive += (
-                classified(z, self.interval) @ np.array([~positive, positive], float).T
-            )
+            classes = np.array([~positive, positive], float).T
+            called_positive += classified(z, self.interval) @ classes
             if margins:
                 least = np.minimum(least, np.where(positive, z, -z).min(axis=1))
             loss += self.value(z, positive).sum(axis=1)
@@ -95,6 +94,6 @@ class _Measurer:
             "accuracy": right.sum(axis=1) / m,
             "balanced_accuracy": (right[:, sizes > 0] / sizes[sizes > 0]).mean(axis=1),
         }
-        return (
-            measures | {"margins": least / np.hypot.reduce(abs(w), axis=1)} if margins else measures
-        )
+        if margins:  # hypot, since the squares of the weights may leave float64's range
+            measures["margins"] = least / np.hypot.reduce(abs(w), axis=1)
+        return measures

@@ -131,12 +131,13 @@ def test_stacks_are_split_to_fit_their_bounds(stack_sizes, monkeypatch):
     assert stack_sizes(runs((100,))) == [10]  # narrowed to 17 parameters
     assert stack_sizes(runs((4,), lr.Adam)) == [2, 3, 2, 3]
     assert stack_sizes(runs((100,), lr.Adam)) == [1] * 10
-    assert stack_sizes(runs(seeds=[0, 1] * 3)) == [3, 3]
-    assert stack_sizes(runs(seeds=[0, 1] * 3), shuffle=False) == [6]
-    monkeypatch.setattr(grouping, "WIDE_BATCH", 42)
-    assert stack_sizes(runs(seeds=[0, 1, 0])) == [3]
-    monkeypatch.setattr(grouping, "WIDE_BATCH", 41)
-    assert stack_sizes(runs(seeds=[0, 1, 0])) == [2, 1]
+    assert stack_sizes(runs(seeds=[0, 1] * 3), batch_size=20) == [3, 3]
+    assert stack_sizes(runs(seeds=[0, 1] * 3), batch_size=21) == [6]
+    assert stack_sizes(runs(seeds=[0, 1] * 3), batch_size=20, shuffle=False) == [6]
+    monkeypatch.setattr(grouping, "WIDE_BATCH", 40)
+    assert stack_sizes(runs(seeds=[0, 1, 0]), batch_size=20) == [3]
+    monkeypatch.setattr(grouping, "WIDE_BATCH", 39)
+    assert stack_sizes(runs(seeds=[0, 1, 0]), batch_size=20) == [2, 1]
 
 
 def test_runs_that_read_the_same_rows_share_one_copy(monkeypatch):
