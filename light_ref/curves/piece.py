@@ -52,6 +52,10 @@ class Piece:
         return -self.a
 
     @_constant
+    def minus_E_over_a(self) -> Decimal:
+        return -self.E / self.a if self.a else Decimal(0)
+
+    @_constant
     def b(self) -> Decimal:
         """−dw/dt at the start. N rises on the whole piece if b > 0, and falls if b < 0."""
         return difference(self.a * self.w0, self.E)

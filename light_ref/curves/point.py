@@ -40,10 +40,12 @@ class Point:
         self.s = t - piece.start
         self.x = piece.minus_a * self.s
         self.g = np.exp(self.x)
-        self.w = piece.w0 * self.g
+        self.w = self.g * piece.w0
         if form.harvested:
-            harvest = self.integral()
-            harvest *= piece.E
+            harvest = np.expm1(self.x)
+            harvest *= piece.minus_E_over_a  # E I
+            if form.critical:
+                harvest = select(piece.minus_a == 0, piece.E * self.s, harvest)
             self.w += harvest
         if form.backward:
             self._rewind()

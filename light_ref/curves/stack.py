@@ -17,7 +17,7 @@ from .wide import Number, Wide, narrow
 
 Formula = Callable[..., Number]  # of a Point, and of arrays that broadcast to its times
 
-_BLOCK = 12_000  # points: a temporary stays under malloc's threshold for fresh pages
+_BLOCK = 16_000  # points: a temporary stays under malloc's threshold for fresh pages
 _TAIL = 170.0  # within |x| ≤ 170, a product of four factors e^x is still in range
 
 

@@ -47,7 +47,7 @@ def test_against_exact(loss, y):
 
 
 @pytest.mark.parametrize("make", [lr.CrossEntropy, lambda c: lr.CrossEntropy(c, 1e-7), lr.Deficit])
-@pytest.mark.parametrize("columns", [7, 2100])
+@pytest.mark.parametrize("columns", [7, 2900])
 def test_a_kernel_gives_each_loss_its_own_bits(make, columns):
     curves = [
         *(
