@@ -20,7 +20,7 @@ from .rounding import round_to, rounded
 
 Array = NDArray[np.object_]
 
-# Of epochs × rows × (parameters + SAMPLE_COST). At 50 digits, that much takes about a minute.
+# Of epochs × rows × (parameters + SAMPLE_COST). At 50 digits, that much takes minutes.
 MAX_REPLAY_WORK = 3_000_000
 SAMPLE_COST = 20  # a sample's loss and slope take as long as this many parameters
 MAX_REPLAY_DIGITS = 500

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import mpmath
 
@@ -17,9 +17,11 @@ Answer = TypeVar("Answer")
 Computation = Callable[[Arithmetic], Result]
 
 
-def decide(attempt: Callable[[Arithmetic], Answer], bits: int, **kind: Any) -> Answer:
+def decide(
+    attempt: Callable[[Arithmetic], Answer], bits: int, differentiate: bool = False
+) -> Answer:
     """The first attempt that does not raise `Undecided`."""
-    for arithmetic in attempts(bits, **kind):
+    for arithmetic in attempts(bits, differentiate):
         try:
             return attempt(arithmetic)
         except Undecided:

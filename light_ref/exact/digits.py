@@ -1,15 +1,15 @@
-"""Each quantity as an mpmath number, within 0.501 units in the last of its `dps` digits' bits.
+"""Each quantity as an mpmath number, certain to `dps` significant digits.
 
 t, z and E may be a float, int, Fraction, str or mpf, and are taken exactly: 0.1 is the float and
 "0.1" is a tenth. At ±inf the result is the limit. At t = T, derivatives are from the right.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
-import mpmath
 from mpmath import mpf
 
+from ..curves import Equilibrium, Yield
 from .arithmetic import Arithmetic
 from .certain import certain_mpf
 from .errors import Undefined
@@ -18,17 +18,6 @@ from .light import a_sign
 from .point import Result
 from .quantities import formula_for, parameter_names
 from .twins import cached_twin
-
-
-class Equilibrium(NamedTuple):
-    N: mpmath.mpf
-    stable: bool
-
-
-class Yield(NamedTuple):
-    E: mpmath.mpf
-    N: mpmath.mpf
-    H: mpmath.mpf
 
 
 def evaluate(
@@ -47,6 +36,7 @@ def evaluate(
 def value(curve: Any, t: Any, dps: int = 50) -> mpf:
     """N(t).
 
+    >>> import mpmath
     >>> from light_ref import Light
     >>> mpmath.nstr(value(Light(), 1), 30)
     '0.731058578630004879251159241822'

@@ -1,11 +1,12 @@
 """Each quantity by name, as a formula on a twin."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from ..arguments import InputError, choice
 from . import definition1, light, losses, rate, yields  # noqa: F401  (they register their twins)
-from .arithmetic import Arithmetic
+from .certain import decide
 from .inputs import Real
 from .point import Result
 from .twins import CurveTwin, LossTwin, cached_twin
@@ -57,4 +58,4 @@ def parameter_names(subject: Any) -> tuple[str, ...]:
 
 
 def _any_twin(subject: Any) -> CurveTwin | LossTwin:
-    return cached_twin(subject, Arithmetic(128, rational=True))
+    return decide(partial(cached_twin, subject), bits=53)

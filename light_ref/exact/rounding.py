@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ..arguments import InputError
+from ..curves import Yield
 from .arithmetic import Arithmetic
 from .certain import certain_float
-from .digits import Yield
 from .formats import float_format
 from .inputs import Real, exact_real, is_positive
 from .interval import Interval

@@ -84,6 +84,12 @@ def test_threads_at_different_precisions():
         assert list(pool.map(rate, precisions)) == list(map(rate, precisions))
 
 
+def test_curves_whose_rounded_N_T_agree_are_told_apart():
+    first, second = (lr.Light.from_initial(N_0, r=16, T=10) for N_0 in (0.5, 0.25))
+    assert first.N_T == second.N_T == 1
+    assert (exact.value(first, 0), exact.value(second, 0)) == (0.5, 0.25)
+
+
 def test_shapes_and_dtypes():
     t = np.arange(6.0).reshape(2, 3)
     for dtype, storage in (("float64", "f8"), (np.float32, "f4"), ("float16", "f2")):
