@@ -6,7 +6,7 @@ from typing import Literal
 
 from mpmath import mp
 
-from .evidence import GUARD_DIGITS, Evidence, Number, Role
+from .evidence import GUARD_DIGITS, Evidence, Role
 
 Verdict = Literal["holds", "conditional", "false"]
 Cases = Iterator[Evidence]
@@ -55,11 +55,11 @@ class Finding:
         return [case for case in self.evidence if case.role != "correction" and not case.holds]
 
     @property
-    def residual(self) -> Number | None:
-        """The largest relative residual of an equality, documented counterexamples aside."""
+    def worst(self) -> Evidence | None:
+        """The equality with the largest residual, documented counterexamples aside."""
         refuted = self.counterexamples if self.claim.documented != "holds" else []
-        residuals = [case.residual for case in self.evidence if case not in refuted]
-        return max((size for size in residuals if size is not None), default=None)
+        equalities = [e for e in self.evidence if e.relation == "=" and e not in refuted]
+        return max(equalities, key=lambda case: case.residual or 0, default=None)
 
     @property
     def verdict(self) -> Verdict | None:

@@ -2,11 +2,9 @@
 
 import difflib
 from collections.abc import Iterable
-from importlib import import_module
-from pkgutil import iter_modules
 
 from ..arguments import InputError, integer
-from . import model
+from . import model, theorem_assumptions, theorem_convergence, theorem_speed
 from .claim import Claim
 from .library import functions, harvest, losses
 from .library import growing as library_growing
@@ -17,21 +15,19 @@ from .report import Report
 LEAST_DPS, MOST_DPS = 30, 100
 GROUPS = "A", "B", "model", "exact", "float64"
 
+_CHAPTERS = (
+    *(descent, harvesting, shape, definition, appendix),
+    *(theorem_assumptions, theorem_convergence, theorem_speed, rate, experiments, tables),
+    *(problem, generalized, logistic_map, growing),
+    *(model, functions, harvest, losses, library_growing),
+)
+
 
 def ledger() -> tuple[Claim, ...]:
     """Every entry, without running any."""
-    package = import_module(__package__)
-    theorem = [
-        import_module(f".{m.name}", __package__)
-        for m in iter_modules(package.__path__)
-        if m.name.startswith("theorem")
-    ]
-    chapters = descent, harvesting, shape, definition, appendix, *theorem, rate, experiments, tables
-    chapters += problem, generalized, logistic_map, growing, model
-    chapters += functions, harvest, losses, library_growing
     found = [
         value
-        for chapter in chapters
+        for chapter in _CHAPTERS
         for member in vars(chapter).values()
         for value in (member if isinstance(member, tuple) else (member,))
         if isinstance(value, Claim)

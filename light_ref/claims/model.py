@@ -62,6 +62,19 @@ def best_yield() -> Cases:
             yield equal(f"{p}: {name}", *pair)
 
 
+def _beside_the_fold(p: Population) -> tuple[mpf, mpf]:
+    """The gap between the equilibria at H* − δ, over √δ: from the curvature, and from the roots."""
+    with mp.workdps(2 * mp.dps):  # the gap's next term is of relative size δ
+        delta = 1 / mp.sqrt(far())
+        _, N, H = p.best_harvest()
+
+        def surplus(x: mpf) -> mpf:
+            return (p.growth(N + x * mp.sqrt(delta)) - H) / delta + 1
+
+        gap = mp.findroot(surplus, 1) - mp.findroot(surplus, -1)
+        return 2 * mp.sqrt(-2 / mp.diff(p.growth, N, 2)), gap
+
+
 @claim(
     "model.quota",
     "a constant quota",
@@ -77,17 +90,7 @@ def quota() -> Cases:
         yield less(f"{p}, H*/2: N* against the upper one", N, high)
         yield equal(f"{p}, H*/2: only the upper attracts", 1, int(high_attracts > low_attracts))
         yield equal(f"{p}: equilibria just above H*", 0, len(p.under_quota(H * 1.000001)), scale=1)
-        with mp.workdps(2 * mp.dps):  # the gap's next term is of relative size δ
-            delta = 1 / mp.sqrt(far())
-            _, N, H = p.best_harvest()
-            low, high = (
-                mp.findroot(
-                    lambda x, p=p, H=H, N=N, d=delta: (H - p.growth(N + x * mp.sqrt(d))) / d - 1, x
-                )
-                for x in (-1, 1)
-            )
-            width = 2 * mp.sqrt(-2 / mp.diff(p.growth, N, 2))
-        yield equal(f"{p}: the gap over √(H* − H), beside the fold", width, high - low)
+        yield equal(f"{p}: the gap over √(H* − H), beside the fold", *_beside_the_fold(p))
     p = Population()
     (low, _), (high, _) = p.under_quota(0.125)
     yield equal("Verhulst, H = H*/2: the gap is K/√2", mp.sqrt(0.5), high - low)

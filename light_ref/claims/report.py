@@ -16,6 +16,10 @@ FORMAT_VERSION = 1
 _NEGATION = {"=": "≠", "<": "≮", "≤": "≰"}
 _ROLES = {"stated": "As stated", "condition": "Under the condition", "correction": "Corrected"}
 _WIDTH = 100
+_LEGEND = (
+    "The residual is the largest relative error among the cases that should hold. A counterexample "
+    "sets what is claimed (left) against what is found (right), or gives an inequality that fails."
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -51,8 +55,8 @@ class Report:
 
     def text(self, in_full: Collection[str] = ()) -> str:
         """The table, then the evidence for each failure and for each id in `in_full`."""
-        header = "id", "verdict", "residual", "route", "counterexample"
-        parts = [_columns([header, *map(_row, self.findings)])]
+        header = "id", "verdict", "residual", "allowed", "route", "counterexample"
+        parts = [_columns([header, *map(_row, self.findings)]), _wrapped(_LEGEND)]
         parts += [describe(f) for f in self.findings if f.claim.id in in_full or not f.passed]
         if self.left_out:
             ids = ", ".join(claim.id for claim in self.left_out)
@@ -111,7 +115,7 @@ def describe(finding: Finding) -> str:
         lines += [f"  {heading}:"] if cases else []
         for case in cases:
             residual = "" if case.residual is None else f" (residual {_size(case.residual)})"
-            outcome = "holds" if case.holds else "FAILS"
+            outcome = "holds" if case.holds else "fails"
             lines.append(f"    {outcome}  {case.case}: {comparison(case, 10)}{residual}")
     return "\n".join(lines)
 
@@ -153,24 +157,24 @@ def _finding_data(finding: Finding, dps: int) -> dict[str, Any]:
         "verdict": finding.verdict,
         "passed": finding.passed,
         "problem": finding.problem,
-        "residual": text(finding.residual, 3),
+        "residual": text(finding.worst and finding.worst.residual, 3),
         "evidence": evidence,
     }
 
 
 def _row(finding: Finding) -> tuple[str, ...]:
-    verdict = finding.verdict or "no verdict"
+    verdict, worst = finding.verdict or "no verdict", finding.worst
     return (
         finding.claim.id,
         verdict if finding.passed else f"{verdict} FAILED",
-        "" if finding.residual is None else _size(finding.residual),
-        textwrap.shorten(finding.claim.route, 30, placeholder="…"),
+        *((_size(worst.residual), _size(worst.tolerance)) if worst else ("", "")),
+        textwrap.shorten(finding.claim.route, 26, placeholder="…"),
         comparison(finding.counterexamples[0]) if finding.counterexamples else "",
     )
 
 
 def _size(residual: Number) -> str:
-    return f"{max(float(residual), 1e-300):.0e}" if residual else "0"
+    return f"{float(residual):.0e}" if float(residual) else "0"
 
 
 def _columns(rows: Sequence[tuple[str, ...]]) -> str:

@@ -105,10 +105,10 @@ def _orbit_average(rates: Floats, nu: float, steps: int) -> Floats:
     return total / steps
 
 
-def _step(u: ArrayLike, r: ArrayLike, nu: float) -> tuple[Floats, Floats]:
+def _step(u: Floats | float, r: Floats | float, nu: float) -> tuple[Floats, Floats]:
     """M(u), and M'(u) = M(u)/u − r u^ν."""
     image = logistic_map(u, r, nu)
-    return image, image / u - np.multiply(r, np.power(u, nu))
+    return image, image / u - r * u**nu
 
 
 def _cycle_multiplier(near: float, r: float, nu: float, period: int) -> float:

@@ -1,5 +1,6 @@
 """The library's closed forms for a curve, against its differential equation."""
 
+import math
 from collections.abc import Iterator
 from functools import lru_cache, partial
 
@@ -32,6 +33,15 @@ CURVES: dict[str, Curve] = {
     "Definition 1 with ε": Definition1(0.75, 0.625, 0.875, 0.5, 0.5, 1, epsilon=0.375),
 }
 
+# Points at which the library changes to another form of its formula.
+_CORNERS: dict[str, tuple[Curve, float]] = {
+    "near a pole": (Light(r=0.5, E=1, K=0.125, N_T=0.1, q=0.5, harvest="always"), -0.625),
+    "harvested before 0": (Light.from_initial(0.25, r=0.75, E=0.25, T=-0.5, q=2), -0.25),
+    "harvested before 0, later": (Light.from_initial(0.25, r=0.75, E=0.25, T=-0.5, q=2), 1.0),
+    "harvested before T": (Light.from_initial(0.25, 0.75, 0.25, 0.875, 0.5, 3, "always"), 0.125),
+    "harvest outruns growth": (Light(r=0.0625, E=2, N_T=0.75, q=2), 1.0),
+}
+
 # Where N, 1 − N or an intermediate result leaves the range or the precision of a float.
 _TAILS: list[tuple[Curve, float]] = [
     *((Light(), t) for t in (-800.0, -600.0, -40.0, 40.0, 600.0)),
@@ -39,6 +49,9 @@ _TAILS: list[tuple[Curve, float]] = [
     *((Light(E=2, N_T=0.25), t) for t in (32.0, 600.0, 800.0)),
     *((Light(N_T=0.25, q=GOMPERTZ), t) for t in (-64.0, -4.0, 40.0)),
     (Light(N_T=1e-12, q=1 / 64), 2.0),
+    (Light(K=0.5, N_T=1e-12, q=2), 8.0),
+    (Light(r=2, E=1, K=2, N_T=0.25), 16.0),  # N* is 1, though K is not
+    (Light.from_initial(0.25, r=2, E=0.5, T=0.5, q=2), 4.0),
 ]
 
 
@@ -46,6 +59,8 @@ def _points() -> Iterator[tuple[str, Curve, float]]:
     for name, curve in CURVES.items():
         for tau in (-1, 0, 2):
             yield f"{name}, t = T{tau:+}".removesuffix("+0"), curve, curve.T + tau
+    for name, (curve, t) in _CORNERS.items():
+        yield name, curve, t
 
 
 def _against_equation(quantity: str, twin: Twin) -> Cases:
@@ -134,6 +149,7 @@ def bounds() -> Cases:
     for name, curve in CURVES.items():
         before, after = equation(curve, curve.T - 1), equation(curve, curve.T)
         yield FLOAT64.equal(f"{name}: limit", curve.limit, after.settled(), scale=1 / far())
+        yield FLOAT64.equal(f"{name}: N(∞)", curve(math.inf), after.settled(), scale=1 / far())
         if before.slope(before.N_T) > 0:
             yield FLOAT64.equal(
                 f"{name}: supremum", curve.supremum, max(after.N_T, after.settled())

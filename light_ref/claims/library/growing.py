@@ -130,7 +130,6 @@ def lyapunov_exponent() -> Cases:
     for step, period in ((Map(2.5), 1), (Map(3.25), 2), (Map(3.83), 3), (Map(2.25, 0), 2)):
         got = curves.lyapunov_exponent(step.r, step.nu, steps=1200)
         yield equal(f"{step}", got, step.lyapunov(period), tolerance=1e-11)  # 1200 roundings
-    yield FLOAT64.equal(
-        "r = 0.5, ν = 1", curves.lyapunov_exponent(0.5), mp.log(Map(0.5).multiplier(0))
-    )
+    dying = mp.log(Map(0.5, 2)(mp.eps) / mp.eps)
+    yield FLOAT64.equal("r = 0.5, ν = 2", curves.lyapunov_exponent(0.5, 2), dying)
     yield equal("r = 4, ν = 1, against ln 2", curves.lyapunov_exponent(4, steps=1200), mp.ln2, 0.03)

@@ -3,12 +3,13 @@
 from mpmath import mp
 
 from ... import curves
-from ...curves import Definition1
+from ...curves import Definition1, Light
 from ..claim import Cases, claim
 from ..evidence import equal
 from ..paper_a.rate import invert, true_f
 from ..population import FIGURE_G, FIGURE_V, GENERIC_G, GENERIC_V, GOMPERTZ, Population
 from ..routes import maximise
+from .truth import equation
 from .twins import FLOAT64, Twin, twin_claims
 
 _POPULATIONS = (
@@ -92,6 +93,10 @@ def convergence_rate(twin: Twin) -> Cases:
         for t in times:
             got = twin("convergence_rate", curve, t)
             yield twin.equal(f"{p}, t = {t:g}", got, invert(true_f(p), t), scale=1)
+    for E in (0, 0.25):
+        curve = Light.from_initial(0.25, r=0.75, E=E, T=0.5, q=GOMPERTZ)
+        truth = invert(true_f(equation(curve, curve.T)), 100)
+        yield twin.equal(f"from N_0, E = {E}, t = 100", twin("convergence_rate", curve, 100), truth)
     f = true_f(FIGURE_G)
     first = float(mp.exp(f(maximise(lambda x: -f(x), 0, 8))))
     for side, is_nan in ((1 - 1e-12, 1), (1 + 1e-12, 0)):

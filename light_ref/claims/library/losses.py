@@ -80,7 +80,7 @@ def train() -> Cases:
     start = [LAYERS[0], array([0.25, -0.125]), LAYERS[1], array([0.375])]
 
     def total(index: int, changed: Array) -> Number:
-        W_1, b_1, W_2, b_2 = *start[:index], changed, *start[index + 1 :]
+        W_1, b_1, W_2, b_2 = (changed if i == index else part for i, part in enumerate(start))
         return mp.fsum(logistic(Y * ((X @ W_1 + b_1) @ W_2 + b_2)[:, 0]))
 
     network = learning.Network.from_parameters([part.astype(float) for part in start], bias=True)

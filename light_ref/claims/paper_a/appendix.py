@@ -45,7 +45,7 @@ def eq14() -> Cases:
 
 @claim(
     "A.approximation",
-    "A.1",
+    "A Appendix A.1",
     "1/(1 + f₁ε₁) is close to exp(f₂ε₂), so that one formula can stand for both curves.",
     route="numerical differentiation",
     condition="t is well past T, where both sides tend to 1. We take close to mean within 10%.",

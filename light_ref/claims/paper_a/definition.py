@@ -25,7 +25,7 @@ def definition_slope(p: Population, t: mpf) -> mpf:
 
 @claim(
     "A.q-logarithm",
-    "A Definition 1, A.1",
+    "A Definition 1, Appendix A.1",
     "The q-logarithm is x − 1 at q = 1, and tends to ln x as q → ∞.",
     route="quadrature",
     condition="ln_q is one such as q (x^(1/q) − 1). The paper prints none, and that of the works "

@@ -121,7 +121,7 @@ def f_eq11() -> Cases:
 
 @claim(
     "A.f.appendix",
-    "A.2",
+    "A Appendix A.2",
     "The slope of eq. 9 is −εKrc e^(−f) with f = r(t−T) − c e^(−rt) + (E/r) e^(−rt), and eq. 12 "
     "inverts this f.",
     route="root finding",
@@ -143,7 +143,7 @@ def f_appendix() -> Cases:
 
 @claim(
     "A.g.two-forms",
-    "A.2",
+    "A Appendix A.2",
     "The last two displays of the proof are the same g.",
     route="root finding",
     correction="The first has −T/r in W₀'s argument where the second, eq. 12, has −E/r.",
@@ -158,7 +158,7 @@ def two_forms() -> Cases:
 
 @claim(
     "A.g.equation",
-    "A.2",
+    "A Appendix A.2",
     "g' = exp(−f(g) − ln f'(g)) has the solution f⁻¹(ln(t + C)).",
     route="ODE integration",
 )
@@ -176,7 +176,7 @@ def rate_equation() -> Cases:
 
 @claim(
     "A.g.approximation",
-    "A.2",
+    "A Appendix A.2",
     "Dropping the constant a and dividing by f' turns g' = a e^(−f(g)) into that equation, without "
     "changing how g grows. The solutions end up a constant apart: ln(ar)/r.",
     route="quadrature",
@@ -191,7 +191,7 @@ def rate_approximation() -> Cases:
 
 @claim(
     "A.f.growth",
-    "A Assumption 2, A.2",
+    "A Assumption 2, Appendix A.2",
     "LIGHT's f outgrows ln t, and t f'(t) → ∞: both follow from f(t)/t → r.",
     route="numerical differentiation",
 )
@@ -205,7 +205,7 @@ def f_growth() -> Cases:
 
 @claim(
     "A.cauchy-schwarz",
-    "A.2",
+    "A Appendix A.2",
     "‖θ‖ is at least |θ*ᵀθ|/‖θ*‖, whatever θ* is.",
     route="optimisation",
 )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -110,11 +110,15 @@ def grid() -> Cases:
         yield corrected(at_most(case, needed, _rows_that_fit(rate, fitting)))
 
 
+@lru_cache(maxsize=4)
+def _ways(scores: tuple[int, ...], draws: int) -> Any:
+    """In how many ways the draws add up to 0, 1, 2 and so on, in Python's unbounded integers."""
+    return reduce(np.convolve, [np.bincount(scores).astype(object)] * draws)
+
+
 def p_value(scores: Sequence[int], draws: int, total: int) -> Number:
     """The exact chance that a sum of uniform `draws` from `scores` is as far from its mean."""
-    ways, one = np.ones(1, object), np.bincount(scores).astype(object)
-    for _ in range(draws):
-        ways = np.convolve(ways, one)
+    ways = _ways(tuple(scores), draws)
     distance = abs(np.arange(len(ways)) * len(scores) - draws * sum(scores))
     return mpf(ways[distance >= distance[total]].sum()) / len(scores) ** draws
 

@@ -43,7 +43,7 @@ def _curve(formula: Callable[..., Any], *, a: Number, q: Number = 1) -> Function
 )
 def malthus() -> Cases:
     for r in (1.5, -0.5):
-        found = integrate(lambda P, r=r: r * P, _START, 2)
+        found = integrate(partial(mp.fmul, r), _START, 2)
         yield equal(f"r = {r}, t = 2", _START * mp.exp(2 * r), found)
 
 
@@ -208,7 +208,10 @@ def eq9() -> Cases:
     route="root finding",
 )
 def c_negative() -> Cases:
+    def c(a: float, b: float, P_0: Number) -> Number:
+        return B.c(a=a, b=b, P_0=P_0)
+
     for a, b in ((0, 1), (0.125, 0.875)):
-        edge = root(lambda P_0, a=a, b=b: B.c(a=a, b=b, P_0=P_0), 0.01, 1.3)
+        edge = root(partial(c, a, b), 0.01, 1.3)
         yield equal(f"a = {a}, b = {b}: where c changes sign", b - 2 * a, edge)
-        yield less(f"a = {a}, b = {b}: c at half of that", B.c(a=a, b=b, P_0=edge / 2), 0)
+        yield less(f"a = {a}, b = {b}: c at half of that", c(a, b, edge / 2), 0)

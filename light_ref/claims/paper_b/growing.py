@@ -6,8 +6,8 @@ from mpmath import mp, mpf
 
 from ...printed import B
 from ..claim import Cases, claim
-from ..evidence import Number, at_most, corrected, equal, less, under_condition
-from ..routes import far, root
+from ..evidence import Evidence, Number, at_most, corrected, equal, less, under_condition
+from ..routes import far, maximise
 from ..sample import (
     ETA,
     FOLDED,
@@ -21,7 +21,8 @@ from ..sample import (
 )
 from .problem import regret_bound, summed_regret
 
-_PLAIN = {"a": 0, "b": 1, "P_0": 0.5, "q": 1}  # the setting of the paper's experiments
+# The setting of the paper's experiments.
+_PLAIN: dict[str, Number] = {"a": 0, "b": 1, "P_0": 0.5, "q": 1}
 
 
 @claim(
@@ -43,11 +44,8 @@ def eq10() -> Cases:
     yield under_condition(equal("the sigmoid, four samples", printed, total_loss(THETA)))
     for q in (1, 0.125):
         curvature = partial(mp.diff, partial(loss, q=q), n=2)
-        # The curvature peaks where u^q = 1/2.
-        peak = root(lambda z, q=q: loss(z, q=q) - mp.ln2 / q, -8, 1)
-        flat = mp.diff(partial(loss, q=q), peak, 3)
-        yield under_condition(equal(f"q = {q}: the curvature is level there", 0, flat, scale=1))
-        yield under_condition(equal(f"q = {q}: the curvature", 1 / (4 * q), curvature(peak)))
+        greatest = curvature(maximise(curvature, -7, 1))
+        yield under_condition(equal(f"q = {q}: the greatest curvature", 1 / (4 * q), greatest))
 
 
 @claim(
@@ -57,7 +55,9 @@ def eq10() -> Cases:
     route="numerical differentiation",
 )
 def sigmoid_slope() -> Cases:
-    curve = partial(B.eq9, r=mpf(1), **_PLAIN)
+    def curve(t: Number) -> Number:
+        return B.eq9(t, r=mpf(1), **_PLAIN)
+
     for t in (-2, 0, 3):
         yield equal(f"t = {t}", curve(t) * (1 - curve(t)), mp.diff(curve, t))
 
@@ -109,14 +109,17 @@ def growing_regret() -> Cases:
     r, eta, start, rival = mpf(4), 1 / 32, array([0]), array([1])
     sample = array([[0.75]])
     eta_r = abs(B.eta_r(eta=eta, r=r, a=0, b=1, P_0=0.5))
-    for k, role in ((2, lambda case: case), (1, under_condition)):
 
-        def update(theta: Array, _: int, k: int = k) -> Array:
+    def within_bound(k: int) -> Evidence:
+        def update(theta: Array, _: int) -> Array:
             return B.update(theta, sample, eta=eta, r=r, k=k, **_PLAIN)
 
         found = summed_regret(update, r * sample, start, rival)  # eq. 10 is logistic in r θᵀx
         case = f"k = {k}, r = 4, x = 0.75, 200 steps: regret and bound"
-        yield role(at_most(case, found, regret_bound(start, rival, eta_r)))
+        return at_most(case, found, regret_bound(start, rival, eta_r))
+
+    yield within_bound(k=2)
+    yield under_condition(within_bound(k=1))
 
 
 @claim(

@@ -1,0 +1,9 @@
+import pytest
+
+from light_ref.claims import verify
+
+
+@pytest.fixture(scope="session")
+def whole_ledger():
+    """Every entry, run once."""
+    return verify(slow=True)
