@@ -1,0 +1,29 @@
+"""`light-ref grade`: judge a port's results on the test vectors."""
+
+import argparse
+
+from ..conformance import vectors
+from .port_options import add_declaration, add_output, check_output, declared, show
+
+EXAMPLE = """\
+  light-ref grade vectors.csv results.csv
+  light-ref grade vectors.csv results.csv --gradients autodiff --json
+
+Each row of the results is an id and a number. A function with no rows is not checked.
+What the port covers is read from the vector file."""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("vectors", help="the file that `light-ref vectors` wrote")
+    parser.add_argument("results", help="the port's results on it")
+    parser.add_argument("--encoding", help="the results' text encoding (default: UTF-8)")
+    add_declaration(parser, ("gradients", "constant"))
+    add_output(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    check_output(arguments)
+    report = vectors.grade(
+        arguments.vectors, arguments.results, encoding=arguments.encoding, **declared(arguments)
+    )
+    return show(report, arguments)

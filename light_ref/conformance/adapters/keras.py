@@ -1,0 +1,87 @@
+"""Keras 3 as a framework for adapters. Tensors and gradients are its backend's."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from typing import Any
+
+import keras
+from numpy.typing import NDArray
+
+from ...arguments import InputError, choice
+from .framework import Autodiff, Curve, Framework, Tensor, Tensors
+
+# Each backend's module here, its class, and its name for a GPU.
+_BACKENDS = {
+    "torch": ("pytorch", "PyTorch", "cuda"),
+    "jax": ("jax", "Jax", "gpu"),
+    "tensorflow": ("tensorflow", "TensorFlow", "gpu"),
+}
+
+
+class Keras(Framework):
+    def __init__(self, device: str) -> None:
+        if not hasattr(keras, "ops"):
+            raise InputError(f"the adapter needs Keras 3, not {keras.__version__}; upgrade it")
+        module, name, gpu = _BACKENDS[choice("KERAS_BACKEND", keras.backend.backend(), _BACKENDS)]
+        kind, _, index = str(device).partition(":")
+        self.device = f"{kind.replace('cuda', 'gpu')}:{index or 0}"
+        backend = getattr(import_module(f".{module}", __package__), name)
+        self.backend: Autodiff = backend(self.device.replace("gpu", gpu))
+
+    @contextmanager
+    def scope(self, dtype: str) -> Iterator[None]:
+        policy, floatx = keras.config.dtype_policy(), keras.config.floatx()
+        try:
+            keras.config.set_dtype_policy(dtype)
+            if dtype == "float64":  # or Keras would round Python floats to float32
+                keras.config.set_floatx(dtype)
+            with self.backend.scope(dtype), keras.device(self.device):
+                yield
+        finally:
+            keras.config.set_floatx(floatx)
+            keras.config.set_dtype_policy(policy)
+
+    def tensor(self, array: NDArray[Any], dtype: str) -> Tensor:
+        return self.backend.tensor(array, dtype)
+
+    def array(self, tensor: Tensor) -> NDArray[Any]:
+        return self.backend.array(tensor)
+
+    def gradient(self, function: Callable[[Tensors], Tensor], at: Tensors) -> Tensors:
+        return self.backend.gradient(function, at)
+
+    def mapped_gradient(self, curve: Curve, at: Tensors, t: Tensor) -> Tensors:
+        return self.backend.mapped_gradient(curve, at, t)
+
+    def sum(self, tensor: Tensor, axis: int) -> Tensor:
+        return keras.ops.sum(tensor, axis)
+
+    def descend(
+        self, optimizer: Any, parameters: Tensors, gradients: Tensors, state: Any
+    ) -> tuple[Tensors, Any]:
+        if state is None:
+            held = {name: keras.Variable(x, dtype=x.dtype) for name, x in parameters.items()}
+            state = held, type(optimizer).from_config(optimizer.get_config())
+        held, stepper = state
+        for name, variable in held.items():
+            variable.assign(parameters[name])
+        stepper.apply([gradients[name] for name in held], list(held.values()))
+        return {name: variable.value for name, variable in held.items()}, state
+
+    def build(self, make: Callable[[], Any], dtype: str) -> tuple[Any, Tensors, Curve]:
+        layer = make()
+        if not isinstance(layer, keras.Layer):
+            raise InputError(
+                f"light takes no t first, so it must build a Keras layer, not {type(layer)}"
+            )
+        if not layer.built:
+            layer(keras.ops.zeros((1, 1), dtype))  # a layer makes its weights at its first call
+        found = {variable.name: variable for variable in layer.trainable_variables}
+
+        def curve(learnable: Tensors, t: Tensor) -> Tensor:
+            with keras.StatelessScope([(found[name], x) for name, x in learnable.items()]):
+                return layer(t)
+
+        values = {name: self.tensor(self.array(x.value), x.dtype) for name, x in found.items()}
+        return layer, values, curve

@@ -1,0 +1,41 @@
+"""TensorFlow as the backend of the Keras adapter, which brings the optimizer and the device."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+from numpy.typing import NDArray
+
+from ...arguments import InputError
+from .framework import Autodiff, Curve, Tensor, Tensors
+
+
+class TensorFlow(Autodiff):
+    def __init__(self, device: str) -> None:
+        kind, _, index = device.partition(":")
+        if len(tf.config.list_logical_devices(kind.upper())) <= int(index or 0):
+            # TensorFlow itself would use the CPU without a word.
+            raise InputError(f"TensorFlow cannot use device={device!r}: it sees no such device")
+
+    def scope(self, dtype: str) -> AbstractContextManager[Any]:
+        return nullcontext()
+
+    def tensor(self, array: NDArray[Any], dtype: str) -> Tensor:
+        return tf.constant(np.array(array, tf.as_dtype(dtype).as_numpy_dtype))
+
+    def array(self, tensor: Tensor) -> NDArray[Any]:
+        array = np.array(tensor)
+        return array.astype(np.float32) if array.dtype.name == "bfloat16" else array
+
+    def gradient(self, function: Callable[[Tensors], Tensor], at: Tensors) -> Tensors:
+        with tf.GradientTape() as tape:
+            tape.watch(at)
+            output = function(at)
+        return tape.gradient(output, at, unconnected_gradients="zero")
+
+    def mapped_gradient(self, curve: Curve, at: Tensors, t: Tensor) -> Tensors:
+        # A Jacobian would spread one point's NaN over all, so each row has its own parameters.
+        spread = {name: tf.broadcast_to(tensor, t.shape) for name, tensor in at.items()}
+        return self.gradient(lambda at: curve(at, t), spread)

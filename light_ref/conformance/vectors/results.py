@@ -1,0 +1,122 @@
+"""A port's results on a vector file: an id and a number on each row, in any order."""
+
+import os
+from collections.abc import Iterator
+from decimal import Context, Decimal, DecimalTuple
+from typing import NamedTuple
+
+import numpy as np
+
+from ... import delimited
+from ...arguments import Floats, InputError
+from ..precision import Precision
+from .cells import ID, Complaints, identifier, number
+from .file import Vectors
+
+
+class Results(NamedTuple):
+    values: Floats  # one for each row of the vectors, as printed
+    present: set[str]  # the functions that were answered; each has all of its rows
+
+
+def read(path: str | os.PathLike[str], vectors: Vectors, encoding: str | None = None) -> Results:
+    """The results, refused unless each function is answered once in full or not at all."""
+    table = delimited.read(path, encoding=encoding)
+    complaints, fingerprint = Complaints(table.name), vectors.fingerprint
+    precision = vectors.declaration.precision
+    values, lines = np.full(len(vectors.functions), np.nan), np.zeros(len(vectors.functions), int)
+    marks: dict[str, int] = {}  # the first line with each decimal mark
+    for line, name, cell in _pairs(table, complaints):
+        match = ID.fullmatch(name)
+        if not match:
+            complaints.add(
+                "Rows with no id from the vectors", f"line {line}: {delimited.shown(name)}"
+            )
+            continue
+        row = int(match[2]) - 1
+        if match[1].lower() != fingerprint or not 0 <= row < lines.size:
+            kind = (
+                f"Results for other vectors, or for another dtype (these {precision.name}"
+                f" ones have ids {identifier(fingerprint, 1)} to -{lines.size}); run the port again"
+            )
+            complaints.add(kind, f"line {line}: {name}")
+        elif lines[row]:
+            complaints.add(
+                "Duplicate rows; keep one", f"line {line}: {name} is on line {lines[row]} too"
+            )
+        else:
+            lines[row] = line
+            try:
+                values[row] = number(cell)
+            except ValueError:
+                kind = "Results that are not numbers; write nan where the port gives NaN"
+                complaints.add(kind, f"line {line}: {delimited.shown(cell)}")
+            else:
+                marks.setdefault("," if "," in cell else "." if "." in cell else "", line)
+    if "," in marks and "." in marks:
+        kind = "Both commas and points in numbers; use one decimal mark and no thousands marks"
+        complaints.add(kind, f"line {marks[',']} and line {marks['.']}")
+    present = {vectors.functions[row] for row in np.flatnonzero(lines)}
+    for row in np.flatnonzero(lines == 0).tolist():
+        if vectors.functions[row] in present:
+            kind = "Missing rows; answer all the rows of a function, or none"
+            complaints.add(kind, f"{identifier(fingerprint, row + 1)} ({vectors.functions[row]})")
+    for row in _too_precise(values, precision):
+        kind = (
+            f"Results that are no {precision.name} numbers; round them to {precision.name}, "
+            "or write vectors for the dtype that the port returns"
+        )
+        complaints.add(kind, f"line {lines[row]}: {values[row]}")
+    complaints.refuse()
+    if not present:
+        raise InputError(f"{table.name} has no results; write an id and a number on each row")
+    return Results(values, present)
+
+
+def _pairs(table: delimited.Table, complaints: Complaints) -> Iterator[tuple[int, str, str]]:
+    """Each row's line, id and result. Only a header can say which of many columns they are in."""
+    header: list[str] | None = None
+    id_at, result_at, width = 0, 1, 2
+    for line, raw in table.rows():
+        cells = [cell.strip() for cell in raw]
+        if cells[0].startswith("#") or cells == header:  # files that were joined repeat it
+            continue
+        if header is None:
+            header = [] if any(map(ID.fullmatch, cells)) else cells
+            names = [cell.lower() for cell in header]
+            if names.count("id") == names.count("result") == 1:
+                id_at, result_at, width = names.index("id"), names.index("result"), len(names)
+            elif any(names[2:]):
+                raise InputError(
+                    f"{table.name}, line {line}: a header over more than two columns must name "
+                    "one of them id and one result"
+                )
+            if header:
+                continue
+        if len(cells) <= max(id_at, result_at) or any(cells[width:]):
+            kind = (
+                f"Rows without {width} cells; if commas are decimal marks, separate by semicolons"
+            )
+            complaints.add(kind, f"line {line}: {delimited.shown(table.lines[line - 1])}")
+        else:
+            yield line, cells[id_at], cells[result_at]
+
+
+def _too_precise(values: Floats, precision: Precision) -> Iterator[int]:
+    """The rows whose digits are not those of any number of the dtype."""
+    with np.errstate(invalid="ignore"):
+        gaps = np.abs(precision.round(values) - values)
+    for row in np.flatnonzero(gaps > 0).tolist():
+        if gaps[row] > 10.0 ** int(_digits(values[row]).exponent):
+            yield row
+
+
+def usual_digits(values: Floats) -> int:
+    """How many significant digits the results were printed with, as far as they show it."""
+    distinct = np.unique(values[np.isfinite(values)])
+    sample = distinct[:: distinct.size // 1000 + 1]
+    return int(np.quantile([len(_digits(x).digits) for x in sample] or [0], 0.75))
+
+
+def _digits(value: float) -> DecimalTuple:
+    return Decimal(repr(float(value))).normalize(Context()).as_tuple()

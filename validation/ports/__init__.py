@@ -1,0 +1,1 @@
+"""Right ports, each short enough to copy. They calibrate the error rule's C."""
