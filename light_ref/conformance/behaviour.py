@@ -57,6 +57,20 @@ class Behaviour:
     def judged(self, case: Case) -> list[Judged]:
         return judge_case(self.declaration, case, self.answer(case))
 
+    def verdicts(self, results: Sequence[Sequence[Judged]]) -> Iterator[Group | None]:
+        """`results` are one function's, case by case."""
+        if case := self.unrepeatable(results):
+            region, code = f"in {case.function} on a later call", self.source.of_case(case)
+            later = Group("behaviour", region, 1, "keeps_state", code)
+            yield self.sequel(case, case, "on a second call") or later
+            return
+        is_right = not any(part.failed.any() for parts in results for part in parts)
+        for q in self.declaration.q:
+            own = [parts for parts in results if parts[0].case.parameters["q"] == q]
+            if parts := min(own, key=_strangeness, default=None):
+                yield from self.layouts(parts)
+                yield from self.sequels(parts[0].case) if is_right else ()
+
     def layouts(self, parts: Sequence[Judged]) -> Iterator[Group | None]:
         """`parts` are the results of one case."""
         case = parts[0].case
@@ -106,33 +120,21 @@ class Behaviour:
         numbers = got[changed[j]], rule.truth[j], rule.allowance(constant)[j]
         return int(changed[j]), (float(numbers[0]), float(numbers[1]), float(numbers[2]))
 
-    def is_repeatable(self, parts: Sequence[Judged]) -> bool:
-        """Whether a case gives what it gave before."""
-        try:
-            again = self.judged(parts[0].case)
-        except Fault:
-            return False
-        with np.errstate(all="ignore"):
-            return all(
-                np.all(
-                    (np.abs(new.got - old.got) <= old.rule.allowance(self.declaration.constant))
-                    | np.isclose(new.got, old.got, rtol=1e-3 * old.rule.precision.eps, atol=0)
-                    | (np.isnan(new.got) & np.isnan(old.got))
-                    | old.undecided
-                )
-                for new, old in zip(again, parts, strict=False)
-            )
-
-    def passes_alone(self, part: Judged) -> bool:
-        """Whether the worst failure of a case goes away in an array of its own."""
-        worst = int(np.argmax(np.where(part.failed, part.needed, -1)))
-        try:
-            alone = [p for p in self.judged(part.case.at([worst])) if p.key == part.key]
-        except Fault:
-            return False
-        return bool(alone) and alone[0].needed[0] < min(
-            part.needed[worst] / 8, self.declaration.constant
-        )
+    def unrepeatable(self, results: Sequence[Sequence[Judged]]) -> Case | None:
+        """A case that no longer gives what it gave at first."""
+        for parts in results[:: len(results) // 3 + 1]:
+            try:
+                again = self.judged(parts[0].case)
+            except Fault:
+                return parts[0].case
+            for new, old in zip(again, parts, strict=False):
+                allowed = old.rule.allowance(2 * self.declaration.constant)
+                with np.errstate(all="ignore"):
+                    close = np.abs(new.got - old.got) <= allowed
+                same = (new.got == old.got) | (np.isnan(new.got) & np.isnan(old.got))
+                if not np.all(close | same | old.undecided):
+                    return old.case
+        return None
 
     def sequels(self, case: Case) -> Iterator[Group | None]:
         """A call, and then the same call with one thing changed. `case` has passed in full."""
@@ -185,6 +187,12 @@ class Behaviour:
                 code += f"{outcome(*numbers)}, at index {i} of the second {part.name}"
                 return Group("behaviour", region, 1, "keeps_state", code, "", "", *numbers)
         return None
+
+
+def _strangeness(parts: Sequence[Judged]) -> tuple[bool, bool]:
+    """Behaviour is tried on a mild harvested curve, so that no other fault shows in it."""
+    p = parts[0].case.parameters
+    return not 0 < p["E"] < 0.6 * p["r"] < 6, any(part.failed.any() for part in parts)
 
 
 def _stacked(results: Any) -> Array:

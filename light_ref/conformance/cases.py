@@ -145,7 +145,7 @@ def _points(curve: Light, index: int, precision: Precision, extreme: bool) -> Ar
     digits, overflow = -math.log(precision.eps), math.log(precision.max)
     x = np.array([0.9 * digits, 1.1 * digits, *(overflow * np.array([0.55, 0.8, 0.97, 1.03, 2]))])
     x *= 0.97 + 0.06 * u[: x.size]
-    a = abs(r - curve.nu * E) or r
+    a = max(abs(r - curve.nu * E), 1e-6 * r) if r != curve.nu * E else r
     # Gompertz is e^(−w), which meets the same limits at exponents ln w.
     before = [*x, *np.log(x[1::2])]
     taus = [*(-np.array(before) / r), *(x / a), *((24 * u[:22] - 12) / r)]
@@ -153,12 +153,12 @@ def _points(curve: Light, index: int, precision: Precision, extreme: bool) -> Ar
     t += [T + tau for tau in taus]
     t += [*np.where(np.arange(u.size - 38) % 2, 8, 32) * (2 * u[38:] - 1)]
 
-    points = precision.round(t)
+    points = precision.round(t).astype(float)
     if not extreme:
         with np.errstate(over="ignore"):
-            exponent = (r + E) * np.abs(points.astype(float) - T)
+            exponent = (r + E) * np.abs(points - T)
         # With N_T = K, w is 0 · e^x. Otherwise only x itself has to be finite.
         limit = overflow / 2 if curve.parameters[curve.anchor] == curve.K else precision.max / 8
         points = points[exponent <= limit]
     distinct = points[np.sort(np.unique(points, return_index=True)[1])]
-    return np.sort(np.resize(distinct, POINTS))
+    return precision.round(np.sort(np.resize(distinct, POINTS)))

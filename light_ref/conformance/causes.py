@@ -59,6 +59,14 @@ CAUSES = {
     ),
     "T_sign": Cause("The sign of T is lost or flipped", "Use tau = t - T. T may be negative."),
     "parameter_ignored": Cause("A parameter has no effect", "Pass it through to the formula."),
+    "clamped_parameter": Cause(
+        "A parameter is held within narrower bounds than its domain",
+        "Use it as given: r > 0, E >= 0 and 0 < N_T <= K all have a curve.",
+    ),
+    "detached": Cause(
+        "The derivative is zero everywhere",
+        "Keep the input in the graph: look for float(), detach(), stop_gradient or math.log.",
+    ),
     "parameters_swapped": Cause("Two parameters are exchanged", "Pass them by keyword."),
     "printed_eq9": Cause(
         "This is A eq. 9 (Definition 1), a Gompertz curve for every q and never A eq. 6",
@@ -129,7 +137,7 @@ CAUSES = {
         "Give each branch a harmless input: tau = where(t >= T, t - T, 0) for the harvested one.",
     ),
     "overflow": Cause(
-        "An exponential overflows on the way to a result that is in range",
+        "An exponential leaves the dtype's range on the way to a result that is within it",
         "Keep logarithms until the end, as in N' = exp(ln N + ln|N'/N|), or divide through by it.",
     ),
     "zero_over_zero": Cause(
@@ -149,7 +157,7 @@ CAUSES = {
     ),
     "log_of_rounded_output": Cause(
         "The loss is taken from N after N has rounded towards 0 or 1",
-        "Use ln N = ln K - q·log1p(w/q) and N'/N directly, without forming N.",
+        "Work from ln N = ln K - q·log1p(w/q), with ln(1 - N) = log(-expm1(ln N)), and from N'/N.",
     ),
     "slope_cancellation": Cause(
         "The slope is a difference of nearly equal terms, and is lost in the tail",

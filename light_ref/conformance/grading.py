@@ -8,7 +8,7 @@ import numpy as np
 
 from .case import FUNCTIONS, Case
 from .declaration import Declaration
-from .diagnosis import diagnose
+from .diagnosis import Known, diagnose
 from .judging import Judged, judge_cases
 from .pool import Pool
 from .regions import groups
@@ -40,24 +40,25 @@ def tallies(judged: Sequence[Judged], constant: float) -> dict[str, Tally]:
 
 
 def explain(
-    declaration: Declaration, judged: Sequence[Judged], source: Source, known: Mapping[str, str]
+    declaration: Declaration, judged: Sequence[Judged], source: Source, shown: Mapping[str, str]
 ) -> list[Group]:
-    """The groups of failures. `known` has the cause for functions where calls have shown it."""
+    """The groups of failures. `shown` has the cause for functions where calls have shown it."""
     by_name: dict[str, list[Judged]] = defaultdict(list)
     for part in sorted(judged, key=lambda part: FUNCTIONS.index(part.case.function)):
         if part.got.size:
             by_name[part.name].append(part)
     value_is_finite = not any((p.failed & np.isnan(p.got)).any() for p in by_name.get("value", ()))
+    known = Known(set(), {}, value_is_finite)
     found: list[Group] = []
     with np.errstate(all="ignore"):
         for parts in by_name.values():
             if not any(part.failed.any() for part in parts):
                 continue
             pool = Pool(declaration, parts)
-            if pool.function in known:
-                findings = [Finding(known[pool.function], "", pool.failed)]
+            if pool.function in shown:
+                findings = [Finding(shown[pool.function], "", pool.failed)]
             else:
-                findings = diagnose(pool, value_is_finite)
+                findings = diagnose(pool, known)
             for cause in dict.fromkeys(finding.cause for finding in findings):
                 same = [finding for finding in findings if finding.cause == cause]
                 points = np.any([finding.points for finding in same], axis=0)

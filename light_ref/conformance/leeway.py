@@ -18,6 +18,8 @@ def with_leeway(
         depth = np.abs(batch.log_N - log_K)
         # Going through exp(ln N) costs |ln N|/2. The sum has all of it but the anchor's part.
         terms = size * (np.minimum(depth, _anchor_depth(batch)) + np.abs(log_K)) / 2
+        if function == "cross_entropy_derivative":  # as exp(ln N′ − ln N), a difference of two aτ
+            terms += size * _exponent(batch) / 4
         if function == "parameter_gradient":
             terms[gradient_keys(batch.curves[0]).index("nu")] += _terms_in_nu(batch, depth)
         if declaration.gradients == "autodiff":
@@ -31,6 +33,13 @@ def with_leeway(
 
 def _anchor_depth(batch: Batch) -> Floats:
     return np.log(batch.column("K")) - np.log(batch.column(batch.curves[0].anchor))
+
+
+def _exponent(batch: Batch) -> Floats:
+    """|aτ|"""
+    r, E, T, nu = map(batch.column, ("r", "E", "T", "nu"))
+    harvested = (batch.t >= T) | (batch.curves[0].harvest == "always")
+    return np.abs((r - nu * E * harvested) * (batch.t - T))
 
 
 def _terms_in_nu(batch: Batch, depth: Floats) -> Floats:
@@ -70,15 +79,14 @@ def _rounded_probability(batch: Batch, declaration: Declaration) -> Floats:
 def _out_of_range(rule: Reference, batch: Batch, depth: Floats) -> Reference:
     """An exponential may leave the dtype's range just before a factor would bring it back."""
     precision, size = rule.precision, np.abs(rule.truth)
-    r, E, K, T, nu = map(batch.column, ("r", "E", "K", "T", "nu"))
-    harvested = (batch.t >= T) | (batch.curves[0].harvest == "always")
-    exponent = np.abs((r - nu * E * harvested) * (batch.t - T))
+    K, nu, exponent = batch.column("K"), batch.column("nu"), _exponent(batch)
     exposed = np.maximum(exponent, depth * np.maximum(nu, 1)) > -np.log(4 * precision.tiny)
     exposed |= depth < 4 * precision.tiny
 
     factor = 2**12 * np.maximum(K, 1) * np.exp((1 + nu) * _anchor_depth(batch))
     flushed = exposed & (size <= np.minimum(factor * precision.tiny, np.sqrt(precision.tiny)))
     overflowed = exposed & (size >= precision.max / min(2**16, precision.max**0.25))
+    overflowed &= rule.other == rule.truth  # a jump keeps its own far side
     return replace(
         rule,
         floor=np.where(flushed, np.maximum(rule.floor, precision.tiny + size), rule.floor),

@@ -14,7 +14,7 @@ from ..arguments import Floats
 from .batch import Batch, curve_of, gradient_keys, with_curve
 
 # A relative step far above float64's rounding, and far below 1/(any finite condition number).
-STEP = 2.0**-36
+STEP = 2.0**-42
 
 
 class Measured(NamedTuple):

@@ -74,7 +74,8 @@ def smallest(pool: Pool, chosen: Bools) -> int:
     marginal = pool.needed[points] < min(1e3 * pool.constant, pool.needed[points].max() / 10)
     t = pool.t[points]
     cost = lengths[pool.owner[points]] + 8 * (t != np.rint(t)) + np.log10(1 + np.abs(t))
-    return int(points[np.argmin(np.nan_to_num(cost) + 100 * marginal)])
+    vanishing = np.abs(pool.truth[points]) < pool.precision.tiny
+    return int(points[np.argmin(np.nan_to_num(cost) + 100 * marginal + 20 * vanishing)])
 
 
 def groups(

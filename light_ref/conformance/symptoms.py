@@ -28,16 +28,8 @@ def share(part: Bools, whole: Bools) -> float:
     return float((part & whole).sum() / max(whole.sum(), 1))
 
 
-# Symptoms that fit a number to the failures, and so stand on their own.
-
-
-def stale(p: Pool, left: Bools) -> Finding | None:
-    """Every case gets the answer to an earlier one."""
-    seen, points = set(), np.full(left.shape, False)
-    for i, part in enumerate(p.parts):
-        points[p.span(i)] = part.got.tobytes() in seen and np.unique(part.got).size > 8
-        seen.add(part.got.tobytes())
-    return Finding("keeps_state", "an earlier result comes back", points)
+def kink(p: Pool, left: Bools) -> Finding | None:
+    return Finding("kink", "", p.tau == 0) if share(p.tau == 0, left) > MOST else None
 
 
 def scaled(p: Pool, left: Bools) -> Finding | None:
@@ -71,7 +63,8 @@ def epsilon_in_log(p: Pool, left: Bools) -> Finding | None:
         return None
     chance = np.where(p.y == 1, p.N, p.complement)
     estimates = chance * (p.truth / p.got - 1) if p.is_slope else np.exp(-p.got) - chance
-    usable = left & np.isfinite(estimates) & (chance > 0) & (p.error > np.abs(p.truth) / 100)
+    usable = left & np.isfinite(estimates) & (p.y == 1) & (chance > 0) & (chance < 1 / 2)
+    usable &= p.error > np.abs(p.truth) / 100
     if usable.sum() < 5 or not 0 < (added := float(np.median(estimates[usable]))) < 0.01:
         return None
     model = p.truth * chance / (chance + added) if p.is_slope else -np.log(chance + added)
@@ -85,35 +78,31 @@ def epsilon_in_log(p: Pool, left: Bools) -> Finding | None:
 
 def flat_tail(p: Pool, left: Bools) -> Finding | None:
     """Past some threshold the results stop changing. What the threshold is in names the cause."""
-    if p.is_slope:
-        flat = p.got == 0
-    else:
-        same = (p.got[1:] == p.got[:-1]) & (p.owner[1:] == p.owner[:-1])
-        flat = p.finite & (np.append(same, False) | np.insert(same, 0, False))
-    failing = left & flat
+    same = (p.got[1:] == p.got[:-1]) & (p.owner[1:] == p.owner[:-1])
+    flat = p.finite & (np.append(same, False) | np.insert(same, 0, False) | (p.got == 0))
+    tail = (p.tau < 0) & (p.y == 1) & (p.N < 1 / 2)
+    failing = left & flat & tail
     # Points that passed, and would not have if they were held like the failing ones.
-    live = ~p.failed & ~p.undecided & ~flat & (np.abs(p.truth) > 100 * p.allowed)
-    low = p.N < 1 / 2
-    if (failing & low).sum() < 5 or share(flat, left & p.finite) < 0.6:
+    live = tail & ~p.failed & ~p.undecided & ~flat & (np.abs(p.truth) > 10 * p.allowed)
+    if failing.sum() < 5 or live.sum() < 20 or share(flat, left & p.finite & tail) < 0.8:
         return None
 
-    def threshold(x: Floats, side: Bools) -> float | None:
-        start = np.quantile(x[failing & side], 0.01, method="lower")
-        return float(start) if share(x > start * 1.001, live & side) < 0.002 else None
+    def threshold(x: Floats) -> float:
+        start = float(np.quantile(x[failing], 0.01, method="lower"))
+        return start if start > 3 and share(x > start * 1.001, live) < 0.002 else np.nan
 
-    points = left & p.finite
-    telling = low & (p.y == 1)
-    if not (failing & telling).any():
-        return None
-    if (depth := threshold(-p.log_N, telling)) and depth < -np.log(p.precision.tiny) - 3:
-        beyond = np.minimum(p.N, p.complement) < 2 * np.exp(-depth) + 4 * p.precision.eps * ~low
-        zeroed = p.function == "value" and not p.got[failing & low].any()
+    points, underflow = left & p.finite, -np.log(p.precision.tiny) - 3
+    depth = threshold(-p.log_N)
+    if depth < underflow or (depth > 0 and p.function == "cross_entropy"):
+        beyond = np.minimum(p.N, p.complement) < 4 * np.exp(-depth) + 4 * p.precision.eps * ~tail
+        zeroed = p.function == "value" and not p.got[failing].any()
         cause = "flushed_to_zero" if zeroed else "hidden_clipping"
         return Finding(cause, f"below N = {np.exp(-depth):.1g}", points & beyond)
-    for name, x in {"|t|": p.t, "|t - T|": p.tau, "an exponent of": p.exponent}.items():
-        start = threshold(np.abs(x), telling)
-        overflows = x is p.exponent and (start or 0) > 0.98 * np.log(p.precision.max)
-        if start and start > 3 and not overflows:
+    for name, x in {"|t| =": p.t, "|t - T| =": p.tau, "an exponent of": p.exponent}.items():
+        start = threshold(np.abs(x))
+        # An exponential that overflows leaves a tail of zeros too, from one of these exponents.
+        natural = np.isclose(start, np.log(p.precision.max) * np.array([1 / 2, 1]), rtol=0.04).any()
+        if start > 0 and not (x is p.exponent and natural and not p.got[failing].any()):
             beyond = np.abs(x) > 0.9 * start
             return Finding("clamped_input", f"beyond {name} {start:.3g}", points & beyond)
     return None
@@ -130,37 +119,35 @@ def flushed(p: Pool, left: Bools) -> Finding | None:
 
 
 def finite_differences(p: Pool, left: Bools) -> Finding | None:
-    """Small errors everywhere, and large ones beside the kink, where a difference straddles it."""
+    """Small errors at most, but large ones beside the kink, where a difference straddles it."""
     beside = (p.tau != 0) & (np.abs(p.tau) <= p.precision.spacing(np.abs(p.T) + 1)) & (p.E > 0.1)
     jump = p.E * np.where(p.y == 1, 1 if p.is_loss else p.N, p.N / p.complement)
-    smooth = (np.abs(p.tau) > 0.1) & (np.abs(p.exponent) < 2) & (p.q < np.inf) | (
-        (p.tau > 0.1) & (p.exponent < 2)
-    )
-    established = (
-        p.function.endswith("derivative")
-        and share(p.error > jump / 4, beside) > 0.4
-        and share(p.error < np.abs(p.truth) / 10, smooth) > 0.8
-        and share(left, smooth) > 0.2
-    )
+    smooth = (p.tau > 0.1) & (np.abs(p.exponent) < 2)
+    central = share(np.abs(p.error / jump - 1 / 2) < 0.1, beside) > 0.7
+    one_sided = share(np.abs(p.error / jump - 1) < 0.1, beside) > 0.35 and share(left, smooth) > 0.2
+    close = share(p.error < np.abs(p.truth) / 10, smooth) > 0.8
+    established = p.function.endswith("derivative") and close and (central or one_sided)
     return Finding("finite_differences", "", left) if established else None
 
 
 def lower_precision(p: Pool, left: Bools) -> Finding | None:
+    """Noise on the middle of the curve, of the size of a narrower dtype's rounding."""
+    middle = (np.abs(p.exponent) < 3) & (p.N > 0.05 * p.K) & (p.N < 0.95 * p.K) & ~p.near_critical
+    inside = left & p.finite & middle
+    if inside.sum() < 50 or share(left, middle) < 1 / 4:
+        return None
+    above = (p.got > p.truth)[inside]
+    noisy = np.mean(above[1:] != above[:-1]) > 0.25
+    typical = np.quantile((p.error / p.unit)[inside], 0.9) * p.precision.eps
     for narrow in PRECISIONS.values():
-        inside = left & p.finite & (np.abs(p.truth) > 1e-3) & (np.abs(p.truth) < 1e3)
-        if narrow.eps <= p.precision.eps or inside.sum() < 50:
-            continue
-        needed = (p.error / p.unit * p.precision.eps / narrow.eps)[inside]
-        widespread = np.unique(p.owner[inside]).size > 0.2 * len(p.parts)
-        noisy = 0.1 < share(np.abs(p.got) > np.abs(p.truth), inside) < 0.9
-        typical = np.quantile(needed, 0.9)
         stored = share(narrow.round(p.got) == p.got, inside) >= MOST
-        if widespread and noisy and (0.01 if stored else 0.05) < typical < 1.5:
+        fits = (0.01 if stored else 0.05) < typical / narrow.eps < 1.5
+        if narrow.eps > p.precision.eps and fits and (noisy or stored):
             return Finding("lower_precision", narrow.name, left)
     return None
 
 
 FITTED: tuple[Symptom, ...] = (
-    *(stale, scaled, offset, epsilon_in_log, flushed, flat_tail),
+    *(kink, scaled, offset, flushed, flat_tail),
     *(finite_differences, lower_precision),
 )

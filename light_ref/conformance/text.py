@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from .report import Group, Report, Tally
 
 WIDTH = 100
-MOST_CAUSES, MOST_REGIONS = 6, 3
+MOST_CAUSES, MOST_REGIONS = 5, 2
 
 
 def render(report: "Report", full: bool) -> str:

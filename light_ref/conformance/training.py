@@ -54,7 +54,7 @@ class Training:
         for trace in traces:
             tally.cases += trace.got.size
             tally.failures += int(trace.failed.sum())
-            vague = trace.allowed > np.abs(trace.expected - trace.start) / 4
+            vague = trace.allowed > np.abs(trace.expected - trace.start) / 2
             tally.undecided += int((vague & ~trace.failed).sum())
             ratio = np.nan_to_num(np.abs(trace.got - trace.expected) / trace.allowed, nan=np.inf)
             tally.needed = max(tally.needed, self.declaration.constant * float(ratio.max()))

@@ -26,12 +26,13 @@ class Plan(NamedTuple):
 
 PLANS = {
     # From zero, a step is not lost in the rounding of the weights, even in half precision.
+    "on one row": Plan((2, 0.5, 1, -0.125, 0.25), 1, 1, 1, (2, 1), weight_scale=0),
     "from zero weights": Plan((2, 0.5, 1, 0.25, 0.25), 200, 75, 2, (2, 1), weight_scale=0),
-    # Square layers hide a transpose from the shapes.
     "with a hidden layer": Plan((2, 1, 1, 0.3, 0.25), 157, 75, 2, (3, 3, 1)),
-    # An optimizer's epsilon shows only beside gradients that are as small.
+    # An optimizer's epsilon shows only beside gradients that are as small. The square layer
+    # hides a transpose from the shapes.
     "with tiny gradients": Plan(
-        (1.5, 0.3, 0.9, -0.4, 0.4), 76, 75, 2, (5, 4, 3, 1), 0.6, (1, 1e-2, 1e-4, 1e-6, 1e-8)
+        (1.5, 0.3, 0.9, -0.4, 0.4), 76, 75, 2, (5, 4, 4, 1), 0.6, (1, 1e-2, 1e-4, 1e-6, 1e-8)
     ),
     "with confident mistakes": Plan((12, 0, 1, 0.1, 0.5), 75, 75, 2, (2, 1), weight_scale=1.5),
     "with E > r": Plan((1, 3, 1, 0.5, 0.75), 260, 130, 1, (2, 5, 1)),

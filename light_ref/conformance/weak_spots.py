@@ -18,15 +18,17 @@ from .symptoms import Finding, share
 
 def weak_spots(p: Pool, left: Bools, value_is_finite: bool) -> Iterator[Finding]:
     """A failure goes to the first spot that marks it."""
+    critical = _at_critical(p)
     yield Finding("printed_eq6_pole", "", np.isnan(p.truth) & np.isfinite(p.t))
-    if share(p.tau == 0, left) > 0.9:
-        yield Finding("kink", "", p.tau == 0)
-    yield Finding("zero_over_zero", "", (p.a == 0) & (p.harvested | ~p.finite) & _at_critical(p))
-    yield Finding("unselected_branch", "", _unselected(p, value_is_finite))
+    yield Finding("zero_over_zero", "", (p.a == 0) & (p.harvested | ~p.finite) & critical)
+    yield Finding("cancellation_near_E_r", "", p.near_critical & p.harvested & p.finite & critical)
+    for q in np.unique(p.q):
+        yield Finding("unselected_branch", "", _unselected(p, p.q == q, value_is_finite))
     if p.is_loss:
         yield from _of_losses(p, left)
-    yield Finding("overflow", "", _overflows(p) & (~p.finite | (p.got == 0)))
-    yield Finding("cancellation_near_E_r", "", p.near_critical & p.harvested & _at_critical(p))
+    vanishes = (p.log_N < np.log(p.precision.tiny)) & ~p.finite  # N · N′/N is then 0 · inf
+    lost = ~p.finite | (p.got == 0) | (np.abs(p.truth) < np.sqrt(p.precision.tiny) * 1e3)
+    yield Finding("overflow", "", (_overflows(p) & lost) | vanishes)
     ratio = p.E / p.r
     cancels = (p.q == np.inf) & p.harvested & (ratio > 2) & (np.abs(p.exponent) < 3)
     lost = p.constant * (p.precision.eps * np.abs(p.truth) + p.unit) * ratio
@@ -55,20 +57,19 @@ def _overflows(p: Pool) -> Bools:
     return np.fmax(np.abs(p.exponent) + start, growth) > _limit(p) / 2 - 3
 
 
-def _unselected(p: Pool, value_is_finite: bool) -> Bools:
+def _unselected(p: Pool, shape: Bools, value_is_finite: bool) -> Bools:
     """NaN where the other side's formula overflows, given evidence that it is to blame."""
-    nan, before = np.isnan(p.got), p.tau < 0
+    nan, before = np.isnan(p.got) & shape, (p.tau < 0) & shape
     s = np.log(p.anchor / p.K) + p.E / p.r
     gompertz = (p.q == np.inf) & (s * np.exp(-p.r * p.tau) - p.E / p.r > _limit(p) / 2)
     other = before & (gompertz | (-p.a * p.tau > _limit(p) / 2 - 3)) & ~p.harvested
-    own = _overflows(p)
-    alone = share(nan, other & ~own) > 0.2
+    alone = share(nan, other & ~_overflows(p) & (p.log_N > np.log(p.precision.tiny))) > 0.2
     spared = before & (-p.exponent > _limit(p)) & ~other
     if alone or (spared.any() and share(nan, spared) < 0.05):
         return nan & other
     # Autodiff of a two-sided form, whose half for the left tail overflows on the right.
     if p.is_slope and value_is_finite and p.declaration.gradients == "autodiff":
-        return nan & (p.exponent > _limit(p) / 2)
+        return nan & (p.exponent > _limit(p) / 2) & (p.E > 0 if p.is_loss else True)
     return np.full(nan.shape, False)
 
 
@@ -81,16 +82,22 @@ def _of_losses(p: Pool, left: Bools) -> Iterator[Finding]:
     if not total_loss:
         return
     subtracted = (p.error <= scale * rounding / p.complement) | (p.complement < rounding)
-    yield Finding("complement_by_subtraction", "", (p.y == 0) & subtracted & ~_deep(p))
-    near_one = (p.error <= rounding) & (p.N > 0.5) & (not p.is_slope)
-    yield Finding("log_of_rounded_output", "", (p.y == 1) & (near_one | _underflows(p)))
+    subtracted &= (p.y == 0) & ~_deep(p)
+    rounded = (p.y == 1) & (
+        ((p.error <= rounding) & (p.N > 0.5) & (not p.is_slope)) | _underflows(p)
+    )
+    if (rounded & left).sum() > 20:  # then both labels start from N, which is one mistake
+        yield Finding(
+            "log_of_rounded_output", "", rounded | subtracted | (_underflows(p) & ~p.finite)
+        )
+    yield Finding("complement_by_subtraction", "", subtracted)
 
 
 def _underflows(p: Pool) -> Bools:
     """N is below the normal numbers, and the port fails wherever it is, overflow or not."""
-    below = p.log_N < np.log(p.precision.tiny)
-    gone = (p.y == 1) & (p.log_N < np.log(p.precision.tiny * p.precision.eps) - 1)
-    return below & (share(p.failed, gone & np.isfinite(p.precision.round(p.truth))) > 0.9)
+    smallest = np.log(p.precision.tiny * p.precision.eps) - 1
+    gone = (p.y == 1) & (p.log_N < smallest) & np.isfinite(p.precision.round(p.truth))
+    return (p.log_N < np.log(p.precision.tiny)) & (share(~p.finite, gone) > 0.9)
 
 
 def _deep(p: Pool) -> Bools:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from ..curves import Definition1
 from ..learning.losses import CrossEntropy
 from .case import Case, curve_with
 from .declaration import Declaration
+from .precision import PRECISIONS, Precision
 
 
 class Query:
@@ -27,7 +29,7 @@ class Query:
     def on(self, curve: Any, t: Any = None, y: Any = None, clip: float | None = None) -> Floats:
         t, y = self.t if t is None else t, self.y if y is None else y
         if self.key:
-            return curve.parameter_gradient(t)[self.key.replace(self.curve.anchor, curve.anchor)]
+            return _gradient(curve, t.tobytes())[self.key.replace(self.curve.anchor, curve.anchor)]
         if y is None:
             return curve(t) if self.function == "value" else curve.derivative(t)
         try:
@@ -50,11 +52,12 @@ class Query:
         return slope if self.y is None else np.where(self.y == 1, -slope / N, slope / (1 - N))
 
     def changed(self, harvest: str | None = None, **changes: float) -> Floats:
-        return self.on(curve_with(harvest or self.declaration.harvest, **(self.p | changes)))
+        curve = curve_with(harvest or self.declaration.harvest, **(self.p | changes))
+        return self.truth if curve == self.curve else self.on(curve)
 
     def reanchored(self, **changes: float) -> Floats:
         p = self.p | changes
-        p["N_0" if "N_T" in p else "N_T"] = p.pop(self.curve.anchor)
+        p["N_0" if self.curve.anchor == "N_T" else "N_T"] = p.pop(self.curve.anchor)
         return self.on(curve_with(self.declaration.harvest, **p))
 
     def switched(self, on: Any, **changes: float) -> Floats:
@@ -68,19 +71,36 @@ class Query:
     def differenced(self, value: Callable[[Floats], Floats]) -> Floats:
         return self.of(value(self.t), (value(self.t + 1e-6) - value(self.t - 1e-6)) / 2e-6)
 
-    @property
+    @cached_property
     def truth(self) -> Floats:
         return self.on(self.curve)
 
-    @property
+    @cached_property
     def N(self) -> Floats:
         return self.curve(self.t)
+
+
+_OF_GRADIENTS = (
+    *("harvest_never", "harvest_always", "harvest_after_only", "N_0_for_N_T", "N_T_for_N_0"),
+    *("gradient_in_q", "gradients_swapped", "wrong_sign", "missing_factor", "detached"),
+)
+
+
+@lru_cache(maxsize=512)
+def _gradient(curve: Any, t: bytes) -> dict[str, Floats]:
+    """Each entry of a gradient is diagnosed alone, on much the same cases."""
+    return curve.parameter_gradient(np.frombuffer(t))
 
 
 class Model(NamedTuple):
     cause: str
     detail: str
     predict: Callable[[Query], Floats]
+
+    @property
+    def is_costly(self) -> bool:
+        """Whether it takes another curve, and is an unlikely mistake for a gradient alone."""
+        return self.cause not in _OF_GRADIENTS
 
     def prediction(self, query: Query) -> Floats | None:
         """None where the mistake leads out of the domain."""
@@ -96,6 +116,7 @@ def wrong_models(
     """The models for one function, the likelier first. `first` is the first call's parameters."""
     yield from _of_harvesting(declaration)
     yield from _of_parameters(declaration.anchor, first)
+    yield from _of_held_parameters(declaration)
     if declaration.anchor == "N_T":
         yield from _of_the_papers(function)
     if function.startswith("cross_entropy"):
@@ -104,6 +125,8 @@ def wrong_models(
         yield from _of_slopes()
     if key:
         yield from _of_gradients(declaration.anchor, key)
+    if key or function.endswith("derivative"):
+        yield Model("detached", "", lambda c: np.zeros_like(c.t))
     yield Model("wrong_sign", "", lambda c: -c.truth)
     for name in dict.fromkeys(["r", "K", key if key in ("E", "T", "N_T", "N_0") else "r"]):
         yield Model("missing_factor", f"divided by {name}", _bind(_times, name, -1))
@@ -141,8 +164,6 @@ def _of_parameters(anchor: str, first: Mapping[str, float]) -> Iterator[Model]:
     yield Model("reciprocal_q", "", lambda c: c.changed(q=1 / c.p["q"]))
     yield Model("q_ignored", "Verhulst's", _fixed(q=1))
     yield Model("q_ignored", "Gompertz's", _fixed(q=math.inf))
-    for q in (1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e12):
-        yield Model("finite_q", f"q = {q:g}", _bind(_capped_q, q))
     yield Model("K_ignored", "", _fixed(K=1))
     yield Model(
         "K_ignored",
@@ -161,10 +182,27 @@ def _of_parameters(anchor: str, first: Mapping[str, float]) -> Iterator[Model]:
         yield Model("keeps_state", f"the first call's {name} stays", _fixed(**{name: first[name]}))
 
 
-def _capped_q(c: Query, q: float) -> Floats:
-    if c.p["q"] != math.inf:
-        raise InputError("only q = inf needs a stand-in")
-    return c.changed(q=q)
+def _of_held_parameters(declaration: Declaration) -> Iterator[Model]:
+    """Parameters that are kept within bounds, or in a narrower dtype."""
+    anchor = declaration.anchor
+    for q in (1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e12):
+        yield Model("finite_q", f"q = {q:g}", _bind(_held, "q", 0, q))
+    for low in (1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8, 1e-10, 1e-12):
+        yield Model(
+            "clamped_parameter", f"{anchor} >= {low:g}", _bind(_held, anchor, low, math.inf)
+        )
+    yield Model("clamped_parameter", "E <= r", lambda c: _held(c, "E", 0, c.p["r"]))
+    for narrow in PRECISIONS.values():
+        if narrow.eps > declaration.precision.eps:
+            yield Model("lower_precision", f"{narrow.name} parameters", _bind(_stored, narrow))
+
+
+def _held(c: Query, name: str, low: float, high: float) -> Floats:
+    return c.changed(None, **{name: min(max(c.p[name], low), high)})
+
+
+def _stored(c: Query, narrow: Precision) -> Floats:
+    return c.changed(None, **{name: float(narrow.round(x)) for name, x in c.p.items()})
 
 
 def _of_the_papers(function: str) -> Iterator[Model]:
@@ -257,4 +295,4 @@ def _of_gradients(anchor: str, key: str) -> Iterator[Model]:
 
 
 def _entry(c: Query, key: str) -> Floats:
-    return c.curve.parameter_gradient(c.t)[key]
+    return _gradient(c.curve, c.t.tobytes())[key]

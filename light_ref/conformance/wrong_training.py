@@ -64,6 +64,7 @@ class Recipe:
     bias_factor: float = 1.0
     decay: float = 0.0  # added to the gradient, times the weights
     shrink: float = 0.0  # taken from the weights, times the learning rate
+    biases_decay: bool = True
     eager: bool = False
 
     def predict(self, declaration: Declaration, trace: Trace) -> Floats:
@@ -78,13 +79,14 @@ class Recipe:
             epoch_starts = k % -(-plan.rows // plan.batch_size) == 0
             if self.restarts == "step" or (self.restarts == "epoch" and epoch_starts):
                 state = optimizer.init([flat])
+            decaying = flat * (self.biases_decay | ~is_bias)
             if not self.skips(len(step.X), plan.batch_size):
-                g = self._gradient(declaration, run, flat, step, state) + self.decay * flat
+                g = self._gradient(declaration, run, flat, step, state) + self.decay * decaying
                 (update,), moved = optimizer.update(
                     [g], state._replace(step=self.counter(state.step))
                 )
                 update = update * np.where(is_bias, self.bias_factor, 1) * self.factor
-                flat = flat + update - self.shrink * optimizer.rate(state.step) * flat
+                flat = flat + update - self.shrink * optimizer.rate(state.step) * decaying
                 state = moved._replace(step=state.step + 1)
             rows.append(flat)
         return np.array(rows[-len(trace.got) :])
@@ -210,5 +212,6 @@ def _fitted(declaration: Declaration, traces: Sequence[Trace]) -> Iterator[Recip
     rate = declaration.optimizer.rate(0)
     decay = float(np.nanmedian(np.append(((expected - got) / start / rate)[failed], 0)))
     for guess in (decay, 1e-2, 4e-3, 1e-3, 1e-4):
-        yield Recipe("weight_decay", f"by {guess:.2g}", shrink=guess)
-        yield Recipe("weight_decay", f"by {guess:.2g}", decay=guess)
+        for biases in (True, False):
+            yield Recipe("weight_decay", f"by {guess:.2g}", shrink=guess, biases_decay=biases)
+            yield Recipe("weight_decay", f"by {guess:.2g}", decay=guess, biases_decay=biases)
