@@ -1,6 +1,7 @@
 """Dispatch to a command. Exit 0 is success, 1 a failed check, 2 bad input."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -45,6 +46,8 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # ν and ≠ must not stop a narrow console
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         arguments = parse(sys.argv[1:] if argv is None else argv)
         return int(arguments.run(arguments))

@@ -45,11 +45,11 @@ class Loss(ABC):
 
     def __call__(self, z: ArrayLike, y: ArrayLike) -> Floats:
         """The loss of each sample. `y` is 0/1, ±1 or bool, and broadcasts against `z`."""
-        return self._alone.value(*_samples(z, y))
+        return self._alone.value(*samples(z, y))
 
     def derivative(self, z: ArrayLike, y: ArrayLike) -> Floats:
         """The derivative in z of each sample's loss."""
-        return self._alone.slope(*_samples(z, y))
+        return self._alone.slope(*samples(z, y))
 
     @cached_property
     def _alone(self) -> Kernel:
@@ -59,7 +59,8 @@ class Loss(ABC):
         return {name: value for name, value in vars(self).items() if name != "_alone"}
 
 
-def _samples(z: ArrayLike, y: ArrayLike) -> tuple[Floats, Bools]:
+def samples(z: ArrayLike, y: ArrayLike) -> tuple[Floats, Bools]:
+    """The logits, and which labels are positive, checked and of one shape."""
     logits, labels = real_array("z", z), real_array("y", y)
     labels = labels[()]  # one label compares faster as a scalar
     positive = labels == 1
