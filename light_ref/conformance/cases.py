@@ -71,7 +71,7 @@ def _cases(
                 curve = curve_with(harvest, **parameters)
             except InputError:  # rounding took it out of the domain
                 continue
-            if domain != "whole" or _ratio_is_in_range(curve, precision):
+            if domain != "whole" or ratio_is_in_range(curve, precision):
                 curves[curve] = parameters
     found = []
     for index, (curve, parameters) in enumerate(curves.items()):
@@ -98,9 +98,16 @@ def is_probability(curve: Light) -> bool:
     return True
 
 
-def _ratio_is_in_range(curve: Light, precision: Precision) -> bool:
+def ratio_is_in_range(curve: Light, precision: Precision) -> bool:
     """Whether K/N_T and (K/N_T)^ν leave a port room to multiply by them."""
     return bool(precision.max ** (-0.75 / max(curve.nu, 1)) <= curve.N_T / curve.K)
+
+
+def exponent_limit(curve: Light, precision: Precision) -> float:
+    """The largest (r + E)|t − T| of the whole domain."""
+    if curve.parameters[curve.anchor] == curve.K:  # w is 0 · e^x
+        return math.log(precision.max) / 2
+    return precision.max / 8
 
 
 def _rows(domain: str, q: float, precision: Precision) -> Iterator[Row]:
@@ -157,8 +164,6 @@ def _points(curve: Light, index: int, precision: Precision, extreme: bool) -> Ar
     if not extreme:
         with np.errstate(over="ignore"):
             exponent = (r + E) * np.abs(points - T)
-        # With N_T = K, w is 0 · e^x. Otherwise only x itself has to be finite.
-        limit = overflow / 2 if curve.parameters[curve.anchor] == curve.K else precision.max / 8
-        points = points[exponent <= limit]
+        points = points[exponent <= exponent_limit(curve, precision)]
     distinct = points[np.sort(np.unique(points, return_index=True)[1])]
     return precision.round(np.sort(np.resize(distinct, POINTS)))

@@ -62,24 +62,25 @@ def check(
     >>> lr.check(value, q=1).causes
     ['harvest_always']
     """
-    given = {name: x for name, x in locals().items() if name in KEYWORDS and x is not None}
+    given = {name: x for name, x in locals().items() if name in KEYWORDS}
     names = [choice("only", name, CHECKS) for name in ([only] if isinstance(only, str) else only)]
     target = str(port) if isinstance(port, str | Path) else None
     port = port if target is None else load(target)
-    declaration = Declaration(**{**_declares(port), **given})
+    declaration = declaration_of(port, given)
     prepare = member(port, "for_dtype")
     ready = prepare(declaration.dtype) if callable(prepare) else port
     source = Source.of(port, ready, declaration.dtype, target)
     return _report(Behaviour(Port(ready, declaration.precision), declaration, source), names)
 
 
-def _declares(port: Any) -> Mapping[str, Any]:
+def declaration_of(port: Any, given: Mapping[str, Any]) -> Declaration:
+    """The port's own `declares`, overridden by the keywords given that are not None."""
     own = member(port, "declares") or {}
     if not isinstance(own, Mapping):
         raise InputError(f"the port's `declares` must be a dict of check's keywords, not {own!r}")
-    for name in own:
-        choice("each key of the port's `declares`", name, KEYWORDS)
-    return own
+    for name in (*own, *given):
+        choice("each keyword of a declaration", name, KEYWORDS)
+    return Declaration(**{**own, **{name: x for name, x in given.items() if x is not None}})
 
 
 def _report(behaviour: Behaviour, names: Sequence[str]) -> Report:

@@ -24,6 +24,8 @@ def with_leeway(
             terms[gradient_keys(batch.curves[0]).index("nu")] += _terms_in_nu(batch, depth)
         if declaration.gradients == "autodiff":
             terms += chain_rule(function, batch, eps)
+            if function not in ("value", "cross_entropy"):  # each term may be flushed on its own
+                rule = replace(rule, floor=4 * rule.floor)
         if declaration.clip and batch.y is not None:
             rounding = _rounded_probability(batch, declaration)
             terms += rounding if function == "cross_entropy" else rounding * size

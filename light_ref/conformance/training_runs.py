@@ -34,7 +34,7 @@ PLANS = {
     "with tiny gradients": Plan(
         (1.5, 0.3, 0.9, -0.4, 0.4), 76, 75, 2, (5, 4, 4, 1), 0.6, (1, 1e-2, 1e-4, 1e-6, 1e-8)
     ),
-    "with confident mistakes": Plan((12, 0, 1, 0.1, 0.5), 75, 75, 2, (2, 1), weight_scale=1.5),
+    "with confident mistakes": Plan((12, 0, 1, 0.1, 0.5), 75, 75, 2, (2, 1), weight_scale=2.4),
     "with E > r": Plan((1, 3, 1, 0.5, 0.75), 260, 130, 1, (2, 5, 1)),
     "over many steps": Plan((1, 0, 1, 0.1, 0.5), 75, 75, 24, (3, 1)),
 }
@@ -77,7 +77,7 @@ def training_runs(declaration: Declaration) -> Iterator[tuple[str, dict[str, flo
         for name, plan in PLANS.items():
             r, E, K, T, share = plan.curve
             if name == "with confident mistakes" and q > 4:  # these tails fall much faster
-                r = 1.5 if q == math.inf else 3
+                r = 1.8 if q == math.inf else 3
             if declaration.domain == "paper":
                 K, T = 1, abs(T)
             numbers = declaration.precision.round([r, E, K, T, share * K, q]).tolist()

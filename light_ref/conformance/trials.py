@@ -10,7 +10,7 @@ from .precision import Array
 from .symptoms import Finding, share
 from .wrong_models import Model, Query, wrong_models
 
-SAMPLE = 6  # cases that fail, and as many of any kind
+SAMPLE = 7  # cases that fail, and as many others, which may refute a model
 
 
 def fitting_models(pool: Pool, suspects: Collection[str | None]) -> Iterator[Finding]:
@@ -59,11 +59,12 @@ class _Trial:
 
     def __init__(self, pool: Pool, inside: Bools):
         self.pool, self.failed = pool, pool.failed & inside
-        self.cases = np.unique(pool.owner[inside])
         telling = self.failed & pool.finite & (pool.error > 3 * pool.allowed)
         failing, counts = np.unique(pool.owner[telling], return_counts=True)
         worst = failing[np.argsort(-counts, kind="stable")]
-        self.sample = sorted({*_spread(failing), *_spread(self.cases)})
+        self.sample = sorted(
+            {*_spread(failing), *_spread(np.setdiff1d(pool.owner[inside], failing))}
+        )
         # The library is many times quicker on the middle of a curve than in its tails.
         self.probes = []
         for i in dict.fromkeys([failing[0], worst[worst.size // 4]] if failing.size else []):

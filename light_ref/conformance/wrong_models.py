@@ -191,7 +191,7 @@ def _of_held_parameters(declaration: Declaration) -> Iterator[Model]:
         yield Model(
             "clamped_parameter", f"{anchor} >= {low:g}", _bind(_held, anchor, low, math.inf)
         )
-    yield Model("clamped_parameter", "E <= r", lambda c: _held(c, "E", 0, c.p["r"]))
+    yield Model("clamped_parameter", "E <= r", _harvest_capped)
     for narrow in PRECISIONS.values():
         if narrow.eps > declaration.precision.eps:
             yield Model("lower_precision", f"{narrow.name} parameters", _bind(_stored, narrow))
@@ -199,6 +199,11 @@ def _of_held_parameters(declaration: Declaration) -> Iterator[Model]:
 
 def _held(c: Query, name: str, low: float, high: float) -> Floats:
     return c.changed(None, **{name: min(max(c.p[name], low), high)})
+
+
+def _harvest_capped(c: Query) -> Floats:
+    """Close to E = r this is what an early switch to the limit gives, so that is no evidence."""
+    return c.changed(E=c.p["r"]) if c.p["E"] > 1.1 * c.p["r"] else c.truth
 
 
 def _stored(c: Query, narrow: Precision) -> Floats:
