@@ -12,7 +12,7 @@ mpmath number. It is NaN where it has no real value, and checks no parameter's r
 0.5
 """
 
-from . import A, B
+from . import A, B, twin  # noqa: F401  (it gives `exact` the twin of Eq11Loss)
 from .training import Eq11Loss
 
 __all__ = ["A", "B", "Eq11Loss"]
