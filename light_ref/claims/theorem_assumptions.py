@@ -24,7 +24,7 @@ _SAMPLES = 100
     "A.assumption1",
     "A Assumption 1, §5.1",
     "The blobs with m = 1000 and a deviation of 0.25 are separable by a plane through the origin.",
-    route="a certified max-margin solution for each of 100 samples, float64",
+    route="max margin: certified for each of 100 samples, float64",
     condition="For most samples, not all: Gaussian clusters overlap.",
 )
 def separable_blobs() -> Cases:
@@ -43,7 +43,7 @@ def separable_blobs() -> Cases:
     "A Assumption 2",
     "A LIGHT curve is a positive, decreasing loss that tends to 0, with a slope that does not "
     "vanish at −∞ and a tail e^(−f(t)) in which f outgrows ln t.",
-    route="numerical differentiation and limits of the exact curves",
+    route="differentiation: numerical, of the exact curves",
     correction="The curves rise from 0. If one rises throughout, −ln(ℓ(t)/ℓ(∞)) has these "
     "properties; it is `LogMargin`.",
 )
@@ -75,7 +75,7 @@ def _loss(loss: LogMargin | Deficit, t: Number) -> Number:
     "A.assumption2.smooth",
     "A Assumption 2",
     "The loss has a β-Lipschitz slope in every configuration.",
-    route="difference quotients, and the root of the third derivative",
+    route="differentiation: quotients, and the root of the third derivative",
     condition="For −ln ℓ: if q is finite and no harvest starts at T. Then β = q r²/4. A Gompertz "
     "curve has no β, and neither has the kink at T.",
 )
@@ -100,7 +100,7 @@ def smooth() -> Cases:
     "A.eq10",
     "A eq. 10",
     "The update with the slope of the LIGHT function raises the margins.",
-    route="1000 steps on the one point x = 0.5, with η = 1",
+    route="iteration: 1000 steps on the one point x = 0.5, with η = 1",
     correction="The curve increases, so its slope must be added. That is descent on "
     "ℓ(∞) − ℓ, which is `Deficit`.",
 )
@@ -118,7 +118,7 @@ def ascends() -> Cases:
     "A.thm1.step",
     "A Theorem 1",
     "Any step η < 2/β makes the loss fall, which the proof needs.",
-    route="one step of descent on 40 points shorter than 1, float64",
+    route="descent: one step on 40 points shorter than 1, float64",
     correction="The bound is η < 2/(β σ_max(X)²), which is `safe_step`.",
 )
 def step_size() -> Cases:
@@ -143,7 +143,7 @@ def step_size() -> Cases:
     "A.thm1.d",
     "A Theorem 1, A.2",
     "The largest margin is d = 1/θ̂.",
-    route="the distance from the origin to the points' convex hull, against θ̂ in float64",
+    route="convex hull: its distance from the origin, against θ̂ in float64",
     correction="θ̂ is a vector, and d = 1/‖θ̂‖.",
 )
 def largest_margin() -> Cases:
@@ -162,7 +162,7 @@ def largest_margin() -> Cases:
     "A.thm1.flow",
     "A A.2",
     "The flow θ' = −∇L is θ' = Σ ℓ'(θᵀx) x.",
-    route="numerical differentiation of eq. 1",
+    route="differentiation: numerical, of eq. 1",
     correction="The second form lacks the minus sign. With ℓ the increasing LIGHT function, it is "
     "the flow of the loss ℓ(∞) − ℓ.",
 )

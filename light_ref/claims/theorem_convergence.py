@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..curves import Definition1, Light
-from ..learning import max_margin
+from ..learning import SGD, Network, gradient_flow, max_margin, train
 from ..learning.losses import CrossEntropy, Deficit, LogMargin
 from ..printed import Eq11Loss
 from .claim import Cases, claim
@@ -26,7 +26,7 @@ from .theorem_setting import (
     tail_rate,
 )
 
-FLOW = "gradient flow to t = 1e100, float64"
+FLOW = "gradient flow: to t = 1e100, float64"
 SLOPE = 1e-4  # a slope between the two late times is off by O(1/ln² t)
 DEEP_SLOPE = 3e-2  # with hidden layers, the term in ln ln t adds O(1/ln t)
 _REPAIRED = "For `LogMargin` or `Deficit` on an increasing curve, in place of the printed eq. 10."
@@ -110,19 +110,29 @@ def _follows_the_flow(batch_size: int | None, hidden: tuple[int, ...], tolerance
 @claim(
     "A.thm1.discrete",
     "A A.2",
-    "Descent with a small fixed step may be replaced by its continuous version.",
-    route="3000 full-batch steps on `LogMargin` against gradient flow, float64",
+    "From any start, descent with a small fixed step may be replaced by its continuous version.",
+    route="descent: 3000 full-batch steps on `LogMargin` against the flow, float64",
+    condition="For LIGHT-G, only from a start that is not far on the wrong side, where the slope "
+    "grows exponentially and no step is small.",
     slow=True,
 )
 def discrete() -> Cases:
-    yield from _follows_the_flow(None, (), 1e-2)
+    wrong, steps = Network([[[-1.0], [-2.0]]]), 3000
+    for name in ("G -r-", "V -r-"):
+        loss, eta = LogMargin(CURVES[name]), step_for(CURVES[name])
+        run = train(X, Y, loss, init=wrong, optimizer=SGD(eta), epochs=steps, reduction="sum")
+        limit = gradient_flow(X, Y, loss, steps * eta, init=wrong).theta
+        norms = np.linalg.norm(limit), np.linalg.norm(run.network.weights[0])
+        case = equal(f"‖θ‖ of the flow and of descent from θ = (−1, −2), {name}", *norms, 1e-2)
+        yield under_condition(case) if CURVES[name].nu else case
+    yield from map(under_condition, _follows_the_flow(None, (), 1e-2))
 
 
 @claim(
     "A.thm1.stochastic",
     "A §4.2",
     "What Theorem 1 says of descent carries over to mini-batches.",
-    route="3000 shuffled epochs in batches of 2 on `LogMargin` against gradient flow, float64",
+    route="descent: 3000 shuffled epochs in batches of 2 on `LogMargin` against the flow, float64",
     slow=True,
 )
 def stochastic() -> Cases:
@@ -133,7 +143,7 @@ def stochastic() -> Cases:
     "A.thm1.deep",
     "A §4.2",
     "What Theorem 1 says of one layer carries over to deeper linear networks.",
-    route=f"{FLOW}, with one and two hidden layers; SGD against that flow",
+    route=f"{FLOW}, with one and two hidden layers; SGD with one against that flow",
     slow=True,
 )
 def deep() -> Cases:

@@ -25,7 +25,7 @@ def _g(curve: Definition1, power: int = _REMOTE) -> Number:
     "A.faster",
     "A §4.2",
     "The rate g(t) is faster than ln t.",
-    route="g(t) at t = 1e500 and 1e1000",
+    route="limits: g(t) at t = 1e500 and 1e1000",
     correction="g(t) = (ln t)/r + T − E/r² + o(1). It is of the same order as ln t, and "
     "smaller for r > 1.",
 )
@@ -71,7 +71,7 @@ def faster_margin() -> Cases:
     "A.faster.ratio",
     "A §4.2",
     "The rate depends mostly on the relation between E and r.",
-    route="g(1e1000) for two curves; 200 steps of descent in float64",
+    route="limits: g(1e1000) for two curves; 200 steps of descent in float64",
     correction="It depends on r, and E/r only shifts it. For one layer, LIGHT-V at the rate r is "
     "exactly the sigmoid with the step r²η and with weights r times as large.",
 )
