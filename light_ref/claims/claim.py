@@ -106,6 +106,7 @@ def claim(
 
     The documented verdict follows from the text: "conditional" with a `condition`, "false" with a
     `correction` alone, and otherwise "holds". Plain `light-ref verify` leaves out `slow` entries.
+    Its table shows the `route` up to the first colon.
     """
     documented: Verdict = "conditional" if condition else "false" if correction else "holds"
     return lambda check: Claim(

@@ -168,7 +168,7 @@ def _row(finding: Finding) -> tuple[str, ...]:
         finding.claim.id,
         verdict if finding.passed else f"{verdict} FAILED",
         *((_size(worst.residual), _size(worst.tolerance)) if worst else ("", "")),
-        textwrap.shorten(finding.claim.route, 26, placeholder="…"),
+        textwrap.shorten(finding.claim.route.partition(":")[0], 26, placeholder="…"),
         comparison(finding.counterexamples[0]) if finding.counterexamples else "",
     )
 

@@ -39,6 +39,8 @@ _CORNERS: dict[str, tuple[Curve, float]] = {
     "harvested before 0": (Light.from_initial(0.25, r=0.75, E=0.25, T=-0.5, q=2), -0.25),
     "harvested before 0, later": (Light.from_initial(0.25, r=0.75, E=0.25, T=-0.5, q=2), 1.0),
     "harvested before T": (Light.from_initial(0.25, 0.75, 0.25, 0.875, 0.5, 3, "always"), 0.125),
+    "soon after T, q = 1/2": (Light(r=0.5, E=0.25, N_T=0.25, q=0.5), 1.0),
+    "nearly exponential": (Light(r=0.5, E=0.25, N_T=0.25, q=0.125), 1.0),
     "harvest outruns growth": (Light(r=0.0625, E=2, N_T=0.75, q=2), 1.0),
 }
 

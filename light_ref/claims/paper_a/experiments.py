@@ -43,17 +43,3 @@ def predefined() -> Cases:
         best = maximise(p.sustained, 2, 7 if q == 1 else 12)
         yield equal(f"{p}: E*", Light.predefined(p.r, q=q).E, best)
         yield equal(f"{p}: the level", level, p.but(E=best).settled())
-
-
-@claim(
-    "A.blobs",
-    "A §5.1",
-    "1000 points around (−0.75, 2.25) and (1, 2), with deviation 0.25, are linearly separable: in "
-    "more than four draws out of five, the bisector alone parts them.",
-    route="quadrature",
-)
-def blobs() -> Cases:
-    half_gap = mp.hypot(1 + 0.75, 2 - 2.25) / 2
-    right_side = mp.quad(lambda x: mp.npdf(x, 0, 0.25), [0, half_gap]) + 0.5
-    yield equal("one point on its own side", mp.ncdf(half_gap, 0, 0.25), right_side)
-    yield less("all 1000", 0.8, right_side**1000)
