@@ -92,27 +92,36 @@ def max_margin(
     >>> round(best.margin, 12), best.support.tolist()
     (2.0, [0, 1])
     """
-    from scipy.optimize import nnls
-
     samples = labelled(X, y, positive)
     rows = with_ones(samples.X, bias) * np.where(samples.positive, 1.0, -1.0)[:, np.newaxis]
-    size = np.abs(rows).max()
-    if size and not 1e-140 < size < 1e140:  # α goes as 1/size²
-        raise InputError(f"X has entries of size {size:.3g}; scale them to within 1e±140")
-
-    # Least distance programming (Lawson and Hanson): the nonzero unknowns mark the support rows.
-    system = np.vstack([rows.T / (size or 1), np.ones(len(rows))])
-    target = np.eye(1, len(system), len(system) - 1)[0]
-    weights = nnls(system, target, maxiter=100 * len(rows))[0]
-    support = weights > 0
-    # On them the constraints are equations, which give θ̂ to more digits than the weights do.
-    theta: Any = np.linalg.lstsq(rows[support], np.ones(support.sum()), rcond=None)[0]
-    if (rows @ theta > 0).all():
-        solution = MaxMargin(theta, weights * (theta @ theta / weights.sum()), rows)  # Σα = ‖θ̂‖²
-        if solution.residual <= TOLERANCE:
+    lengths = np.hypot.reduce(np.abs(rows), axis=1)
+    if lengths.all():  # no θ gives a row of zeros a margin
+        if not 1e-140 < lengths.min() <= lengths.max() < 1e140:  # α goes as 1/length²
+            raise InputError("X has rows of extreme length; scale them to within 1e±140")
+        solution = _least_distance(rows, lengths)
+        if solution is not None and solution.residual <= TOLERANCE:
             return solution
     remedy = "" if bias else " If the boundary need not pass through the origin, pass bias=True."
     raise InputError(
         "the classes in X and y are not linearly separable, or by too thin a margin to prove in "
         f"float64 (about 1e-6 of the features' size).{remedy}"
     )
+
+
+def _least_distance(rows: Floats, lengths: Floats) -> MaxMargin | None:
+    """Least distance programming: non-negative least squares finds the support rows."""
+    from scipy.optimize import nnls
+
+    units = rows / lengths[:, np.newaxis]
+    system = np.vstack([units.T, lengths.min() / lengths])
+    target = np.eye(1, len(system), len(system) - 1)[0]
+    try:
+        weights = nnls(system, target, maxiter=100 * len(rows))[0] / lengths
+    except (RuntimeError, np.linalg.LinAlgError):  # it cycled, or met a singular system
+        return None
+    support = weights > 0
+    # On them the constraints are equations, which give θ̂ to more digits than the weights do.
+    theta: Any = np.linalg.lstsq(units[support], 1 / lengths[support], rcond=None)[0]
+    if not (rows @ theta > 0).all():
+        return None
+    return MaxMargin(theta, weights / weights.sum() * (theta @ theta), rows)  # Σα = ‖θ̂‖²

@@ -1,4 +1,5 @@
 import math
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -38,6 +39,7 @@ def test_degenerate_and_thin_cases():
     repeated = lr.max_margin([[1, 1], [1, -1], [1, 0], [1, 1]])
     assert repeated.theta == approx([1, 0], abs=1e-14)
     assert repeated.dual.sum() == approx(1)
+    assert lr.max_margin(ROWS * [[1], [1], [1e12]]).theta == approx([2, 0], abs=1e-14)
     assert lr.max_margin([[-4.0]]).margin == 4
     assert lr.max_margin([[1e-6, 1], [1e-6, -1]]).margin == approx(1e-6, rel=1e-9)
 
@@ -68,6 +70,12 @@ def test_the_residual_sees_each_optimality_condition(theta, dual, rows, residual
 
 def test_a_wrong_answer_from_the_solver_is_not_returned(monkeypatch):
     monkeypatch.setattr("scipy.optimize.nnls", lambda *_, **__: (np.array([1.0, 0, 0]), 0))
+    with pytest.raises(lr.InputError, match="to prove"):
+        lr.max_margin(ROWS)
+
+
+def test_a_solver_that_gives_up_is_a_refusal(monkeypatch):
+    monkeypatch.setattr("scipy.optimize.nnls", Mock(side_effect=RuntimeError))
     with pytest.raises(lr.InputError, match="to prove"):
         lr.max_margin(ROWS)
 
