@@ -6,7 +6,7 @@ from typing import Any
 
 from ..conformance import Report
 from ..conformance.declaration import OPTIONS
-from ..conformance.plot import plot_format
+from ..conformance.report.plot import plot_format
 
 _DECLARATION: dict[str, dict[str, Any]] = {
     "dtype": {"help": "the dtype under test (default: float32)"},

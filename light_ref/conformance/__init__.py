@@ -10,7 +10,7 @@ from .judging import expected
 from .port import load
 from .report import Group, Report, Tally
 from .rule import needed_constant
-from .training_runs import training_data
+from .training.runs import training_data
 
 __all__ = [
     "CAUSES",

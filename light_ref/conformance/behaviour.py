@@ -12,7 +12,7 @@ from .judging import Judged, judge_case
 from .port import Fault, Port
 from .precision import Array
 from .report import Group
-from .reproducers import Source, literal, outcome
+from .report.reproducers import Source, literal, outcome
 
 
 class Layout(NamedTuple):
@@ -69,7 +69,8 @@ class Behaviour:
             own = [parts for parts in results if parts[0].case.parameters["q"] == q]
             if parts := min(own, key=_strangeness, default=None):
                 yield from self.layouts(parts)
-                yield from self.sequels(parts[0].case) if is_right else ()
+                if is_right and not any(_strangeness(parts)):
+                    yield from self.sequels(parts[0].case)
 
     def layouts(self, parts: Sequence[Judged]) -> Iterator[Group | None]:
         """`parts` are the results of one case."""
@@ -192,7 +193,10 @@ class Behaviour:
 def _strangeness(parts: Sequence[Judged]) -> tuple[bool, bool]:
     """Behaviour is tried on a mild harvested curve, so that no other fault shows in it."""
     p = parts[0].case.parameters
-    return not 0 < p["E"] < 0.6 * p["r"] < 6, any(part.failed.any() for part in parts)
+    share = p.get("N_T", p.get("N_0", 0)) / p["K"]
+    return not (0 < p["E"] < 0.6 * p["r"] < 6 and share < 0.3), any(
+        part.failed.any() for part in parts
+    )
 
 
 def _stacked(results: Any) -> Array:

@@ -140,7 +140,11 @@ def spread(count: int, dimensions: int = 1, start: int = 0) -> Floats:
 def _points(curve: Light, index: int, precision: Precision, extreme: bool) -> Array:
     """The same hard places on every curve, then points that differ from curve to curve."""
     r, E, T = curve.r, curve.E, curve.T
-    u = spread(4 * POINTS, 1, start=index * POINTS)[:, 0]
+
+    def fresh(count: int, more: int = 0) -> Floats:
+        """Numbers in (0, 1) that go on from the last curve's, so that all leave no gap."""
+        return spread(count + more, start=index * count)[:, 0]
+
     step = float(precision.spacing(T)) if T else precision.eps / 4
     t = [T, T - step, T + step, 0, 1, -1, 2, 5, -5, 20, -20, 1e3, -1e3, 1e6, -1e6]
     if extreme:
@@ -151,14 +155,14 @@ def _points(curve: Light, index: int, precision: Precision, extreme: bool) -> Ar
     # Exponents at which 1 + e^x rounds to 1, and at which e^x, or its square, leaves the range.
     digits, overflow = -math.log(precision.eps), math.log(precision.max)
     x = np.array([0.9 * digits, 1.1 * digits, *(overflow * np.array([0.55, 0.8, 0.97, 1.03, 2]))])
-    x *= 0.97 + 0.06 * u[: x.size]
+    x *= 0.97 + 0.06 * fresh(x.size)
     a = max(abs(r - curve.nu * E), 1e-6 * r) if r != curve.nu * E else r
     # Gompertz is e^(−w), which meets the same limits at exponents ln w.
     before = [*x, *np.log(x[1::2])]
-    taus = [*(-np.array(before) / r), *(x / a), *((24 * u[:22] - 12) / r)]
-    taus += [*np.where(np.arange(16) % 2, 1, -1) * 10 ** (8.5 * u[22:38] - 6)]
+    taus = [*(-np.array(before) / r), *(x / a), *((24 * fresh(22) - 12) / r)]
+    taus += [*np.where(np.arange(16) % 2, 1, -1) * 10 ** (8.5 * fresh(16) - 6)]
     t += [T + tau for tau in taus]
-    t += [*np.where(np.arange(u.size - 38) % 2, 8, 32) * (2 * u[38:] - 1)]
+    t += [*np.outer(2 * fresh(15, more=2 * POINTS) - 1, [8, 32]).flat]
 
     points = precision.round(t).astype(float)
     if not extreme:

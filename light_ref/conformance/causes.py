@@ -21,7 +21,7 @@ CAUSES = {
         "Switch E on where t >= T, element by element. A Python `if` on a tensor cannot.",
     ),
     "harvest_always": Cause(
-        "Harvesting is on before T too, as in A eqs. 6 and 8 read literally",
+        "Harvesting is on before T too, as in paper A's eqs. 6 and 8 read literally",
         'Use E only where t >= T, or declare harvest="always".',
     ),
     "harvest_after_only": Cause(
@@ -69,15 +69,15 @@ CAUSES = {
     ),
     "parameters_swapped": Cause("Two parameters are exchanged", "Pass them by keyword."),
     "printed_eq9": Cause(
-        "This is A eq. 9 (Definition 1), a Gompertz curve for every q and never A eq. 6",
+        "This is paper A's eq. 9 (Definition 1): a Gompertz curve for every q",
         f"Solve the differential equation: ln(N/K) = -q·log1p(w/q), {_STABLE_FORM}.",
     ),
     "printed_eq11": Cause(
-        "This is A eq. 11 as printed, with exp(-r·t) for exp(-r·(t - T)) and an extra -E/r",
+        "This is paper A's printed eq. 11, with t for t - T and an extra -E/r",
         "Differentiate the curve itself: N' = -r·N·ln_q(N/K) - E·N.",
     ),
     "printed_eq6_pole": Cause(
-        "A number comes back from beyond the pole of A eq. 6, where the curve does not exist",
+        "A number comes back from past the pole of paper A's eq. 6, where there is no curve",
         "Return NaN where 1 + w/q <= 0.",
     ),
     "tsallis_logarithm": Cause(
@@ -107,7 +107,8 @@ CAUSES = {
         "Check the order of the keys.",
     ),
     "wrong_sign": Cause(
-        "The sign is flipped", "Return the quantity itself. A eqs. 10 and 11 carry a minus sign."
+        "The sign is flipped",
+        "Return the quantity itself. Paper A's eqs. 10 and 11 carry a minus sign.",
     ),
     "missing_factor": Cause("A factor is missing or extra", "Go through the chain rule again."),
     "scaled": Cause(
@@ -141,14 +142,14 @@ CAUSES = {
         "Keep logarithms until the end, as in N' = exp(ln N + ln|N'/N|), or divide through by it.",
     ),
     "zero_over_zero": Cause(
-        "A eq. 6 is 0/0 at E = q·r", f"Use {_STABLE_FORM}, which has no special case."
+        "Paper A's eq. 6 is 0/0 at E = q·r", f"Use {_STABLE_FORM}, which has no special case."
     ),
     "cancellation_near_E_r": Cause(
-        "Digits are lost near E = q·r: A eq. 6 cancels there, or its limit is used too early",
+        "Digits are lost near E = q·r: paper A's eq. 6 cancels, or its limit is used too early",
         f"Use {_STABLE_FORM}, with expm1 inside exprel.",
     ),
     "cancellation_in_eq8": Cause(
-        "A eq. 8 adds E/r and takes it away again, which loses digits where E/r is large",
+        "Paper A's eq. 8 adds E/r and takes it away again, which loses digits where E/r is large",
         "Use ln(N/K) = ln(N_T/K)·exp(-r·tau) + (E/r)·expm1(-r·tau).",
     ),
     "complement_by_subtraction": Cause(
@@ -240,5 +241,7 @@ CAUSES = {
         "A layer is updated before the gradient has passed back through it",
         "Compute every gradient first, then update.",
     ),
-    "weight_decay": Cause("The weights decay", "Set the weight decay to 0, as AdamW does not."),
+    "weight_decay": Cause(
+        "The weights decay", "Set the weight decay to 0. AdamW has one by default."
+    ),
 }

@@ -11,13 +11,13 @@ from .calls import Calls
 from .case import FUNCTIONS
 from .cases import cases
 from .declaration import KEYWORDS, Declaration
+from .diagnosis.probes import probe
 from .grading import explain, tallies
 from .notes import notes
 from .port import Port, load, member
-from .probes import probe
 from .report import Report, Tally
-from .reproducers import Source
-from .training import Training
+from .report.reproducers import Source
+from .training.check import Training
 
 CHECKS = (*FUNCTIONS, "behaviour", "training")
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from .case import FUNCTIONS, Case
 from .declaration import Declaration
-from .diagnosis import Known, diagnose
+from .diagnosis.findings import Known, diagnose
+from .diagnosis.symptoms import Finding
 from .judging import Judged, judge_cases
 from .pool import Pool
-from .regions import groups
 from .report import Group, Report, Tally
-from .reproducers import Source
-from .symptoms import Finding
+from .report.regions import groups
+from .report.reproducers import Source
 
 
 def judge(declaration: Declaration, answers: Iterable[tuple[Case, Any]]) -> Report:

@@ -80,7 +80,7 @@ def judge_cases(
     alike = defaultdict(list)
     for case, _ in answers:
         alike[case.function, case.t.size, d.anchor in case.parameters].append(case)
-    rules = {}
+    rules: dict[Case, Reference] = {}
     for cases in map(tuple, alike.values()):
         if len(cases) > 20:  # a suite of tests checks one port after another on the same cases
             found = _remembered(cases, d.dtype, d.gradients, d.harvest, d.clip)

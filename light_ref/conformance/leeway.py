@@ -72,10 +72,10 @@ def chain_rule(function: str, batch: Batch, eps: float) -> Floats:
 
 
 def _rounded_probability(batch: Batch, declaration: Declaration) -> Floats:
-    """A port that clips holds N in the dtype, so its loss inherits the rounding of N."""
+    """A port that clips holds N in the dtype: its loss inherits the rounding of N and 1 − N."""
     clip, precision = declaration.clip, declaration.precision
     held = np.clip(np.exp(batch.log_N), clip, 1 - max(clip, precision.eps / 2))
-    return np.maximum(held, precision.tiny) / np.where(batch.y == 1, held, 1 - held)
+    return np.where(batch.y == 1, np.maximum(1, precision.tiny / held), 1 / (1 - held))
 
 
 def _out_of_range(rule: Reference, batch: Batch, depth: Floats) -> Reference:

@@ -51,14 +51,14 @@ class Reference:
         """The least C at which each result passes: inf if none does."""
         with np.errstate(all="ignore"):
             # An infinity stands for every number past the largest finite one.
-            reached = np.copysign(np.maximum(self.precision.max, np.sign(got) * self.truth), got)
-            got = np.where(np.isinf(got), reached, got)
-            own = np.where(got == self.truth, np.abs(self.residual), np.abs(self._error(got)))
-            needed = np.minimum(
-                self._in_units(own), np.maximum(self.to_jump, self._in_units(self._outside(got)))
-            )
-        needed[np.isnan(got) & np.isnan(self.truth)] = 0
-        return np.minimum(needed, self.to_edge)
+            overflows = np.isinf(got) & (np.sign(got) * self.truth >= self.precision.max)
+            got = np.where(np.isinf(got), np.sign(got) * self.precision.max, got)
+            own = self._in_units(np.abs((got - self.truth) - self.residual))
+            needed = np.minimum(own, np.maximum(self.to_jump, self._in_units(self._outside(got))))
+        # Across an edge lies NaN or a larger number, never zero.
+        across = (got != 0) & ~(np.abs(got) <= np.abs(self.truth))
+        needed = np.minimum(needed, np.where(across, self.to_edge, np.inf))
+        return np.where(overflows | (np.isnan(got) & np.isnan(self.truth)), 0, needed)
 
     def verdicts(self, needed: Floats, constant: float) -> tuple[Bools, Bools]:
         """Which results fail, and which do not fail but are undecided.
@@ -73,9 +73,6 @@ class Reference:
             limit = constant * np.where(vague & (relative > 1 / 4), np.exp(exponent), 1)
             failed = (needed > limit) | np.isinf(needed)
             return failed, vague & ~failed & (limit * (self.unit + self.leeway) > self.floor)
-
-    def _error(self, got: Floats) -> Floats:
-        return (got - self.truth) - self.residual
 
     def _outside(self, got: Floats) -> Floats:
         """How far `got` lies outside a jump.
@@ -138,7 +135,7 @@ def _carries_N(quantity: str, batch: Batch) -> Any:
 
 def _clipped(oracle: Oracle, quantity: str, batch: Batch, precision: Precision) -> Reference:
     """Cross-entropy of N clipped to [clip, 1 − clip], with the bounds rounded to the dtype."""
-    clip, positive = batch.subjects[0].clip, batch.y == 1
+    clip, positive = batch.subjects[0].clip, np.asarray(batch.y == 1)
     unclipped = replace(batch, subjects=[CrossEntropy(curve) for curve in batch.curves])
     free = reference(oracle, quantity, unclipped, precision)
     N, _, N_unit = oracle("value", Batch(batch.curves, batch.t), precision.eps)

@@ -48,7 +48,10 @@ def _verdict(report: "Report") -> str:
 
 
 def _block(number: int, groups: Sequence["Group"]) -> Iterator[str]:
-    example = max(groups, key=lambda group: (group.check == groups[0].check, group.count))
+    # Checks come simplest first, so show the first that has a fair share of the failures.
+    most = max(group.count for group in groups)
+    first = next(group.check for group in groups if group.count >= most / 20)
+    example = max(groups, key=lambda group: (group.check == first, group.count))
     detail = f" ({example.detail})" if example.detail else ""
     yield from textwrap.wrap(
         f"{number}. {example.explanation}{detail}.", WIDTH, subsequent_indent="   "

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .behaviour import Behaviour
-from .case import Case
-from .judging import Judged, judge_case
-from .port import Fault
+from ..behaviour import Behaviour
+from ..case import Case
+from ..judging import Judged, judge_case
+from ..port import Fault
 
 
 def probe(behaviour: Behaviour, results: Sequence[Sequence[Judged]]) -> str | None:

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from .causes import CAUSES, UNKNOWN
-from .declaration import Declaration
-from .judging import Judged
+from ..causes import CAUSES, UNKNOWN
+from ..declaration import Declaration
+from ..judging import Judged
 from .plot import draw
 from .text import render
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..learning.loss import Bools
-from .pool import Pool
+from ...learning.loss import Bools
+from ..pool import Pool
 from .symptoms import FITTED, MOST, Finding, epsilon_in_log, share
 from .trials import fitting_models
 from .weak_spots import weak_spots

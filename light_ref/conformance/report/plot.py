@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ..arguments import InputError, choice
-from ..extras import require
-from ..files import replacing
-from .declaration import Declaration
-from .judging import Judged
+from ...arguments import InputError, choice
+from ...extras import require
+from ...files import replacing
+from ..declaration import Declaration
+from ..judging import Judged
 
 FORMATS = ("png", "pdf", "svg")
 LIMITS = 1e-3, 1e6  # of error/allowance; NaN and larger errors lie on the upper edge

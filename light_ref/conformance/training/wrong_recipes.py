@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from ..arguments import Floats, InputError
-from ..learning import SGD, Adadelta, Adagrad, Adam, RMSprop
-from ..learning.loss import Bools
-from .declaration import Declaration
+from ...arguments import Floats, InputError
+from ...learning import SGD, Adadelta, Adagrad, Adam, RMSprop
+from ...learning.loss import Bools
+from ..declaration import Declaration
+from ..diagnosis.query import Query
+from ..diagnosis.symptoms import share
+from ..diagnosis.wrong_models import Model, wrong_models
+from ..port import Fault, Port
 from .forecast import Forecast, Step, flatten
-from .port import Fault, Port
-from .symptoms import share
-from .training_runs import PLANS
-from .wrong_models import Model, Query, wrong_models
+from .runs import PLANS
 
 _TRUTH = Model("", "", lambda query: query.truth)
 
@@ -162,7 +163,7 @@ def _recipes(
     if slope_cause:
 
         def own_slope(query: Query) -> Floats:
-            arrays = port.precision.round(query.t), port.precision.round(query.y)  # type: ignore[arg-type]
+            arrays = port.precision.round(query.t), port.precision.round(query.y)
             return port.array(port.call(query.function, *arrays, **query.p), query.t.shape)
 
         yield Recipe(slope_cause, model=Model("", "", own_slope))
@@ -194,7 +195,7 @@ def _of_optimizers(declared: Any) -> Iterator[Recipe]:
                 f"it is {other}",
                 optimizer=other,
             )
-    strangers = [SGD(rate), SGD(rate, 0.9), SGD(0.01)]
+    strangers: list[Any] = [SGD(rate), SGD(rate, 0.9), SGD(0.01)]
     strangers += [k(convention=c) for k in (Adam, Adagrad, RMSprop, Adadelta) for c in conventions]
     for other in strangers:
         if type(other) is not kind or other.slots != declared.slots:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..learning.loss import Bools
-from .pool import Pool
+from ...learning.loss import Bools
+from ..pool import Pool
 from .report import Group
 from .reproducers import Source, outcome
 
@@ -56,7 +56,8 @@ def traits(pool: Pool, chosen: Bools) -> str:
             text = f"{low:.3g} <= {name} <= {high:.3g}" if low < high else f"{name} = {low:.6g}"
             conditions[text] = band
     holding = {text: mask for text, mask in conditions.items() if mask[chosen].all()}
-    kept, left = [], np.full(chosen.shape, True)
+    kept: list[str] = []
+    left = np.full(chosen.shape, True)
     while holding and len(kept) < 3:
         text = min(holding, key=lambda text: (holding[text] & left).sum())
         narrower = holding.pop(text) & left
@@ -75,13 +76,14 @@ def smallest(pool: Pool, chosen: Bools) -> int:
     t = pool.t[points]
     cost = lengths[pool.owner[points]] + 8 * (t != np.rint(t)) + np.log10(1 + np.abs(t))
     vanishing = np.abs(pool.truth[points]) < pool.precision.tiny
-    return int(points[np.argmin(np.nan_to_num(cost) + 100 * marginal + 20 * vanishing)])
+    cost += 100 * marginal + 20 * vanishing + 4 * pool.finite[points]
+    return int(points[np.argmin(np.nan_to_num(cost))])
 
 
 def groups(
     pool: Pool, chosen: Bools, cause: str | None, detail: str, source: Source
 ) -> Iterator[Group]:
-    only_where = traits(pool, chosen)
+    only_where = traits(pool, chosen) if chosen.sum() >= 5 else ""
     for region, inside in regions(pool):
         if not (here := chosen & inside).any():
             continue

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from ..arguments import Floats
-from .declaration import Declaration
+from ...arguments import Floats
+from ..declaration import Declaration
+from ..port import Fault, Port
+from ..precision import Array
+from ..report import Group, Tally
+from ..report.reproducers import Source, keywords, outcome
 from .forecast import Forecast, flatten, forecast
-from .port import Fault, Port
-from .precision import Array
-from .report import Group, Tally
-from .reproducers import Source, keywords, outcome
-from .training_runs import PLANS, training_runs
-from .wrong_training import Trace, diagnose_training
+from .runs import PLANS, training_runs
+from .wrong_recipes import Trace, diagnose_training
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,8 @@ class Training:
 
     def check(self, slope_cause: str | None) -> tuple[Tally, list[Group]]:
         """`slope_cause` is what is known to be wrong with the port's own slope of the loss."""
-        tally, groups = Tally(), []
+        tally = Tally()
+        groups: list[Group] = []
         if not {"step", "train_epochs"} & set(self.port.functions):
             return tally, groups
         with np.errstate(all="ignore"):
@@ -41,7 +42,8 @@ class Training:
     def _check_runs(
         self, runs: Sequence[Forecast], mode: str, tally: Tally, slope_cause: str | None
     ) -> list[Group]:
-        groups, traces = [], []
+        groups: list[Group] = []
+        traces: list[Trace] = []
         for run in runs:
             try:
                 traces += self._traces(run, mode)

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arguments import Floats
-from ..learning.loss import Bools
-from .pool import Pool
-from .precision import PRECISIONS
+from ...arguments import Floats
+from ...learning.loss import Bools
+from ..pool import Pool
+from ..precision import PRECISIONS
 
 
 class Finding(NamedTuple):
@@ -87,22 +87,25 @@ def flat_tail(p: Pool, left: Bools) -> Finding | None:
     if failing.sum() < 5 or live.sum() < 20 or share(flat, left & p.finite & tail) < 0.8:
         return None
 
-    def threshold(x: Floats) -> float:
+    # An exponential, or its square, that leaves the range makes a tail of zeros too.
+    limits = np.abs(np.log([p.precision.max, p.precision.tiny * p.precision.eps]))
+    natural = np.append(limits, limits / 2) if not p.got[failing].any() else np.array([])
+
+    def threshold(x: Floats, is_exponent: bool) -> float:
         start = float(np.quantile(x[failing], 0.01, method="lower"))
-        return start if start > 3 and share(x > start * 1.001, live) < 0.002 else np.nan
+        is_natural = is_exponent and np.isclose(start, natural, rtol=0.05).any()
+        separates = share(x > start * 1.001, live) < 0.002
+        return start if start > 3 and separates and not is_natural else np.nan
 
     points, underflow = left & p.finite, -np.log(p.precision.tiny) - 3
-    depth = threshold(-p.log_N)
+    depth = threshold(-p.log_N, is_exponent=True)
     if depth < underflow or (depth > 0 and p.function == "cross_entropy"):
         beyond = np.minimum(p.N, p.complement) < 4 * np.exp(-depth) + 4 * p.precision.eps * ~tail
         zeroed = p.function == "value" and not p.got[failing].any()
         cause = "flushed_to_zero" if zeroed else "hidden_clipping"
         return Finding(cause, f"below N = {np.exp(-depth):.1g}", points & beyond)
     for name, x in {"|t| =": p.t, "|t - T| =": p.tau, "an exponent of": p.exponent}.items():
-        start = threshold(np.abs(x))
-        # An exponential that overflows leaves a tail of zeros too, from one of these exponents.
-        natural = np.isclose(start, np.log(p.precision.max) * np.array([1 / 2, 1]), rtol=0.04).any()
-        if start > 0 and not (x is p.exponent and natural and not p.got[failing].any()):
+        if (start := threshold(np.abs(x), is_exponent=x is p.exponent)) > 0:
             beyond = np.abs(x) > 0.9 * start
             return Finding("clamped_input", f"beyond {name} {start:.3g}", points & beyond)
     return None

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arguments import choice
-from .case import curve_with
-from .cases import Row, is_probability
-from .declaration import Declaration
-from .precision import PRECISIONS, Array
+from ...arguments import choice
+from ..case import curve_with
+from ..cases import Row, is_probability
+from ..declaration import Declaration
+from ..precision import PRECISIONS, Array
 
 
 class Plan(NamedTuple):

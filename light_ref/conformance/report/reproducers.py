@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from .case import Case
-from .port import NAMES, member
-from .precision import Array
+from ..case import Case
+from ..port import NAMES, member
+from ..precision import Array
 
 
 @dataclass(frozen=True)

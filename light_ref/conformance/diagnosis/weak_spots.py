@@ -8,11 +8,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arguments import Floats
-from ..learning.loss import Bools
-from .batch import Batch, gradient_keys
-from .leeway import chain_rule
-from .pool import Pool
+from ...arguments import Floats
+from ...learning.loss import Bools
+from ..batch import Batch, gradient_keys
+from ..leeway import chain_rule
+from ..pool import Pool
 from .symptoms import Finding, share
 
 

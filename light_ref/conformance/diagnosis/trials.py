@@ -4,11 +4,12 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from ..learning.loss import Bools
-from .pool import Pool
-from .precision import Array
+from ...learning.loss import Bools
+from ..pool import Pool
+from ..precision import Array
+from .query import Query
 from .symptoms import Finding, share
-from .wrong_models import Model, Query, wrong_models
+from .wrong_models import Model, wrong_models
 
 SAMPLE = 7  # cases that fail, and as many others, which may refute a model
 

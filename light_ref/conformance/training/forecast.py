@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arguments import Floats
-from ..learning import Network, gradients
-from .case import Case
-from .declaration import Declaration
-from .judging import rules_for
-from .precision import PRECISIONS, Array
-from .training_runs import TrainingData, training_data
+from ...arguments import Floats
+from ...learning import Network, gradients
+from ..case import Case
+from ..declaration import Declaration
+from ..judging import rules_for
+from ..precision import PRECISIONS, Array
+from .runs import TrainingData, training_data
 
 LARGEST = 1e3  # a run that diverges is checked until its weights pass this
 
@@ -59,7 +59,7 @@ class Forecast:
         return flatten(gradients(self.network(flat), X, np.ones(len(X)), known, reduction))
 
 
-def flatten(arrays: Sequence[Array]) -> Floats:
+def flatten(arrays: Sequence[Array]) -> Array:
     return np.concatenate([array.ravel() for array in arrays])
 
 

@@ -1,0 +1,1 @@
+"""Check how a port trains."""

@@ -1,0 +1,219 @@
+"""Each kind of fault gets its own cause, and an unknown fault gets none."""
+
+import math
+
+import numpy as np
+import pytest
+
+import light_ref as lr
+from light_ref.conformance import CAUSES
+
+EPS = 2.0**-23
+V, WIDE = {"q": 1}, {"q": 1, "dtype": "float64"}
+VALUE, SLOPE, LOSS, LOSS_SLOPE = "value", "derivative", "cross_entropy", "cross_entropy_derivative"
+RESULT = {
+    VALUE: "np.exp(logarithms(t, **p)[0])",
+    SLOPE: "sign * np.exp(log_N + log_rate)",
+    LOSS: "-np.where(y == 1, log_N, log_rest)",
+}
+HARVEST, TAU, CHANCE = "np.where(tau >= 0, E, 0)", "tau = t - T", "np.where(y, N, 1 - N)"
+N = "(N := np.exp(log_N))"
+
+EDITS = [
+    ("harvest_never", VALUE, {}, HARVEST, "0 * tau"),
+    ("N_0_for_N_T", VALUE, {}, TAU + "\n    E = " + HARVEST, "tau = t\n    E = 0 * t"),
+    ("parameter_ignored", VALUE, V, TAU, "tau = t"),
+    ("T_sign", VALUE, V, TAU, "tau = t - abs(T)"),
+    ("reciprocal_q", VALUE, {}, "1 / q", "q"),
+    ("reciprocal_q", SLOPE, {"q": 2}, "1 / q", "q"),
+    ("q_ignored", LOSS, {}, "1 / q", "1"),
+    ("finite_q", VALUE, {}, "1 / q", "max(1 / q, 1e-3)"),
+    ("K_ignored", VALUE, V, "np.log(K / N_T)", "np.log(1 / N_T)"),
+    ("missing_factor", VALUE, V, "np.log(K) - ", "-"),
+    ("clamped_parameter", VALUE, V, "np.log(K / N_T)", "np.log(K / max(N_T, K * 0 + 1e-7))"),
+    ("clamped_input", VALUE, V, TAU, "tau = np.clip(t - T, -30, 30)"),
+    ("clamped_input", VALUE, V, "x = -a * tau", "x = np.minimum(-a * tau, 60)"),
+    (
+        "zero_over_zero",
+        VALUE,
+        V,
+        "np.where(x == 0, 1, np.abs(x))",
+        "np.abs(x)",
+        "np.where(x == 0, 0, ",
+        "(",
+        "np.log(E * np.abs(tau)) + log_exprel(x)",
+        "np.where(E * tau == 0, -np.inf, np.log(E * tau) + log_exprel(x))",
+    ),
+    (
+        "cancellation_near_E_r",
+        VALUE,
+        V,
+        "    L = ",
+        "    a = np.where(abs(a) < 1e-3, 0, a)\n    L = ",
+    ),
+    ("overflow", SLOPE, {"q": math.inf}, RESULT[SLOPE], "sign * np.exp(log_N) * np.exp(log_rate)"),
+    ("wrong_sign", SLOPE, V, "np.sign(pull)", "-np.sign(pull)"),
+    ("labels_swapped", LOSS, V, "y == 1", "y == 0"),
+    ("hidden_clipping", LOSS, V, RESULT[LOSS], f"np.minimum({RESULT[LOSS]}, 100)"),
+    (
+        "epsilon_in_log",
+        LOSS,
+        V,
+        "    return " + RESULT[LOSS],
+        f"    {N}\n    return -np.log({CHANCE} + 1e-7)",
+    ),
+    (
+        "log_of_rounded_output",
+        LOSS,
+        V,
+        "    return " + RESULT[LOSS],
+        f"    {N}\n    return -np.log({CHANCE})",
+    ),
+    (
+        "complement_by_subtraction",
+        LOSS,
+        V,
+        RESULT[LOSS],
+        "-np.where(y, log_N, np.log1p(-np.exp(log_N)))",
+    ),
+]
+
+
+@pytest.mark.parametrize("row", EDITS, ids=lambda row: row[0])
+def test_an_edit_is_named(edited, row):
+    cause, function, declared, *edits = row
+    assert lr.check(edited(*edits, keep=[function]), **declared).causes[0] == cause
+
+
+def on(curve, function=VALUE):
+    return lambda port, t, p: curve(**p)(t) if function == VALUE else curve(**p).derivative(t)
+
+
+def always(**p):
+    return lr.Light(**p, harvest="always")
+
+
+def initial(N_T, **p):
+    return lr.Light.from_initial(N_0=N_T, **p)
+
+
+def central_difference(port, t, p):
+    return (port.value(t + 1e-6, **p) - port.value(t - 1e-6, **p)) / 2e-6
+
+
+def by_the_equation(port, t, p):
+    N = port.value(t, **p)
+    return N * (p["r"] * (1 - N / p["K"]) - p["E"] * (t >= p["T"]).astype(t.dtype))
+
+
+def masked_sum(port, t, p):
+    """A eq. 8 on each side, blended by multiplying with masks."""
+    r, E, K, tau = p["r"], p["E"], p["K"], t - p["T"]
+    harvested = K * np.exp((math.log(p["N_T"] / K) + E / r) * np.exp(-r * tau) - E / r)
+    return port.value(t, **p) + 0 * np.where(tau < 0, harvested, 0)
+
+
+def off(function, where):
+    return lambda port, t, p: getattr(port, function)(t, **p) * (1 + 300 * EPS * where(t, p))
+
+
+FORMULAS = [
+    ("harvest_always", SLOPE, {}, on(always, SLOPE)),
+    ("harvest_after_only", VALUE, {"q": 1, "harvest": "always"}, on(lr.Light)),
+    ("N_0_for_N_T", VALUE, V, on(initial)),
+    ("N_T_for_N_0", VALUE, V | {"anchor": "N_0"}, on(lambda N_0, **p: lr.Light(N_T=N_0, **p))),
+    ("printed_eq9", VALUE, {}, lambda port, t, p: lr.printed.A.eq9(t, **p)),
+    ("printed_eq11", SLOPE, {}, lambda port, t, p: lr.printed.A.eq11(t, **p)),
+    (
+        "printed_eq6_pole",
+        VALUE,
+        {"q": 1, "harvest": "always"},
+        lambda port, t, p: np.nan_to_num(always(**p)(t), nan=-1),
+    ),
+    ("scaled", VALUE, {}, off(VALUE, lambda t, p: (t > 2) & (t < 2.1))),
+    ("scaled", SLOPE, {}, off(SLOPE, lambda t, p: p["E"] > p["r"])),
+    ("scaled", SLOPE, {}, off(SLOPE, lambda t, p: p["N_T"] < 1e-5)),
+    ("scaled", VALUE, {}, off(VALUE, lambda t, p: p["T"] < 0 and p["q"] > 1)),
+    ("offset", VALUE, V, lambda port, t, p: port.value(t, **p) + 1e-7),
+    ("hidden_clipping", VALUE, V, lambda port, t, p: np.maximum(port.value(t, **p), 1e-7)),
+    ("flushed_to_zero", VALUE, V, lambda port, t, p: (N := port.value(t, **p)) * (N > 1e-30)),
+    ("lower_precision", VALUE, WIDE, lambda port, t, p: port.value(t.astype("f4"), **p)),
+    (
+        "lower_precision",
+        VALUE,
+        WIDE,
+        lambda port, t, p: port.value(t, **{k: float(np.float32(x)) for k, x in p.items()}),
+    ),
+    ("kink", SLOPE, V, lambda port, t, p: port.derivative(t, **p) * (t != p["T"])),
+    ("detached", SLOPE, V, lambda port, t, p: 0 * t),
+    ("finite_differences", SLOPE, WIDE, central_difference),
+    ("slope_cancellation", SLOPE, V, by_the_equation),
+    (
+        "slope_without_harvest",
+        SLOPE,
+        V,
+        lambda port, t, p: (
+            by_the_equation(port, t, p) + p["E"] * (t >= p["T"]) * port.value(t, **p)
+        ),
+    ),
+    ("unselected_branch", VALUE, {"q": math.inf}, masked_sum),
+]
+
+
+def port_of(right, function, formula):
+    return {function: lambda t, **p: np.asarray(formula(right, t, p)).astype(t.dtype)}
+
+
+@pytest.mark.parametrize("row", FORMULAS, ids=lambda row: row[0])
+def test_a_formula_is_named(right, row):
+    cause, function, declared, formula = row
+    assert lr.check(port_of(right, function, formula), **declared).causes[0] == cause
+
+
+@pytest.mark.parametrize(
+    ("function", "factor"),
+    [
+        (VALUE, lambda t, p: 1 + 300 * EPS * np.sin(1e3 * t)),
+        (VALUE, lambda t, p: 1 + 0.01 * np.tanh(t)),
+        (SLOPE, lambda t, p: 1 + 0.01 * np.cos(t) * (p["r"] * (t - p["T"]) > 8)),
+    ],
+)
+def test_an_unknown_fault_gets_no_cause(right, function, factor):
+    def formula(port, t, p):
+        return getattr(port, function)(t, **p) * factor(t, p)
+
+    report = lr.check(port_of(right, function, formula))
+    assert report.failed
+    assert report.causes == []
+    assert "No known cause fits" in str(report)
+
+
+@pytest.mark.parametrize(
+    ("cause", "change"),
+    [
+        ("wrong_sign", lambda g, p: {"T": -g["T"]}),
+        ("gradients_swapped", lambda g, p: {"r": g["E"]}),
+        ("gradient_in_q", lambda g, p: {"nu": -g["nu"] / p["q"] ** 2}),
+        ("missing_factor", lambda g, p: {"N_T": g["N_T"] * p["N_T"]}),
+    ],
+)
+def test_a_wrong_entry_of_the_gradient_is_named(cause, change):
+    def parameter_gradient(t, **p):
+        gradient = lr.Light(**p).parameter_gradient(t)
+        return {key: x.astype(t.dtype) for key, x in (gradient | change(gradient, p)).items()}
+
+    report = lr.check({"parameter_gradient": parameter_gradient}, q=2, only="parameter_gradient")
+    assert report.causes == [cause]
+    assert len({group.check for group in report.groups}) == 1
+
+
+def test_one_mistake_in_the_curve_is_one_cause_in_every_function(edited):
+    report = lr.check(edited(HARVEST, "0 * tau"), q=1)
+    assert {group.cause for group in report.groups} == {"harvest_never"}
+    assert {group.check for group in report.groups} == {VALUE, SLOPE, LOSS, LOSS_SLOPE, "training"}
+
+
+def test_every_cause_is_explained_in_a_line():
+    assert all(
+        0 < len(cause.explanation) < 96 and cause.fix.endswith(".") for cause in CAUSES.values()
+    )
