@@ -27,7 +27,7 @@ def light(point: Point, T: float, always: bool, settles: bool, start: Start | No
     """∂N/∂(r, E, K, T, anchor, ν) of a Light. It `settles` if harvesting leaves an N* > 0."""
     piece, harvesting = point.piece, (point.t >= T) | always
     J = _moment(point)
-    r, E = _by_r(point, J), _by_E(point, J) * harvesting
+    r, E = _by_r(point, J), _by_E(point, J, always) * harvesting
     log_N0, log_K = _by_scales(point)
     K, nu = log_K / piece.K, -depth_by_nu(point, J, r)
     if start is None:  # under N_T, the whole curve slides with T
@@ -82,11 +82,11 @@ def _by_r(point: Point, J: Number) -> Number:
     return top / point.u
 
 
-def _by_E(point: Point, J: Number) -> Number:
+def _by_E(point: Point, J: Number, always: bool) -> Number:
     """∂ln N/∂E = −(s u₀ g + r J)/u, where harvesting is in force."""
     piece = point.piece
     top = point.s * piece.u0 * point.g + piece.r * J
-    if point.form.backward:
+    if point.form.backward or always:  # at E = 0 too
         top = select(point.rewound(), piece.u0 * point.integral() - piece.nu * piece.b * J, top)
     return -top / point.u
 

@@ -45,6 +45,8 @@ CURVES = [
     lr.Definition1(r=2, E=9, K=3, N_T=1e-5, q=math.inf),
     lr.Definition1(r=0.5, E=0.1, K=0.9, T=-1, N_T=3e-4, epsilon=0.8),
     lr.Definition1(r=2, E=3, N_T=0.5, q=0.3, epsilon=0.02),
+    lr.Light(r=1, E=2, N_T=0.01, q=2, **ALWAYS),
+    lr.Light(r=1.3, T=17, N_T=1, q=0.5, **ALWAYS),
 ]
 
 
