@@ -51,6 +51,7 @@ _TAILS: list[tuple[Curve, float]] = [
     *((Light(E=2, N_T=0.25), t) for t in (32.0, 600.0, 800.0)),
     *((Light(N_T=0.25, q=GOMPERTZ), t) for t in (-64.0, -4.0, 40.0)),
     (Light(N_T=1e-12, q=1 / 64), 2.0),
+    (Light(r=1e-9, E=2, N_T=0.75, q=2), 1.0),  # the harvest all but hides the growth
     (Light(K=0.5, N_T=1e-12, q=2), 8.0),
     (Light(r=2, E=1, K=2, N_T=0.25), 16.0),  # N* is 1, though K is not
     (Light.from_initial(0.25, r=2, E=0.5, T=0.5, q=2), 4.0),

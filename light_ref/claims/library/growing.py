@@ -1,6 +1,7 @@
 """The library's forms of paper B: its curve, its map, and the weight of growing descent."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from mpmath import mp, mpf
 
@@ -20,11 +21,14 @@ _CURVES = (
 )
 
 
+def _solved(curve: GeneralizedLogistic, t: float) -> Number:
+    return solution(t, P_0=curve.P_0, r=curve.r, A=curve.a, K=curve.b, q=curve.nu)
+
+
 def _points() -> Iterator[tuple[str, GeneralizedLogistic, float, Number]]:
     for c in _CURVES:
         for t in (-0.5, 1.0):
-            P = solution(t, P_0=c.P_0, r=c.r, A=c.a, K=c.b, q=c.nu)
-            yield f"a = {c.a:g}, b = {c.b:g}, ν = {c.nu:g}, t = {t:g}", c, t, P
+            yield f"a = {c.a:g}, b = {c.b:g}, ν = {c.nu:g}, t = {t:g}", c, t, _solved(c, t)
 
 
 @twin_claims(
@@ -60,6 +64,13 @@ def growing(twin: Twin) -> Cases:
         depth = mp.quad(lambda u: 1 / u, [(curve.P_0 - curve.a) / span, 1])
         got = twin("growing_step_size", GrowingLoss(curve), 0.125)
         yield twin.equal(f"ν = {curve.nu:g}: η_r", got, span * depth * curve.r * 0.125)
+        if twin is FLOAT64:  # `exact` has no twin of these
+            loss = GrowingLoss(curve)
+            scheduled: Any = loss.step_size(0.125, lambda step: step / 4)
+            yield twin.equal(f"ν = {curve.nu:g}: η_r at r = 3", scheduled(12), span * depth * 0.375)
+            right, wrong = (_solved(curve, t) for t in (0.5, -0.5))
+            score = -mp.log(right / (right + wrong))
+            yield twin.equal(f"ν = {curve.nu:g}: log_loss", loss.log_loss(0.5, 1), score)
 
 
 @twin_claims(

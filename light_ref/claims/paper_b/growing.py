@@ -7,6 +7,7 @@ from mpmath import mp, mpf
 from ...printed import B
 from ..claim import Cases, claim
 from ..evidence import Evidence, Number, at_most, corrected, equal, less, under_condition
+from ..iteration import Map
 from ..routes import far, maximise
 from ..sample import (
     ETA,
@@ -68,8 +69,9 @@ def sigmoid_slope() -> Cases:
     "Minus the gradient of eq. 10 is −Σ (1 − ℓ) M(ℓ)/(ℓ(1 − ℓ)) x, where M is the map of eq. 7 and "
     "k = 1.",
     route="numerical differentiation",
-    correction="That sum is the gradient itself. The error cancels against the sign of η_r, so the "
-    "printed update does descend.",
+    correction="At a = 0, b = 1 and q = 1 that is the gradient itself. The error cancels against "
+    "the sign of η_r, so the printed update does descend. For any a, b and q, minus the gradient "
+    "is Σ (b − a) M(u) x/ℓ, with u = (ℓ − a)/(b − a) and M(u) = −r u ln^[q](u).",
 )
 def eq11() -> Cases:
     setting = {"r": mpf(2), **_PLAIN}
@@ -80,6 +82,12 @@ def eq11() -> Cases:
     step = abs(B.eta_r(eta=ETA, r=setting["r"], a=0, b=1, P_0=0.5))
     update = B.update(THETA, FOLDED, eta=ETA, **setting)
     yield corrected(equal_arrays("the update is descent with |η_r|", update, THETA - step * truth))
+    a, b = 0.125, 0.75
+    lifted = {"r": mpf(2), "a": a, "b": b, "P_0": 0.25, "q": 0.5}
+    ell = B.eq9(FOLDED @ THETA, **lifted)
+    weights = array([(b - a) * Map(2, 0.5)((each - a) / (b - a)) / each for each in ell])
+    truth = gradient(lambda theta: B.eq10(theta, FOLDED, **lifted), THETA)
+    yield corrected(equal_arrays("a = 0.125, b = 0.75, q = 0.5", weights @ FOLDED, -truth))
 
 
 @claim(
@@ -127,8 +135,9 @@ def growing_regret() -> Cases:
     "B §1 (ii), §5",
     "Growing descent, as the paper sets it up with k = 1, brings the map's chaos into training.",
     route="iteration",
-    correction="At k = 1 the map is never iterated. The method is then logistic regression in rθ "
-    "with the step r² |η_r|, and nearby runs converge.",
+    correction="At k = 1 the map is never iterated, and the method is plain gradient descent. On "
+    "the sigmoid it is logistic regression in rθ with the step r² |η_r|, and at a safe step nearby "
+    "runs converge.",
 )
 def growing_chaos() -> Cases:
     r, eta, sample = mpf(4), 1 / 32, array([[0.75]])
