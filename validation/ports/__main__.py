@@ -2,28 +2,19 @@
 
 import argparse
 import os
-import shutil
 from collections.abc import Iterable, Iterator
-from importlib.util import find_spec
+from pathlib import Path
 
 from light_ref import InputError
 from light_ref.conformance import FUNCTIONS, Report
 
-from .catalogue import ALL, DTYPES, checked
+from .catalogue import ALL, DTYPES, checked, obstacle
 
-PACKAGES = {"PyTorch": "torch", "JAX": "jax", "Keras": "keras", "NumPy": "numpy"}
+PAGE = Path(__file__).parents[2] / "docs" / "checker-evidence.md"
 HEADER = (
     "| Port | dtype | Verdict | C allowed | Value | Slope | Loss | Loss slope | Gradient "
     "| Training |\n|" + " --- |" * 10
 )
-
-
-def obstacle(name: str, device: str) -> str | None:
-    if name in ("NumPy", "C") and device != "cpu":
-        return "runs only on the CPU"
-    if name == "C":
-        return None if shutil.which("cc") else "no C compiler"
-    return None if find_spec(PACKAGES[name]) else f"{PACKAGES[name]} is not installed"
 
 
 def row(name: str, dtype: str, report: Report) -> str:
@@ -56,14 +47,20 @@ def main() -> int:
     parser.add_argument("--device", default="cpu", help="such as cpu, cuda or cuda:1")
     parser.add_argument("--ports", nargs="+", choices=DTYPES, default=list(DTYPES))
     parser.add_argument("--dtypes", nargs="+", choices=ALL, default=ALL)
+    parser.add_argument("--write", action="store_true", help=f"put the table in docs/{PAGE.name}")
     arguments = parser.parse_args()
     print(f"The C that each port needs on {arguments.device}:\n\n{HEADER}", flush=True)
-    verdicts = []
+    rows, verdicts = [HEADER], []
     for name, dtype, report in reports(arguments.ports, arguments.dtypes, arguments.device):
-        print(row(name, dtype, report), flush=True)
+        rows.append(row(name, dtype, report))
+        print(rows[-1], flush=True)
         verdicts.append(report.passed)
         if not report.passed:
             print(f"\n{report}\n", flush=True)
+    if arguments.write:
+        from ..speed.page import rewrite
+
+        rewrite(PAGE, "ports", "\n".join(rows))
     return 0 if verdicts and all(verdicts) else 1
 
 

@@ -1,6 +1,7 @@
 """Each right port with what it declares, and the check of one in one dtype."""
 
 import math
+import shutil
 import subprocess
 import tempfile
 from functools import partial
@@ -13,13 +14,22 @@ from light_ref.conformance import Declaration, Report, adapters, cases, vectors
 
 SHAPES = (0.25, 1, 3, math.inf)
 ALL = ("float64", "float32", "float16", "bfloat16")
+PACKAGES = {"PyTorch": "torch", "JAX": "jax", "Keras": "keras", "NumPy": "numpy"}
 DTYPES = {
     "PyTorch": ALL,
     "JAX": ALL,
-    "Keras": ALL[1:],  # keras.ops narrows float64 to float32, except on TensorFlow
+    "Keras": ALL,
     "NumPy": ALL[:3],
     "C": ALL[:2],
 }
+
+
+def obstacle(name: str, device: str) -> str | None:
+    if name in ("NumPy", "C") and device != "cpu":
+        return "runs only on the CPU"
+    if name == "C":
+        return None if shutil.which("cc") else "no C compiler"
+    return None if find_spec(PACKAGES[name]) else f"{PACKAGES[name]} is not installed"
 
 
 def in_torch(device: str, adam: bool) -> Any:

@@ -21,7 +21,8 @@ class Light(keras.layers.Layer):
     def log_light(self, t):
         """ln N = ln K − ln(1 + νw)/ν, and g. The gap w is kept as m e^s; at E = 0 it is v e^g."""
         nu, a = self.nu, self.r - self.nu * self.E
-        tau = cast(t, "float32") - self.T  # half precision is only for storage
+        real, cap = ("float64", 532.0) if self.compute_dtype == "float64" else ("float32", 66.0)
+        tau = cast(t, real) - self.T  # half precision is only for storage
         since = where(tau >= 0, tau, 0.0)
         g = nu * self.L - where(tau >= 0, a * tau, self.r * tau)
         s = where(g > 0, g, 0.0)
@@ -30,7 +31,7 @@ class Light(keras.layers.Layer):
         m = self.v * exp(where(g > 0, 0.0, g)) + where(tau >= 0, harvest, 0.0)
         far = s + log(nu * m) > 0
         half = where(far, 0.0, s) / 2
-        root = exp(minimum(frozen(half), 66.0) + (half - frozen(half)))  # finite, yet not flat
+        root = exp(minimum(frozen(half), cap) + (half - frozen(half)))  # finite, yet not flat
         w = where(far, 0.0, m) * root * root
         if nu:
             w = where(far, s + log(where(far, exp(-s) + nu * m, 1.0)), log1p(nu * w)) / nu

@@ -1,5 +1,6 @@
 """Keras 3 as a framework for adapters. Tensors and gradients are its backend's."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -19,6 +20,13 @@ _BACKENDS = {
 }
 
 
+def _configure(settings: dict[str, Any]) -> None:
+    with warnings.catch_warnings():  # Keras warns that JAX's own 64-bit switch is on
+        warnings.filterwarnings("ignore", ".*does not match Keras")
+        for name, value in settings.items():
+            getattr(keras.config, f"set_{name}")(value)
+
+
 class Keras(Framework):
     def __init__(self, device: str) -> None:
         if not hasattr(keras, "ops"):
@@ -31,16 +39,20 @@ class Keras(Framework):
 
     @contextmanager
     def scope(self, dtype: str) -> Iterator[None]:
-        policy, floatx = keras.config.dtype_policy(), keras.config.floatx()
-        try:
-            keras.config.set_dtype_policy(dtype)
-            if dtype == "float64":  # or Keras would round Python floats to float32
-                keras.config.set_floatx(dtype)
-            with self.backend.scope(dtype), keras.device(self.device):
+        settings = {"dtype_policy": dtype}
+        if dtype == "float64":  # or Keras would narrow Python floats, and results, to float32
+            settings["floatx"] = dtype
+            if hasattr(keras.config, "set_x64_mode"):
+                settings["x64_mode"] = "explicit_x64"
+            elif keras.backend.backend() != "tensorflow":
+                raise InputError("float64 needs Keras 3.16 or later, or the TensorFlow backend")
+        before = {name: getattr(keras.config, name)() for name in settings}
+        with self.backend.scope(dtype), keras.device(self.device):
+            try:
+                _configure(settings)
                 yield
-        finally:
-            keras.config.set_floatx(floatx)
-            keras.config.set_dtype_policy(policy)
+            finally:
+                _configure(before)
 
     def tensor(self, array: NDArray[Any], dtype: str) -> Tensor:
         return self.backend.tensor(array, dtype)

@@ -1,0 +1,168 @@
+"""The helpers for users' test suites, on the right NumPy port and on spoiled copies of it."""
+
+import math
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+import light_ref as lr
+from light_ref import testing
+from light_ref.conformance.precision import PRECISIONS
+from validation.faulty.fault import edited, first, returns
+from validation.ports import in_numpy
+
+T = np.linspace(-30, 30, 12, dtype=np.float32).reshape(3, 4)
+SIGMOID = 1 / (1 + np.exp(-T))
+few = settings(max_examples=10)
+
+
+def test_assert_close_accepts_the_sigmoid_and_its_derivatives():
+    slope = SIGMOID / (1 + np.exp(T))
+    testing.assert_close(SIGMOID, "value", lr.Light(), T)
+    testing.assert_close(slope, "derivative", lr.Light(), T)
+    testing.assert_close({"r": T * slope}, "parameter_gradient", lr.Light(), T)
+    testing.assert_close(np.logaddexp(0, T), "cross_entropy", lr.Light(), T, y=-1)
+    testing.assert_close(0.5, "value", lr.Light(), 0)
+
+
+def test_assert_close_rejects_what_default_tolerances_accept():
+    with pytest.raises(AssertionError, match="3 of 12 cases"):
+        testing.assert_close(np.maximum(SIGMOID, 1e-7), "value", lr.Light(), T)
+    with pytest.raises(AssertionError, match="expected"):
+        testing.assert_close(SIGMOID, "value", lr.Light(), T, dtype="float64")
+    with pytest.raises(AssertionError, match="shape"):
+        testing.assert_close(SIGMOID.T, "value", lr.Light(), T)
+
+
+def test_assert_close_applies_what_is_declared():
+    slope = SIGMOID * (1 - SIGMOID)
+    clipped = -np.log(np.clip(SIGMOID, 1e-3, 1 - 1e-3))
+    for arguments, declared in (
+        ((slope, "derivative", lr.Light(), T), {"gradients": "autodiff"}),
+        ((clipped, "cross_entropy", lr.Light(), T, 1), {"clip": 1e-3}),
+        ((SIGMOID * np.float32(1.0001), "value", lr.Light(), T), {"constant": 2000}),
+    ):
+        testing.assert_close(*arguments, **declared)
+        with pytest.raises(AssertionError):
+            testing.assert_close(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((SIGMOID, "value", lr.CrossEntropy(lr.Light()), T), "must be a Light"),
+        ((SIGMOID, "cross_entropy", lr.Light(), T), "labels y"),
+        ((SIGMOID, "slope", lr.Light(), T), "function must be"),
+        (({}, "parameter_gradient", lr.Light(), T), "is a dict"),
+        (({"q": SIGMOID}, "parameter_gradient", lr.Light(), T), "key of the gradient"),
+        (([1], "value", lr.Light(), [50]), "name the dtype"),
+    ],
+)
+def test_assert_close_refuses(arguments, message):
+    with pytest.raises(lr.InputError, match=message):
+        testing.assert_close(*arguments)
+
+
+@pytest.mark.parametrize("dtype", PRECISIONS)
+@few
+@given(st.data())
+def test_curves_and_inputs_are_exact_in_the_dtype(dtype, data):
+    curve = data.draw(testing.curves(dtype=dtype, probability=True, increasing=True))
+    t = data.draw(testing.inputs(curve, dtype=dtype, min_size=2, max_size=3))
+    numbers = [*curve.parameters.values(), *t.tolist()]
+    assert PRECISIONS[dtype].round(numbers).tolist() == numbers
+    assert t.dtype == PRECISIONS[dtype].carrier and t.size in (2, 3) and np.isfinite(t).all()
+    lr.CrossEntropy(curve), lr.LogMargin(curve)  # neither refuses it
+
+
+@few
+@given(testing.curves(q=math.inf, anchor="N_0", harvest="always", domain="paper"))
+def test_curves_are_of_the_kind_asked_for(curve):
+    assert (curve.q, curve.harvest) == (math.inf, "always")
+    assert curve.N_0 in (0.2, 0.5, 0.8) and curve.E in (0, 4, 8, 12, 16)
+
+
+@few
+@given(testing.datasets(n=2, max_rows=8, separable=True), testing.networks(2, bias=False))
+def test_datasets_and_networks(data, network):
+    X, y = data
+    assert set(y) == {0, 1} and network.biases is None
+    assert network.logits(X).shape == y.shape
+    angles = np.linspace(0, 2 * np.pi, 720)
+    margins = (2 * y[:, None] - 1) * (X @ [np.cos(angles), np.sin(angles)])
+    assert margins.min(axis=0).max() > 0.4
+
+
+@testing.parametrize_properties(in_numpy, any_q=True, settings=few)
+def test_the_right_port_has_each_property(check):
+    check()
+
+
+SCALED = returns("value", "right(t, **p) * (1 + 1e-3)")
+BROKEN = {
+    "value": SCALED,
+    "differential_equation": returns("derivative", "right(t, **p) * (1 + 1e-3)"),
+    "semigroup": ("t.astype(real) - T", "t.astype(real) - T * (t < T + 1 / r)"),
+    "continuous_in_t": returns("value", "right(t, **p) * where(t > 1, 0.5, 1).astype(t.dtype)"),
+    "continuous_in_E": first("E = E / 2 if E <= r else E"),
+    "continuous_in_q": first("r = r * 2 if nu == 0 else r"),
+    "sigmoid": SCALED,
+    "rate_scales_time": first("r = real(1)"),
+    "stacked_equals_single": returns("value", "right(np.sort(t), **p)"),
+    "loss_is_log_of_value": SCALED,
+}
+
+
+@pytest.mark.parametrize("name", BROKEN)
+def test_each_property_can_fail(name):
+    unshrunk = settings(phases=[Phase.generate], max_examples=400)
+    with pytest.raises(AssertionError):
+        testing.check_properties(
+            edited(BROKEN[name]), only=name, q=1, any_q="in_q" in name, settings=unshrunk
+        )
+
+
+def test_a_failure_is_shrunk():
+    with pytest.raises(AssertionError) as caught:
+        testing.check_properties(edited(SCALED), only="value")
+    assert "r=1.0, E=0.0, K=1.0, T=0.0, N_T=0.5, q=1.0" in str(caught.value)
+
+
+def test_checking_nothing_is_no_pass():
+    with pytest.raises(lr.InputError, match="nothing was checked"):
+        testing.check_properties({"value": in_numpy.value}, only="differential_equation")
+    with pytest.raises(lr.InputError, match="none of a port's functions"):
+        testing.parametrize_checks({})
+    with pytest.raises(lr.InputError, match="expected_failures"):
+        testing.parametrize_checks(in_numpy, expected_failures={"slope": "a typo"})
+
+
+def test_checks_become_cases_with_expected_failures():
+    port = {"value": in_numpy.value, "derivative": in_numpy.value}
+    mark = testing.parametrize_checks(
+        port, dtypes=["float32", "float16"], q=1, expected_failures={"derivative": "known"}
+    )
+    cases = {case.id: case for case in mark.args[1]}
+    assert len(cases) == 2 * len(lr.conformance.CHECKS)
+    assert {name for name in cases if cases[name].marks} == {
+        "derivative-float32",
+        "derivative-float16",
+    }
+    assert cases["derivative-float32"].marks[0].kwargs["strict"]
+    cases["value-float32"].values[0]()
+    with pytest.raises(AssertionError, match="derivative"):
+        cases["derivative-float32"].values[0]()
+    with pytest.raises(pytest.skip.Exception, match="not checked"):
+        cases["training-float32"].values[0]()
+
+
+def test_imports_are_lazy():
+    code = (
+        "import sys, light_ref.testing, light_ref.conformance.adapters;"
+        "assert not {'hypothesis', 'pytest', 'torch', 'jax', 'keras'} & {*sys.modules}"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)

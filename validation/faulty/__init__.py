@@ -1,0 +1,1 @@
+"""Faulty ports, each labelled with its true cause, to measure what the checker catches."""

@@ -1,0 +1,150 @@
+"""Ports with the right formula, evaluated in a way that loses accuracy somewhere."""
+
+from math import inf, log
+
+from .fault import Edit, added, after, fault, first, returns
+
+RAMP = "where(b * x < 1e-18, x, -expm1(-b * x) / b)"
+LOG_REST = "log_rest = where(c.tail, log(c.v) + c.g, log_rest)"
+KEEP = added(
+    "def keep(bits, x):\n"
+    "    fraction, exponent = np.frexp(x)\n"
+    "    return np.ldexp(np.round(fraction * 2**bits) / 2**bits, exponent)"
+)
+
+
+def clipped(clip: float) -> Edit:
+    return returns("cross_entropy", f"np.clip(right(t, y, **p), {clip}, {-log(clip)})")
+
+
+FAULTS = [
+    fault("loss clipped at 1e-7, as Keras does", "hidden_clipping", clipped(1e-7)),
+    fault("loss clipped at 1e-15", "hidden_clipping", clipped(1e-15), dtype="float64"),
+    fault(
+        "loss capped at 100, as PyTorch's BCELoss does",
+        "hidden_clipping",
+        returns("cross_entropy", "np.minimum(right(t, y, **p), 100)"),
+    ),
+    fault(
+        "output clipped at 1e-7",
+        "hidden_clipping",
+        returns("value", "np.clip(right(t, **p), 1e-7, p['K'] - 1e-7)"),
+    ),
+    fault(
+        "log(N + 1e-8)",
+        "epsilon_in_log",
+        ("where(y == 1, c.log_N, log_rest)", "where(y == 1, log(c.N + 1e-8), log(1 - c.N + 1e-8))"),
+    ),
+    fault("t clamped to ±50", "clamped_input", first("t = np.clip(t, -50, 50)")),
+    fault(
+        "exponent clamped to ±30",
+        "clamped_input",
+        after("a = r - nu * harvest", "tau = np.clip(tau, -30 / abs(a), 30 / abs(a))"),
+    ),
+    fault("N_T floored at 1e-6", "clamped_parameter", first("N_T = max(N_T, real(1e-6))")),
+    fault(
+        "branches blended by a 0/1 mask",
+        "unselected_branch",
+        returns(
+            "value",
+            "right(t, **p) + (t < p['T']) * (0 * t) * exp((p['E'] - p['r']) * (p['T'] - t))",
+        ),
+    ),
+    fault(
+        "w formed without scaling",
+        "overflow",
+        ("s = np.maximum(g, 0)", "s = 0 * g"),
+        ("exp(np.minimum(g, 0))", "exp(g)"),
+        ("exp(-where(a * tau < 0, nu * L, s))", "exp(np.maximum(-a * tau, 0))"),
+    ),
+    fault("0 · inf in the Gompertz slope", "overflow", ("where(N == 0, 0, N * rate)", "N * rate")),
+    fault("no case for E = r", "zero_over_zero", (RAMP, "-expm1(-b * x) / b"), q=1),
+    fault(
+        "1 − exp for expm1",
+        "cancellation_near_E_r",
+        (RAMP, "where(b == 0, x, (1 - exp(-b * x)) / b)"),
+        ("v = ramp(nu, L)", "v = -expm1(-nu * L) / nu if nu else L"),
+        added("del parameter_gradient"),
+    ),
+    fault(
+        "E = r nudged apart by 1e-3",
+        "cancellation_near_E_r",
+        after("a = r - nu * harvest", "a = where(a == 0, real(1e-3), a)"),
+    ),
+    fault(
+        "E within 1e-6 of r taken as r",
+        "cancellation_near_E_r",
+        after("a = r - nu * harvest", "a = where(abs(a) < 1e-6, 0, a)"),
+        dtype="float64",
+    ),
+    fault(
+        "∂/∂r cancels near E = r",
+        "cancellation_near_E_r",
+        ("rising = where(z < 1,", "rising = where(z == 0,"),
+        ("falling = where(z < 1,", "falling = where(z == 0,"),
+    ),
+    fault("log(1 − N)", "complement_by_subtraction", (LOG_REST, "log_rest = log1p(-c.N)")),
+    fault(
+        "slope of the loss over 1 − N",
+        "complement_by_subtraction",
+        (
+            "where(c.tail, c.r, times(c.N, c.growth) / -expm1(c.log_N))",
+            "times(c.N, c.growth) / (1 - c.N)",
+        ),
+    ),
+    fault("log of N itself", "log_of_rounded_output", ("y == 1, c.log_N", "y == 1, log(c.N)")),
+    fault(
+        "slope from the differential equation",
+        "slope_cancellation",
+        ("times(c.N, c.growth).astype", "(c.r * c.N * (1 - c.N / c.K) - c.harvest * c.N).astype"),
+        q=1,
+    ),
+    fault(
+        "float32 inside float64",
+        "lower_precision",
+        ("np.promote_types(t.dtype, np.float32).type", "np.float32"),
+        dtype="float64",
+    ),
+    fault(
+        "one constant made in float32",
+        "lower_precision",
+        ("L = log(K / N_T)", "L = real(np.float32(log(K / N_T)))"),
+        dtype="float64",
+    ),
+    fault(
+        "an exp good to 15 bits",
+        "lower_precision",
+        KEEP,
+        added("def exp(x):\n    return keep(15, np.exp(x))"),
+    ),
+    fault(
+        "output cut to 44 bits",
+        "lower_precision",
+        KEEP,
+        returns("value", "keep(44, right(t, **p))"),
+        dtype="float64",
+    ),
+    fault(
+        "slope by central differences",
+        "finite_differences",
+        returns("derivative", "(value(t + 1e-6, **p) - value(t - 1e-6, **p)) / 2e-6"),
+        dtype="float64",
+    ),
+    fault(
+        "values under 1e-30 set to 0",
+        "flushed_to_zero",
+        after("N = K * exp(-drop)", "N = where(N < 1e-30, 0, N)"),
+    ),
+    fault(
+        "Gompertz as q = 1e9",
+        "finite_q",
+        ("1 / q))", "1 / min(q, 1e9)))"),
+        dtype="float64",
+    ),
+    fault(
+        "log(1 + νw) at large q",
+        "cancellation_at_large_q",
+        ("log1p(nu * w)", "log(1 + nu * w)"),
+        q=(1, 1000, inf),
+    ),
+]
