@@ -8,7 +8,8 @@ from pathlib import Path
 
 os.environ.setdefault("KERAS_BACKEND", "jax")
 
-from ..speed.page import markdown, rewrite
+from ..pages import rewrite
+from ..speed.page import markdown
 from .peers import PEERS, caught_by, left_out
 from .score import FAULTS, KINDS, score
 

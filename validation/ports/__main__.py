@@ -58,7 +58,7 @@ def main() -> int:
         if not report.passed:
             print(f"\n{report}\n", flush=True)
     if arguments.write:
-        from ..speed.page import rewrite
+        from ..pages import rewrite
 
         rewrite(PAGE, "ports", "\n".join(rows))
     return 0 if verdicts and all(verdicts) else 1

@@ -13,6 +13,7 @@ from pathlib import Path
 os.environ["KERAS_BACKEND"] = "jax"  # the faster of Keras' backends here; read on import
 warnings.filterwarnings("ignore", ".*does not match Keras's")  # float64 takes both their switches
 
+from ..pages import rewrite  # noqa: E402
 from . import calls, curves, headline, page, scaling, training  # noqa: E402
 
 PAGE = Path(__file__).resolve().parents[2] / "docs" / "speed.md"
@@ -47,8 +48,8 @@ def main() -> None:
         text = TABLES[name]()
         print(text, end="\n\n", flush=True)
         if not arguments.print_only:
-            page.rewrite(PAGE, name, text)
-            page.rewrite(PAGE, "machine", page.machine())
+            rewrite(PAGE, name, text)
+            rewrite(PAGE, "machine", page.machine())
 
 
 if __name__ == "__main__":

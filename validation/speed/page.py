@@ -9,8 +9,6 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_info
 
-from light_ref.files import replacing
-
 from .torch_peer import THREADS
 
 
@@ -45,12 +43,3 @@ def machine() -> str:
         + ", ".join(f"{name} {version(name)}" for name in packages)
         + "."
     )
-
-
-def rewrite(path: Path, name: str, text: str) -> None:
-    """Put `text` between the markers so named."""
-    begin, end = f"<!-- begin {name} -->\n", f"<!-- end {name} -->"
-    head, rest = path.read_text(encoding="utf-8").split(begin)
-    _, tail = rest.split(end)
-    with replacing(path) as file:
-        file.write(f"{head}{begin}{text}\n{end}{tail}".encode())
