@@ -39,6 +39,9 @@ _CORNERS: dict[str, tuple[Curve, float]] = {
     "harvested before 0": (Light.from_initial(0.25, r=0.75, E=0.25, T=-0.5, q=2), -0.25),
     "harvested before 0, later": (Light.from_initial(0.25, r=0.75, E=0.25, T=-0.5, q=2), 1.0),
     "harvested before T": (Light.from_initial(0.25, 0.75, 0.25, 0.875, 0.5, 3, "always"), 0.125),
+    "from N_0, no harvest": (Light.from_initial(0.25, r=0.75, T=0.5, q=2), 1.0),
+    "from N_0, at T = 0": (Light.from_initial(0.25, r=0.75, E=0.25, q=2), 0.0),
+    "Definition 1 with ε, G": (Definition1(0.75, 0.25, 0.875, 0.5, 0.5, GOMPERTZ, 0.375), 0.5),
     "soon after T, q = 1/2": (Light(r=0.5, E=0.25, N_T=0.25, q=0.5), 1.0),
     "nearly exponential": (Light(r=0.5, E=0.25, N_T=0.25, q=0.125), 1.0),
     "harvest outruns growth": (Light(r=0.0625, E=2, N_T=0.75, q=2), 1.0),
@@ -50,8 +53,9 @@ _TAILS: list[tuple[Curve, float]] = [
     *((Light(r=2, E=0.5, N_T=0.25, q=q), t) for q in (0.5, 4) for t in (-400.0, -16.0, 16.0)),
     *((Light(E=2, N_T=0.25), t) for t in (32.0, 600.0, 800.0)),
     *((Light(N_T=0.25, q=GOMPERTZ), t) for t in (-64.0, -4.0, 40.0)),
-    (Light(N_T=1e-12, q=1 / 64), 2.0),
     (Light(r=1e-9, E=2, N_T=0.75, q=2), 1.0),  # the harvest all but hides the growth
+    (Light(N_T=1e-12, q=1 / 64), 2.0),
+    (Light(E=2**-13, N_T=1e-12, q=1 / 64), 1778.0),  # where that curve at last bends
     (Light(K=0.5, N_T=1e-12, q=2), 8.0),
     (Light(r=2, E=1, K=2, N_T=0.25), 16.0),  # N* is 1, though K is not
     (Light.from_initial(0.25, r=2, E=0.5, T=0.5, q=2), 4.0),
@@ -106,8 +110,8 @@ def parameter_gradient(twin: Twin) -> Cases:
 
 @lru_cache(maxsize=64)
 def _in_the_tail(curve: Curve, t: float, dps: int) -> dict[str, Number]:
-    lost = curve.r * abs(t) - curve.nu * mp.log(curve.N_T)  # to cancellation, as a power of e
-    with mp.extraprec(int(1.5 * lost)):
+    lost = abs(curve.r * t + curve.nu * mp.log(curve.N_T))  # to cancellation, as a power of e
+    with mp.extraprec(int(1.5 * lost) + 64):
         gradient = true_gradient(curve, t, mp.dps)
         return of_the_value(curve, t, textbook(curve, t)) | gradient
 

@@ -85,6 +85,7 @@ def convergence_rate(twin: Twin) -> Cases:
         FIGURE_G: (5, 100, 1e100),  # c < 0
         FIGURE_V.but(q=2): (5, 1e6),
         GENERIC_G: (1e-9, 0.5, 100),  # c > 0
+        Population(E=1, T=1, N_T=0.25, q=GOMPERTZ): (4,),  # g = T
         Population(E=0.5): (0.5, 100),  # c = 0
         Population(r=0.125, E=128, q=GOMPERTZ): (0.5, 1e9),  # W's argument overflows a float
     }
