@@ -34,10 +34,13 @@ LAYOUTS = (
     *(Layout(f"at length {n}", (n,)) for n in (1, 2, 7, 64, 1001, 65539)),
     Layout("on a column", (7, 1)),
     Layout("on a matrix", (3, 5)),
-    Layout("on a transposed matrix", (5, 3), ".T"),
     Layout("on a 3-D array", (2, 3, 4)),
+)
+STRIDED = (
+    Layout("on a transposed matrix", (5, 3), ".T"),
     Layout("on a strided array", (14,), "[::2]"),
 )
+FORWARD = "value", "cross_entropy"
 SCALAR = Layout("on a 0-d array", ())
 
 
@@ -82,7 +85,9 @@ class Behaviour:
             return
         mixed = pool[np.arange(11) * 7 % 11 * (pool.size - 1) // 10][::-1]  # out of order
         extra = [SCALAR] if self.declaration.domain == "extreme" else []
-        for layout in (*LAYOUTS, *extra):
+        # Autodiff takes its shapes from the forward pass, and compiles anew for each of them.
+        derived = self.declaration.gradients == "autodiff" and case.function not in FORWARD
+        for layout in STRIDED if derived else (*LAYOUTS, *STRIDED, *extra):
             yield self.laid_out(parts, mixed, layout)
         for side, points in {"before": pool[tau[pool] < 0], "after": pool[tau[pool] > 0]}.items():
             if points.size:

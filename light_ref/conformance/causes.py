@@ -34,6 +34,10 @@ CAUSES = {
     "harvest_reversed": Cause(
         "Harvesting is on before T and off after it", "Exchange the two branches."
     ),
+    "net_rate": Cause(
+        "The net rate under harvesting is wrong",
+        "Use a = r - E/q, which is r - E for Verhulst and r for Gompertz.",
+    ),
     "N_0_for_N_T": Cause(
         "N_T is taken as the value at t = 0, not at T",
         'Measure time from T, so that N(T) = N_T, or declare anchor="N_0".',
@@ -63,6 +67,11 @@ CAUSES = {
         "A parameter is held within narrower bounds than its domain",
         "Use it as given: r > 0, E >= 0 and 0 < N_T <= K all have a curve.",
     ),
+    "perturbed_parameter": Cause(
+        "The results are those of a slightly different parameter",
+        "Look for an epsilon or a margin that is added to it, or to a constant made from it.",
+    ),
+    "label_smoothing": Cause("The labels are smoothed", "Use them as given: 0 or 1."),
     "detached": Cause(
         "The derivative is zero everywhere",
         "Keep the input in the graph: look for float(), detach(), stop_gradient or math.log.",
@@ -88,7 +97,7 @@ CAUSES = {
         "The two classes are exchanged", "Use -ln N for y = 1 and -ln(1 - N) for y = 0."
     ),
     "signed_labels": Cause(
-        "The labels are read as -1 and 1, in a loss of the margin y·t",
+        "The labels are read as -1 and 1",
         "y is 0 or 1: use -ln N(t) for y = 1 and -ln(1 - N(t)) for y = 0.",
     ),
     "slope_without_harvest": Cause(
@@ -145,12 +154,16 @@ CAUSES = {
         "Paper A's eq. 6 is 0/0 at E = q·r", f"Use {_STABLE_FORM}, which has no special case."
     ),
     "cancellation_near_E_r": Cause(
-        "Digits are lost near E = q·r: paper A's eq. 6 cancels, or its limit is used too early",
+        "Digits are lost near E = q·r: paper A's eq. 6 cancels, or is patched",
         f"Use {_STABLE_FORM}, with expm1 inside exprel.",
     ),
     "cancellation_in_eq8": Cause(
         "Paper A's eq. 8 adds E/r and takes it away again, which loses digits where E/r is large",
         "Use ln(N/K) = ln(N_T/K)·exp(-r·tau) + (E/r)·expm1(-r·tau).",
+    ),
+    "cancellation_at_large_q": Cause(
+        "1 + w/q, or a power close to 1, is rounded, and a large q magnifies that",
+        "Use q·log1p(w/q) and q·expm1(ln(K/N_T)/q).",
     ),
     "complement_by_subtraction": Cause(
         "1 - N is found by subtraction, which loses it, or N, to rounding",
@@ -176,7 +189,7 @@ CAUSES = {
         "Small results are set to zero, well above the dtype's underflow", "Remove the cutoff."
     ),
     "kink": Cause(
-        "The result is wrong at t = T exactly: both branches count there, or neither",
+        "The switch at T is misplaced or smoothed, or both branches or neither count at t = T",
         "Select once, with where(t >= T, ...). relu, clamp and abs choose their own slope at 0.",
     ),
     # Behaviour.
@@ -241,6 +254,7 @@ CAUSES = {
         "A layer is updated before the gradient has passed back through it",
         "Compute every gradient first, then update.",
     ),
+    "gradient_clipping": Cause("The gradient is clipped", "Turn the clipping off."),
     "weight_decay": Cause(
         "The weights decay", "Set the weight decay to 0. AdamW has one by default."
     ),

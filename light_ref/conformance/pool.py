@@ -63,7 +63,8 @@ class Pool:
         return [batch_of(self.declaration, list(cases)) for _, cases in runs]
 
     def by_batch(self, get: Callable[[Batch], Floats]) -> Floats:
-        return np.concatenate([get(batch).ravel() for batch in self._batches])
+        arrays = [get(batch) for batch in self._batches]
+        return np.concatenate([x.reshape(*x.shape[:-2], -1) for x in arrays], axis=-1)
 
     @cached_property
     def log_N(self) -> Floats:

@@ -46,6 +46,7 @@ def test_half_precision_is_decided(edited):
             (SLOPE, f"{SLOPE} * (abs(cross_entropy(layers[-1], 1, **p) - 8.059) < 8.059)"),
             {},
         ),
+        ("gradient_clipping", ("0.01 * g", "0.01 * np.clip(g, -1, 1)"), {}),
         ("wrong_optimizer", ADAM, {}),
         ("optimizer_convention", (*ADAM, "1e-7", "1e-8"), BY_ADAM),
         ("optimizer_convention", (*ADAM, "+ 1e-7", "+ 1e-7 * (1 - 0.999**k) ** 0.5"), BY_ADAM),

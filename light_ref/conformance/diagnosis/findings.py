@@ -13,7 +13,9 @@ from .weak_spots import weak_spots
 
 STRAGGLERS = 0.01  # a share of the failures so small that it goes with the main cause, untested
 # These touch a few points of every curve, so sharing a curve with them is no evidence.
-LOCAL = ("kink", "flushed_to_zero", "hidden_clipping", "offset")
+LOCAL = ("flushed_to_zero", "hidden_clipping", "offset")
+# These leave like marks on slopes and losses. The first function to show one tells which it is.
+ALIKE = ("clamped_input", "flushed_to_zero", "hidden_clipping"), ("kink", "finite_differences")
 
 
 class Known(NamedTuple):
@@ -43,7 +45,7 @@ def diagnose(pool: Pool, known: Known) -> list[Finding]:
         candidates = [finding for finding in candidates if finding is not best]
     take(_inherited(pool, left, known))
     for symptom in FITTED:
-        take(symptom(pool, left) if left.any() else None)
+        take(_read_with(known, symptom(pool, left)) if left.any() else None)
     _record(pool, findings, known)
 
     if findings and left.sum() < STRAGGLERS * pool.failed.sum():
@@ -60,6 +62,14 @@ def diagnose(pool: Pool, known: Known) -> list[Finding]:
     return findings
 
 
+def _read_with(known: Known, finding: Finding | None) -> Finding | None:
+    for causes in ALIKE:
+        seen = [cause for cause in causes if cause in known.causes]
+        if finding and finding.cause in causes and seen and finding.cause not in seen:
+            return finding._replace(cause=seen[0], detail="")
+    return finding
+
+
 def _record(pool: Pool, findings: Sequence[Finding], known: Known) -> None:
     for finding in findings:
         known.causes.add(finding.cause)
@@ -74,6 +84,7 @@ def _inherited(pool: Pool, left: Bools, known: Known) -> Finding | None:
     for cause in {finding.cause for finding in earlier if finding}:
         same = [finding if finding and finding.cause == cause else None for finding in earlier]
         points = np.array([finding is not None for finding in same])[pool.owner]
+        points &= (np.abs(pool.tau) < 0.25) | (cause != "kink")
         if cause not in LOCAL and share(points, left) > MOST:
             return next(filter(None, same))._replace(points=points)
     return None

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...arguments import InputError
 from ..behaviour import Behaviour
 from ..case import Case
 from ..judging import Judged, judge_case
@@ -20,6 +21,8 @@ def probe(behaviour: Behaviour, results: Sequence[Sequence[Judged]]) -> str | No
     if len(set(varied)) < len(varied) / 4 or behaviour.unrepeatable(results):
         return "keeps_state"
     sample = failing[:: len(failing) // 6 + 1]
+    if sum(_passes_nudged(behaviour, part) for part in sample) > 0.8 * len(sample):
+        return "keeps_state"
     if sum(_passes_alone(behaviour, part) for part in sample) > 0.8 * len(sample):
         return "depends_on_layout"
     return "reciprocal_q" if len(failing) > 10 and _reads_nu(behaviour, failing[0].case) else None
@@ -34,6 +37,19 @@ def _passes_alone(behaviour: Behaviour, part: Judged) -> bool:
         return False
     limit = min(part.needed[worst] / 8, behaviour.declaration.constant)
     return bool(alone) and bool(alone[0].needed[0] < limit)
+
+
+def _passes_nudged(behaviour: Behaviour, part: Judged) -> bool:
+    """Whether a case that fails broadly passes with rates that no cache has seen."""
+    if part.failed.mean() < 1 / 4:
+        return False
+    p, rounded = part.case.parameters, behaviour.declaration.precision.round
+    rates = {name: float(rounded(p[name] * (1 + 2**-6))) for name in ("r", "E")}
+    try:
+        nudged = behaviour.judged(Case(part.case.function, {**p, **rates}, *part.case.arguments))
+    except (Fault, InputError):
+        return False
+    return not any(new.failed.any() for new in nudged)
 
 
 def _reads_nu(behaviour: Behaviour, case: Case) -> bool:

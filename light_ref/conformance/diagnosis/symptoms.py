@@ -10,6 +10,7 @@ import numpy as np
 
 from ...arguments import Floats
 from ...learning.loss import Bools
+from ..batch import gradient_keys
 from ..pool import Pool
 from ..precision import PRECISIONS
 
@@ -29,7 +30,28 @@ def share(part: Bools, whole: Bools) -> float:
 
 
 def kink(p: Pool, left: Bools) -> Finding | None:
-    return Finding("kink", "", p.tau == 0) if share(p.tau == 0, left) > MOST else None
+    """Failures at T itself, or close beside it on most harvested curves and on no others."""
+    if share(p.tau == 0, left) > MOST:
+        return Finding("kink", "", p.tau == 0)
+    beside = (np.abs(p.tau) < 0.25) & (p.E > 0)
+    failing, harvested = (np.unique(p.owner[x & (p.E > 0.1)]).size for x in (left & beside, beside))
+    if p.key or share(beside, left) < 0.98 or failing < 0.4 * harvested:
+        return None
+    return Finding("kink", f"up to {np.abs(p.tau[left & beside]).max():.1g} from T", beside)
+
+
+def capped(p: Pool, left: Bools) -> Finding | None:
+    """Larger results are all replaced by one number, whatever the curve."""
+    usable = left & p.finite
+    if np.unique(p.owner[usable]).size < 3 or not (cap := np.median(np.abs(p.got[usable]))):
+        return None
+    beyond = (np.abs(p.truth) > cap) & p.finite
+    points = beyond & (np.abs(p.got) == cap)
+    if share(points, usable) < MOST or share(points, beyond) < MOST:
+        return None
+    return Finding(
+        "gradient_clipping" if p.is_slope else "hidden_clipping", f"at {cap:.4g}", points
+    )
 
 
 def scaled(p: Pool, left: Bools) -> Finding | None:
@@ -147,10 +169,40 @@ def lower_precision(p: Pool, left: Bools) -> Finding | None:
         fits = (0.01 if stored else 0.05) < typical / narrow.eps < 1.5
         if narrow.eps > p.precision.eps and fits and (noisy or stored):
             return Finding("lower_precision", narrow.name, left)
+    if noisy and typical < 1e-3 and share(left, middle) > 0.4:
+        return Finding("lower_precision", f"about {-np.log2(typical):.0f} bits", left)
     return None
 
 
+def perturbed_parameter(p: Pool, left: Bools) -> Finding | None:
+    """On each curve, the value's errors are one multiple of its derivative in one parameter."""
+    if p.function != "value":
+        return None
+    names = gradient_keys(p.parts[0].case.curve(p.declaration))
+    usable = p.finite & (np.abs(p.exponent) < 8) & (p.N > 1e-4 * p.K)
+    tried = np.bincount(p.owner, left & usable) >= 5
+    if tried.sum() < 5:
+        return None
+
+    def total(x: Floats) -> Floats:
+        return np.bincount(p.owner, np.where(usable, x, 0))[tried]
+
+    error, fits = (p.got - p.truth) / p.allowed, {}
+    gradient = p.by_batch(lambda batch: batch.evaluate("parameter_gradient"))
+    for name, slope in zip(names, gradient / p.allowed, strict=True):
+        shift = total(error * slope) / total(slope**2)
+        fitted = shift * total(error * slope) > 0.98 * total(error**2)
+        fits[name] = fitted.mean(), shift[fitted]
+    name = max(fits, key=lambda name: fits[name][0])
+    if fits[name][0] < MOST:
+        return None
+    shifts = fits[name][1]
+    if 0.05 < np.mean(shifts > 0) < 0.95 and np.median(np.abs(shifts)) < 1e-3:
+        return Finding("lower_precision", f"in {name}, or in a constant made from it", left)
+    return Finding("perturbed_parameter", f"{name}, typically by {np.median(shifts):.2g}", left)
+
+
 FITTED: tuple[Symptom, ...] = (
-    *(kink, scaled, offset, flushed, flat_tail),
-    *(finite_differences, lower_precision),
+    *(kink, capped, scaled, offset, flushed, flat_tail),
+    *(finite_differences, perturbed_parameter, lower_precision),
 )

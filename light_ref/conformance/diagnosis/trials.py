@@ -22,6 +22,8 @@ def fitting_models(pool: Pool, suspects: Collection[str | None]) -> Iterator[Fin
     for model in sorted(models, key=lambda model: model.cause not in suspects):
         if pool.key and model.is_costly and model.cause not in suspects:
             continue
+        if model.cause == "hidden_clipping" and not pool.declaration.clip:
+            continue  # any underflow fits the deep tail of a clip; `flat_tail` finds its edge
         points = np.full(pool.t.shape, False)
         for trial in trials:
             points |= trial.explained(model)

@@ -20,8 +20,12 @@ def weak_spots(p: Pool, left: Bools, value_is_finite: bool) -> Iterator[Finding]
     """A failure goes to the first spot that marks it."""
     critical = _at_critical(p)
     yield Finding("printed_eq6_pole", "", np.isnan(p.truth) & np.isfinite(p.t))
-    yield Finding("zero_over_zero", "", (p.a == 0) & (p.harvested | ~p.finite) & critical)
+    yield Finding("zero_over_zero", "", (p.a == 0) & _is_undefined(p) & critical)
     yield Finding("cancellation_near_E_r", "", p.near_critical & p.harvested & p.finite & critical)
+    large_q = (p.q >= 10) & (p.q < np.inf)
+    if share(large_q, left) > 0.98:
+        lost = p.constant * p.q * (p.unit + p.precision.eps * (np.abs(p.truth) + p.is_loss))
+        yield Finding("cancellation_at_large_q", "", large_q & ((p.error <= lost) | (p.y == 0)))
     for q in np.unique(p.q):
         yield Finding("unselected_branch", "", _unselected(p, p.q == q, value_is_finite))
     if p.is_loss:
@@ -34,8 +38,14 @@ def weak_spots(p: Pool, left: Bools, value_is_finite: bool) -> Iterator[Finding]
     lost = p.constant * (p.precision.eps * np.abs(p.truth) + p.unit) * ratio
     if p.is_slope and p.declaration.gradients == "analytic":
         yield _slope_cancellation(p, left)
-    if share(left, cancels & (ratio > 30)) > 2 * share(left, cancels & (ratio < 5)):
+    mild = (p.q == np.inf) & p.harvested & (ratio < 1) & (np.abs(p.exponent) < 1) & (p.N > 0.1)
+    if not p.key and share(left & p.finite, mild) < 0.002:
         yield Finding("cancellation_in_eq8", "", cancels & (p.error <= lost))
+
+
+def _is_undefined(p: Pool) -> Bools:
+    """NaN or inf, or the 0 that an epsilon in eq. 6's denominator leaves."""
+    return ~p.finite | ((p.got == 0) & (p.function == "value"))
 
 
 def _at_critical(p: Pool) -> bool:
@@ -62,9 +72,12 @@ def _unselected(p: Pool, shape: Bools, value_is_finite: bool) -> Bools:
     nan, before = np.isnan(p.got) & shape, (p.tau < 0) & shape
     s = np.log(p.anchor / p.K) + p.E / p.r
     gompertz = (p.q == np.inf) & (s * np.exp(-p.r * p.tau) - p.E / p.r > _limit(p) / 2)
-    other = before & (gompertz | (-p.a * p.tau > _limit(p) / 2 - 3)) & ~p.harvested
+    other = before & (gompertz | (np.abs(p.a * p.tau) > _limit(p) / 2 - 3)) & ~p.harvested
     alone = share(nan, other & ~_overflows(p) & (p.log_N > np.log(p.precision.tiny))) > 0.2
     spared = before & (-p.exponent > _limit(p)) & ~other
+    needs_E = share(before & (p.E > 0), nan) > 0.98  # and before T, E should not matter
+    if needs_E:
+        return nan & before
     if alone or (spared.any() and share(nan, spared) < 0.05):
         return nan & other
     # Autodiff of a two-sided form, whose half for the left tail overflows on the right.
@@ -90,7 +103,9 @@ def _of_losses(p: Pool, left: Bools) -> Iterator[Finding]:
         yield Finding(
             "log_of_rounded_output", "", rounded | subtracted | (_underflows(p) & ~p.finite)
         )
-    yield Finding("complement_by_subtraction", "", subtracted)
+    ends = [(p.y == 0) & (x < 1e-5) & (x > 1e-30) for x in (p.N, p.complement)]
+    if any(share(p.failed | p.undecided, end) > 0.3 for end in ends):
+        yield Finding("complement_by_subtraction", "", subtracted)
 
 
 def _underflows(p: Pool) -> Bools:
@@ -112,6 +127,8 @@ def _slope_cancellation(p: Pool, left: Bools) -> Finding:
         sizes = chain_rule(p.function, batch, p.precision.eps)
         return sizes[gradient_keys(batch.curves[0]).index(p.key)] if p.key else sizes
 
-    points = p.error <= p.allowed + p.constant * p.precision.eps * p.by_batch(terms)
+    lost = p.constant * p.precision.eps * p.by_batch(terms)
+    points = p.error <= p.allowed + lost
+    exposed = (lost > 1e3 * p.allowed) & (np.abs(p.truth) > 4 * p.allowed)
     swamped = (left & p.finite & (p.error > np.abs(p.truth) / 20)).any()
-    return Finding("slope_cancellation", "", points & swamped)
+    return Finding("slope_cancellation", "", points & swamped & (share(p.failed, exposed) > 0.2))

@@ -78,7 +78,17 @@ def _of_harvesting(declaration: Declaration) -> Iterator[Model]:
     else:
         yield Model("harvest_after_only", "", lambda c: c.changed("after"))
     yield Model("harvest_from_zero", "", lambda c: c.switched(c.t >= 0))
+    yield Model("net_rate", "it is r - E", _bind(_net_rate, lambda nu: 1))
+    yield Model("net_rate", "it is r", _bind(_net_rate, lambda nu: 0))
+    yield Model("net_rate", "it is r + E/q", _bind(_net_rate, lambda nu: -nu))
+    yield Model("net_rate", "it is r - E·q", _bind(_net_rate, lambda nu: 1 / nu))
     yield Model("harvest_reversed", "", lambda c: c.switched(~c.after))
+
+
+def _net_rate(c: Query, weight: Callable[[float], float]) -> Floats:
+    """a = r − weight · E, which is the curve of another r while it is harvested."""
+    r = c.p["r"] + (c.curve.nu - weight(c.curve.nu)) * c.p["E"]
+    return np.where(c.after | (c.curve.harvest == "always"), c.changed(r=r), c.truth)
 
 
 def _of_parameters(anchor: str, first: Mapping[str, float]) -> Iterator[Model]:
@@ -178,13 +188,20 @@ def _of_losses(declaration: Declaration, function: str) -> Iterator[Model]:
         chain = 1 if function == "cross_entropy" else sign
         return chain * c.on(c.curve, sign * c.t, np.ones_like(c.t))
 
-    def positive(c: Query) -> Floats:
-        return c.on(c.curve, y=np.ones_like(c.t))
+    def mixed(c: Query, low: float, high: float) -> Floats:
+        """The loss of a label that is `low` for y = 0 and `high` for y = 1."""
+        weight = np.where(c.y == 1, high, low)
+        positive, negative = (c.on(c.curve, y=np.full(c.t.shape, y)) for y in (1, 0))
+        return np.where(weight == 1, positive, weight * positive + (1 - weight) * negative)
 
     yield Model("labels_swapped", "", lambda c: c.on(c.curve, y=c.y != 1))
     yield Model("signed_labels", "", of_margin)
     yield Model("signed_labels", "N(-t) stands for 1 - N(t)", mirrored)
-    yield Model("parameter_ignored", "y is always 1", positive)
+    yield Model("signed_labels", "(1 + y)/2 stands for y", _bind(mixed, 0.5, 1))
+    yield Model("parameter_ignored", "y is always 1", _bind(mixed, 1, 1))
+    yield Model("missing_factor", "the loss of y = 0 is left out", lambda c: c.truth * c.y)
+    for smoothing in (0.1, 0.05, 0.01):
+        yield Model("label_smoothing", f"by {smoothing}", _bind(mixed, smoothing, 1 - smoothing))
     if declaration.clip:
         yield Model("clip_missing", "", lambda c: c.on(c.curve, clip=0))
     for clip in (1e-7, 1e-6, 1e-8, 1e-12, 1e-15):

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -66,6 +67,7 @@ class Recipe:
     decay: float = 0.0  # added to the gradient, times the weights
     shrink: float = 0.0  # taken from the weights, times the learning rate
     biases_decay: bool = True
+    clip: Callable[[Floats, Forecast], Floats] = lambda g, run: g
     eager: bool = False
 
     def predict(self, declaration: Declaration, trace: Trace) -> Floats:
@@ -82,7 +84,8 @@ class Recipe:
                 state = optimizer.init([flat])
             decaying = flat * (self.biases_decay | ~is_bias)
             if not self.skips(len(step.X), plan.batch_size):
-                g = self._gradient(declaration, run, flat, step, state) + self.decay * decaying
+                g = self.clip(self._gradient(declaration, run, flat, step, state), run)
+                g = g + self.decay * decaying
                 (update,), moved = optimizer.update(
                     [g], state._replace(step=self.counter(state.step))
                 )
@@ -115,13 +118,12 @@ def diagnose_training(
 ) -> tuple[str | None, str]:
     """The first recipe that the port follows on every run, as a cause and a detail."""
     ranked = sorted(traces, key=lambda trace: (not trace.failed.any(), len(trace.run.steps)))
+    # A second fault may spoil a run, so one failing run in six may differ.
+    spare = sum(bool(trace.failed.any()) for trace in traces) // 6
     for recipe in _recipes(declaration, traces, port, slope_cause):
-        misses = 0
-        for trace in ranked:
-            misses += not _follows(recipe, declaration, trace)
-            if misses > (trace is not ranked[0]) * len(ranked) // 6:
-                break
-        else:
+        misses = (trace for trace in ranked if not _follows(recipe, declaration, trace))
+        first = next(misses, None)
+        if first is None or (first is not ranked[0] and len([*islice(misses, spare)]) < spare):
             return recipe.cause, recipe.detail
     return None, ""
 
@@ -136,7 +138,10 @@ def _follows(recipe: Recipe, declaration: Declaration, trace: Trace) -> bool:
     slack = np.minimum(trace.allowed * growth, trace.allowed + size / 10)
     close = np.abs(trace.got - predicted) <= slack + np.abs(predicted - trace.expected) / 100
     close |= ~np.isfinite(trace.got) & ~np.isfinite(predicted)
-    return close.mean() > 0.95 and (share(close, trace.failed) > 0.9 or not trace.failed.any())
+    nearer = ~(np.abs(trace.got - predicted) > np.abs(trace.got - trace.expected) / 2)
+    return close.mean() > 0.95 and (
+        share(close & nearer, trace.failed) > 0.9 or not trace.failed.any()
+    )
 
 
 def _recipes(
@@ -154,6 +159,10 @@ def _recipes(
     yield Recipe("biases_not_updated", bias_factor=0)
     yield Recipe("updated_weights_in_backprop", eager=True)
     yield Recipe("wrong_sign", "the steps ascend", factor=-1)
+    for limit in (1.0, 0.5, 5.0, 10.0):
+        for kind in ("value", "norm", "the norm of each array", "the value of each weight"):
+            clip = partial(_clipped, kind, limit)
+            yield Recipe("gradient_clipping", f"by {kind}, at {limit:g}", clip=clip)
     yield from _of_optimizers(declaration.optimizer)
     yield from _fitted(declaration, traces)
     for model in wrong_models(
@@ -167,6 +176,15 @@ def _recipes(
             return port.array(port.call(query.function, *arrays, **query.p), query.t.shape)
 
         yield Recipe(slope_cause, model=Model("", "", own_slope))
+
+
+def _clipped(kind: str, limit: float, g: Floats, run: Forecast) -> Floats:
+    if kind == "value":
+        return np.clip(g, -limit, limit)
+    parts = [g] if kind == "norm" else run.network(g).parameters
+    if kind == "the value of each weight":
+        return flatten([np.clip(x, -limit, limit) if x.ndim == 2 else x for x in parts])
+    return flatten([part / max(1, float(np.linalg.norm(part)) / limit) for part in parts])
 
 
 def _of_optimizers(declared: Any) -> Iterator[Recipe]:
