@@ -22,6 +22,8 @@ MAX_SETTINGS = 1000
 MAX_WORKERS = 256
 QUEUED_BYTES = 2**30  # of rows handed to the executor at one time
 
+Pending = dict[Future[Arrays], tuple[Part, int]]  # each with the bytes of its rows
+
 
 def run(
     settings: Setting | Iterable[Setting],
@@ -56,13 +58,16 @@ def run(
         with ExitStack() as stack:
             # Held here as well, so that one thread of a thread pool cannot lift it for another.
             stack.enter_context(threads.threadpool_limits(1))
-            if executor is None:
+            pending: Pending = {}
+            if executor is not None:  # it outlives the study, so it must not be left with our work
+                stack.callback(lambda: [future.cancel() for future in pending])
+            else:
                 count = min(len(parts), workers or require("loky", "study").cpu_count())
                 executor = stack.enter_context(local_processes(count))
             total = sum(len(job.parts) for job in distinct)
             bar = tqdm(total=total, initial=total - len(parts), unit="part", disable=not progress)
             stack.enter_context(bar)
-            _compute(parts, executor, bar)
+            _compute(parts, executor, pending, bar)
     return [read(job.path) for job in jobs]
 
 
@@ -77,9 +82,8 @@ def _settings(settings: Setting | Iterable[Setting]) -> list[Setting]:
     return wanted
 
 
-def _compute(parts: Sequence[Part], executor: Executor, bar: Any) -> None:
+def _compute(parts: Sequence[Part], executor: Executor, pending: Pending, bar: Any) -> None:
     """Only this process reads and writes files, so a cluster needs no shared disk."""
-    pending: dict[Future[Arrays], tuple[Part, int]] = {}
 
     def keep_finished() -> None:
         finished = wait(pending, return_when=FIRST_COMPLETED).done
@@ -102,6 +106,3 @@ def _compute(parts: Sequence[Part], executor: Executor, bar: Any) -> None:
             "a worker process died, perhaps out of memory; finished parts are saved, "
             "so run the study again, with fewer workers"
         ) from error
-    finally:
-        for future in pending:
-            future.cancel()

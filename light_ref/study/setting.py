@@ -84,7 +84,7 @@ class Setting:
 
     def _methods(self) -> tuple[str, ...]:
         one = isinstance(self.methods, str) or not isinstance(self.methods, Iterable)
-        names = [self.methods] if one else list(self.methods)
+        names: list[Any] = [self.methods] if one else list(self.methods)
         if not names:
             raise InputError(f"methods is empty; choose from {', '.join(METHODS)}")
         return tuple(dict.fromkeys(choice("each method", name, METHODS) for name in names))

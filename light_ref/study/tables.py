@@ -89,7 +89,7 @@ def outcomes(result: Result, target: float | None = None) -> Table:
         f"{setting.label}: after {setting.epochs} epochs, on the test rows",
         header,
         [*rows, constant + [""] * (len(header) - len(constant))],
-        f"Means over {setting.runs} paired runs, failed ones included, with 95% intervals.\n"
+        f"Means of the paired runs ({setting.runs}), failed ones included, with 95% intervals.\n"
         f"To target: the median epochs until balanced accuracy is {goal}.",
     )
 

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from ..extras import require
 
@@ -18,9 +18,22 @@ def local_processes(workers: int) -> Iterator[Executor]:
         workers, initializer=_follow, initargs=(os.getpid(),)
     )
     try:
+        # The first task starts the workers. They inherit this, and so ignore Ctrl-C from the start.
+        with _deaf_to_ctrl_c():
+            pool.submit(int)
         yield pool
     finally:
         pool.shutdown(kill_workers=True)
+
+
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():  # no other may set a handler
+            stack.callback(
+                signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN)
+            )
+        yield
 
 
 def _follow(parent: int) -> None:

@@ -1,7 +1,7 @@
 """Saving, resuming and never mixing."""
 
 import errno
-from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from dataclasses import replace
 from itertools import repeat
 
@@ -105,6 +105,21 @@ def test_little_is_queued_when_rows_are_large(inline, tmp_path, monkeypatch):
     with pytest.raises(OSError, match="a worker process died"):
         run(SMALL, tmp_path, executor)
     assert executor.calls == 1
+
+
+def test_a_callers_executor_is_left_open_and_idle(inline, tmp_path):
+    class Busy(inline):
+        def submit(self, *task):
+            futures.append(Future() if futures else super().submit(*task))
+            return futures[-1]
+
+        def shutdown(self, *_, **__):
+            pytest.fail("the caller may have more work for it")
+
+    futures = []
+    with pytest.raises(KeyboardInterrupt):
+        run(SMALL, tmp_path, Busy(allowed=0))
+    assert [future.cancelled() for future in futures] == [False, True, True]
 
 
 def test_bad_input_is_refused_before_any_work(inline, tmp_path):

@@ -12,11 +12,11 @@ from light_ref import study
 
 pytest.importorskip("loky", reason="needs the study extra")
 
-# The first setting ends at once, and the second would take minutes.
+# The first setting ends at once, and the second would take hours, most of it still queued.
 SCRIPT = """
 from light_ref import study
 short = study.Setting(m=40, epochs=2, runs=2, methods="V-Er")
-long = study.Setting(m=10000, epochs=100000, methods="V-Er")
+long = study.Setting(m=10000, epochs=100000)
 try:
     study.run([short, long], "out", workers=1, progress=False)
 except KeyboardInterrupt:
