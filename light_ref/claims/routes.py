@@ -55,9 +55,11 @@ def _extrapolated(slope: Function, y: Number, step: Number) -> Number | None:
 
 
 def root(f: Function, low: Number, high: Number) -> Number:
-    """The zero of f between two points at which its signs differ."""
+    """The zero of f at `low`, or between two points at which its signs differ."""
     low, high = mpf(low), mpf(high)
     sign = mp.sign(f(low))
+    if not sign:
+        return low
     if sign * f(high) >= 0:
         raise ArithmeticError(f"no sign change between {mp.nstr(low)} and {mp.nstr(high)}")
     for _ in range(12):  # the secant's speed needs a bracket in which f is nearly straight

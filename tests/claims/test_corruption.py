@@ -67,7 +67,7 @@ def scaled(result, error, only=None):
     if isinstance(result, tuple):
         parts = scaled(dict(enumerate(result)), error, only).values()
         return type(result)(*parts) if hasattr(result, "_fields") else tuple(parts)
-    return result if isinstance(result, bool) else result + result * error
+    return result if isinstance(result, bool) or callable(result) else result + result * error
 
 
 def corrupt(monkeypatch, owner, name, error, only=None):
