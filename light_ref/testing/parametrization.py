@@ -42,7 +42,9 @@ def parametrize_checks(
 
 def dtypes_of(port: Any, dtypes: Sequence[str] | None, declared: Mapping[str, Any]) -> list[str]:
     """The dtypes to try. A bad declaration or an empty port is refused, or all would be skipped."""
-    listed = [dtypes] if isinstance(dtypes, str) else dtypes or [declared.get("dtype")]
+    listed: Sequence[Any] = (
+        [dtypes] if isinstance(dtypes, str) else dtypes or [declared.get("dtype")]
+    )
     declarations = [declaration_of(port, {**declared, "dtype": dtype}) for dtype in listed]
     if not Port(port, declarations[0].precision).functions:
         raise InputError(f"{port!r} has none of a port's functions, such as value(t, *, r, ...)")

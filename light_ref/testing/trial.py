@@ -41,8 +41,10 @@ class Trial:
 
     def curves(self, **wanted: Any) -> strategies.Strategy:
         d = self.declaration
-        declared = {"q": None if self.any_q else d.q, "anchor": d.anchor, "harvest": d.harvest}
-        return strategies.curves(dtype=d.dtype, domain=d.domain, **declared | wanted)
+        q = None if self.any_q else d.q
+        return strategies.curves(
+            dtype=d.dtype, q=q, anchor=d.anchor, harvest=d.harvest, domain=d.domain, **wanted
+        )
 
     def inputs(self, curve: Light, **sizes: int) -> strategies.Strategy:
         return strategies.inputs(curve, dtype=self.declaration.dtype, **sizes)

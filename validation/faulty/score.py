@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import light_ref as lr
 
-from . import behaviour, first_attempts, model, numerics, training
+from . import behaviour, first_attempts, model, numerics, second_round, training
 from .fault import Fault
 
 KINDS = {
@@ -13,6 +13,7 @@ KINDS = {
     "behaviour": behaviour.FAULTS,
     "training": training.FAULTS,
     "first attempts": first_attempts.FAULTS,
+    "second round": second_round.FAULTS,
 }
 FAULTS = [fault for faults in KINDS.values() for fault in faults]
 

@@ -30,7 +30,7 @@ def row(name: str, dtype: str, report: Report) -> str:
 def reports(
     names: Iterable[str], dtypes: Iterable[str], device: str
 ) -> Iterator[tuple[str, str, Report]]:
-    os.environ.setdefault("KERAS_BACKEND", "jax" if device == "cpu" else "torch")
+    os.environ.setdefault("KERAS_BACKEND", "torch")
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # PyTorch shares the GPU
     for name in names:
         try:

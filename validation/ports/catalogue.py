@@ -70,7 +70,7 @@ def in_keras(device: str, adam: bool) -> Any:
 
     return adapters.from_keras(
         Light,
-        train_with=keras.optimizers.Adam() if adam else keras.optimizers.SGD(0.01),
+        train_with=keras.optimizers.Adam if adam else keras.optimizers.SGD,
         optimizer=lr.Adam(convention="keras3") if adam else lr.SGD(0.01),
         device=device,
     )

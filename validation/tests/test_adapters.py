@@ -64,7 +64,7 @@ def keras_layer():
 
         def build(self, shape):
             self.r, self.T = (
-                self.add_weight((), keras.initializers.Constant(x), name=name)
+                self.add_weight((), lambda shape, dtype, x=x: np.array(x), name=name)
                 for name, x in zip("rT", self.start, strict=True)
             )
 

@@ -67,7 +67,8 @@ def from_keras(
 ) -> AdaptedPort:
     """A Keras 3 layer's class, or a function in `keras.ops`, as a port on the backend in use.
 
-    As `from_torch`, but `train_with` is a Keras optimizer, which is copied for each run.
+    As `from_torch`, but `train_with` makes an optimizer from no arguments, as its class does. An
+    optimizer itself is copied for each run; it has already rounded its step to float32.
     """
     require("keras")
     from .keras import Keras

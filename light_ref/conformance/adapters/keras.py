@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -74,7 +75,9 @@ class Keras(Framework):
     ) -> tuple[Tensors, Any]:
         if state is None:
             held = {name: keras.Variable(x, dtype=x.dtype) for name, x in parameters.items()}
-            state = held, type(optimizer).from_config(optimizer.get_config())
+            if isinstance(optimizer, keras.Optimizer):
+                optimizer = partial(type(optimizer).from_config, optimizer.get_config())
+            state = held, optimizer()
         held, stepper = state
         for name, variable in held.items():
             variable.assign(parameters[name])
@@ -92,7 +95,9 @@ class Keras(Framework):
         found = {variable.name: variable for variable in layer.trainable_variables}
 
         def curve(learnable: Tensors, t: Tensor) -> Tensor:
-            with keras.StatelessScope([(found[name], x) for name, x in learnable.items()]):
+            with keras.StatelessScope() as scope:
+                for name, tensor in learnable.items():
+                    scope.add_update((found[name], tensor))
                 return layer(t)
 
         values = {name: self.tensor(self.array(x.value), x.dtype) for name, x in found.items()}

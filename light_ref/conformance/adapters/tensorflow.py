@@ -26,7 +26,7 @@ class TensorFlow(Autodiff):
         return tf.constant(np.array(array, tf.as_dtype(dtype).as_numpy_dtype))
 
     def array(self, tensor: Tensor) -> NDArray[Any]:
-        array = np.array(tensor)
+        array = np.array(tensor.numpy() if tf.is_tensor(tensor) else tensor)
         return array.astype(np.float32) if array.dtype.name == "bfloat16" else array
 
     def gradient(self, function: Callable[[Tensors], Tensor], at: Tensors) -> Tensors:

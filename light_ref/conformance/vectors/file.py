@@ -116,9 +116,9 @@ def write(path: str | os.PathLike[str], declaration: Declaration, cases: Iterabl
     return vectors
 
 
-def read(path: str | os.PathLike[str], encoding: str | None = None) -> Vectors:
+def read(path: str | os.PathLike[str]) -> Vectors:
     """A vector file, refused unless it asks exactly what it did when it was written."""
-    table = delimited.read(path, encoding=encoding)
+    table = delimited.read(path)
     settings = _settings(table)
     complaints = Complaints(table.name)
     found: dict[int, tuple[str, list[float]]] = {}
@@ -168,6 +168,7 @@ def _settings(table: delimited.Table) -> dict[str, Any]:
             f"{table.name} has version {version}, and this release reads version {VERSION}; "
             "upgrade light_ref, or write the vectors again"
         )
+    settings: dict[str, Any]
     try:
         settings = {n: float(found[n]) if n in _NUMBERS else found[n] for n in _COMPUTED + _JUDGED}
         Declaration(**settings)
