@@ -149,6 +149,7 @@ def test_nan_is_a_wrong_result_and_no_malformed_row(single):
         (lambda p: plain(p) + f"{p[0][0]}000,0.5", r"other vectors.*\n.*line 65"),
         (lambda p: plain([(n, x * (1 + 1e-9)) for n, x in p]), "no float32 numbers"),
         (lambda p: "id,a,b\n" + plain(p, "{},1,{!r}\n"), "line 1: .* one result"),
+        (lambda p: plain(p[:1] * 20_000), "line 6: .* and many more"),
         (lambda p: "id,result\n", "no results"),
     ],
 )
@@ -216,6 +217,23 @@ def test_too_many_rows_are_refused(single, tmp_path, monkeypatch):
     for attempt in (lambda: written(tmp_path), lambda: vectors.read(single[0])):
         with pytest.raises(lr.InputError, match="limit of 10 rows"):
             attempt()
+
+
+def test_cases_must_fit_the_declaration(tmp_path):
+    for declaration, t, message in (
+        (Declaration("float32"), [0.1], "not exact in float32"),
+        (Declaration(anchor="N_0"), [1.0], "N_0"),
+        (Declaration(), [], "no cases"),
+    ):
+        with pytest.raises(lr.InputError, match=message):
+            vectors.write(tmp_path / "vectors.csv", declaration, [Case("value", CURVE, t)])
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_format_has_not_drifted(single):
+    # A change here needs a new VERSION. Only the heading's calibrated C may differ.
+    stored = (STORED / "vectors-1.csv").read_text()
+    assert single[0].read_text().splitlines()[1:] == stored.splitlines()[1:]
 
 
 def test_a_stored_version_1_file_grades_as_it_did():

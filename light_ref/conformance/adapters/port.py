@@ -38,7 +38,7 @@ class AdaptedPort:
         self._framework, self._source, self._optimizer = framework, source, train_with
         self._dtype = dtype
         self.declares = {"gradients": "autodiff", "anchor": source.anchor, **declares}
-        sample = {"r": 1.0, "E": 0.0, "K": 1.0, "T": 0.0, self.declares["anchor"]: 0.5}
+        sample = {"r": 1.0, "E": 0.25, "K": 1.0, "T": 1.0, self.declares["anchor"]: 0.5}
         sample["q"] = float(np.ravel(self.declares.get("q", 1))[0])
         with self._model(dtype or "float32", sample) as model:
             learns, has_loss = bool(model.learnable), model.loss is not None

@@ -9,6 +9,7 @@ from ...arguments import InputError
 # The vectors' fingerprint is part of each id, so results say which vectors they answer.
 ID = re.compile(r"v([0-9a-f]{8})-([0-9]{1,9})", re.IGNORECASE)
 SHOWN = 5  # examples of each complaint
+ENOUGH = 10_000  # complaints of one kind, after which reading stops
 
 _NAN = re.compile(r"[-+]?(?:[qs]?nan[qs]?(?:\(\w*\))?|1[.,]#(?:ind|[qs]nan)0*)")
 _INFINITY = re.compile(r"([-+]?)(?:1[.,]#inf0*|∞)")
@@ -45,11 +46,14 @@ class Complaints:
 
     def add(self, kind: str, where: str) -> None:
         self.found[kind].append(where)
+        if len(self.found[kind]) == ENOUGH:
+            self.refuse()
 
     def refuse(self) -> None:
         lines = []
         for kind, places in self.found.items():
-            more = f"; and {len(places) - SHOWN:,} more" if len(places) > SHOWN else ""
+            rest = "many" if len(places) == ENOUGH else f"{len(places) - SHOWN:,}"
+            more = f"; and {rest} more" if len(places) > SHOWN else ""
             lines.append(f"\n  {kind}:\n    {'; '.join(places[:SHOWN])}{more}")
         if lines:
             raise InputError(f"{self.name} cannot be graded.{''.join(lines)}")

@@ -79,41 +79,48 @@ def columns(declaration: Declaration) -> tuple[str, ...]:
 
 def write(path: str | os.PathLike[str], declaration: Declaration, cases: Iterable[Case]) -> Vectors:
     """Write the cases with their true results. Each number reads back exactly with `strtod`."""
-    functions, blocks = [], []
-    for case in cases:
-        t, y = case.points
-        curve = [np.full(t.size, case.parameters[name]) for name in columns(declaration)[4:]]
-        truth = expected(declaration, case)
-        entries = {case.function: truth}
-        if case.function == "parameter_gradient":
-            entries = {GRADIENT + key: truth[key] for key in gradient_keys(case.curve(declaration))}
-        for function, true in entries.items():
-            functions += [function] * t.size
-            labels = np.zeros(t.size) if y is None else y
-            blocks.append(np.column_stack([t, labels, *curve, declaration.precision.round(true)]))
-        if len(functions) > MAX_ROWS:
-            raise InputError(f"over the limit of {MAX_ROWS:,} rows; ask for fewer q or functions")
+    asked = [(case, _functions(case, declaration)) for case in cases]
+    functions = [name for case, names in asked for name in names for _ in range(case.t.size)]
     if not functions:
         raise InputError("there are no cases to write; ask for more functions")
-    table = np.concatenate(blocks)
-    vectors = Vectors(declaration, functions, table[:, :-1])
-    fingerprint = vectors.fingerprint
+    if len(functions) > MAX_ROWS:
+        raise InputError(f"over the limit of {MAX_ROWS:,} rows; ask for fewer q or functions")
     settings = " ".join(f"{name}={getattr(declaration, name)}" for name in _COMPUTED + _JUDGED)
-    with replacing(path) as file:
+    with replacing(path) as file:  # opened first, since the true results take long in float64
+        table = np.concatenate([_block(case, names, declaration) for case, names in asked])
+        vectors = Vectors(declaration, functions, table[:, :-1])
+        fingerprint = vectors.fingerprint
         file.write(f"# light_ref vectors version={VERSION} {settings}\n".encode())
         file.write(f"{','.join(columns(declaration))},expected\n".encode())
-        for row, (function, (t, y, *rest)) in enumerate(
-            zip(functions, table.tolist(), strict=True)
-        ):
-            cells = [
-                identifier(fingerprint, row + 1),
-                function,
-                repr(t),
-                f"{y:.0f}",
-                *map(repr, rest),
-            ]
-            file.write(f"{','.join(cells)}\n".encode())
+        for row, function in enumerate(functions):
+            t, y, *rest = table[row].tolist()
+            cells = [identifier(fingerprint, row + 1), function, t, int(y), *rest]
+            file.write(f"{','.join(map(str, cells))}\n".encode())
     return vectors
+
+
+def _functions(case: Case, declaration: Declaration) -> list[str]:
+    if case.function != "parameter_gradient":
+        return [case.function]
+    return [GRADIENT + key for key in gradient_keys(case.curve(declaration))]
+
+
+def _block(case: Case, functions: list[str], declaration: Declaration) -> Floats:
+    """A case's rows: the inputs, and the true result last."""
+    (t, y), names = case.points, columns(declaration)[4:]
+    if set(case.parameters) != set(names):
+        raise InputError(f"a case of this declaration has the parameters {', '.join(names)}")
+    curve = (case.parameters[name] for name in names)
+    inputs = np.column_stack(np.broadcast_arrays(t, 0 if y is None else y, *curve))
+    if not np.array_equal(declaration.precision.round(inputs), inputs, equal_nan=True):
+        raise InputError(
+            f"a case has numbers that are not exact in {declaration.dtype}; round them"
+        )
+    truth = expected(declaration, case)
+    if isinstance(truth, dict):
+        truth = np.concatenate([truth[name.removeprefix(GRADIENT)] for name in functions])
+    repeated = np.tile(inputs, (len(functions), 1))
+    return np.column_stack([repeated, declaration.precision.round(truth)])
 
 
 def read(path: str | os.PathLike[str]) -> Vectors:
