@@ -61,5 +61,7 @@ class Definition1(Curve):
         E, K, N_T = map(Decimal, (self.E, self.K, self.N_T))
         log_ratio = (N_T / K).ln()
         log_power = shape(self.q) * log_ratio
-        constants = E, K, log_power, log_power.exp() / N_T, log_ratio**2 * exprel_slope(log_power)
+        by_N_T, by_nu = log_power.exp() / N_T, log_ratio**2 * exprel_slope(log_power)
+        at_T = by_N_T * self.pieces.after.K * min(-self.pieces.after.L, Decimal(10**14)).exp()
+        constants = E, K, log_power, by_N_T, by_nu, at_T
         return [to_wide([constant] * 2) for constant in constants]

@@ -40,11 +40,12 @@ def light(point: Point, T: float, always: bool, settles: bool, start: Start | No
     gradient = _times_value(point, *logs)
 
     # Two entries level off where no input moves them, which leaves room for very few roundings.
-    # There we measure N from where it stands: near N₀ for the anchor, and near N* for ν.
+    # There N is measured from N₀ or N*, as the other factor is, so that shared roundings cancel.
     drop = point.drop()
-    near = abs(drop) < 0.5
-    early = by_anchor * log_N0 * np.exp(-select(near, drop, 0.0))
-    gradient[4] = np.where(near, narrow(early), gradient[4])
+    near, before = abs(drop) < 0.5, (point.s < 0) & (abs(drop) < 4)
+    ratio = np.exp(-select(near | before, drop, 0.0))  # N/N₀
+    gradient[4] = np.where(near, narrow(by_anchor * log_N0 * ratio), gradient[4])
+    gradient[5] = np.where(before, narrow(piece.N0 * ratio * logs[5]), gradient[5])
     if settles:
         near, N, delta = near_limit(point)
         gradient[5] = np.where(near & harvesting, narrow(N * (moved_nu - delta)), gradient[5])
@@ -54,10 +55,11 @@ def light(point: Point, T: float, always: bool, settles: bool, start: Start | No
 def definition1(point: Point, free_epsilon: bool, constants: Sequence[Wide]) -> Floats:
     """∂ℓ/∂(r, E, K, T, N_T, ν[, ε]) of A eq. 9, where ln ℓ = ln εK + (λ + E/r) g.
 
-    `constants` are E, K, ln (N_T/K)^ν, and the derivatives of λ = ln_q(N_T/K) in N_T and ν.
+    `constants` are E, K, ln (N_T/K)^ν, the derivatives of λ = ln_q(N_T/K) in N_T and ν, and
+    ∂ℓ(T)/∂N_T.
     """
     piece, g = point.piece, point.g
-    rate, capacity, log_power, by_N_T, by_nu = _in_force(point, constants)
+    rate, capacity, log_power, by_N_T, by_nu, at_T = _in_force(point, constants)
     r = _by_r(point, _moment(point))
     if free_epsilon:  # the piece is an unharvested curve with capacity εK
         E, epsilon = g / piece.r, [capacity / piece.K]
@@ -65,12 +67,21 @@ def definition1(point: Point, free_epsilon: bool, constants: Sequence[Wide]) -> 
     else:  # ε = e^(−E/r) moves too, and the piece is a harvested Gompertz curve
         E, epsilon = -point.integral(), []
     K = -np.expm1(point.x + log_power) / capacity
-    return _times_value(point, r, E, K, -point.log_derivative(), g * by_N_T, g * by_nu, *epsilon)
+    T = -point.log_derivative()
+    gradient = _times_value(point, r, E, K, T, g * by_N_T, g * by_nu, *epsilon)
+    drop = point.drop()
+    near = abs(point.x) + abs(drop) < 1  # as for a Light, no input moves this entry near T
+    early = at_T * np.exp(select(near, point.x - drop, 0.0))
+    gradient[4] = np.where(near, narrow(early), gradient[4])
+    return gradient
 
 
 def _moment(point: Point) -> Number:
-    """J"""
-    return point.s * point.s * psi(point.x)
+    """J. Once |x| is large, x²/s² = a² is better taken as one constant."""
+    s, x = point.s, point.x
+    near = abs(x) < 2
+    far = (1 + (x - 1) * point.g) * point.piece.over_a_squared
+    return select(near, s * s * psi(select(near, x, 0.0)), far)
 
 
 def _by_r(point: Point, J: Number) -> Number:

@@ -56,6 +56,10 @@ class Piece:
         return -self.E / self.a if self.a else Decimal(0)
 
     @_constant
+    def over_a_squared(self) -> Decimal:
+        return 1 / self.a**2 if self.a else Decimal(0)
+
+    @_constant
     def b(self) -> Decimal:
         """−dw/dt at the start. N rises on the whole piece if b > 0, and falls if b < 0."""
         return difference(self.a * self.w0, self.E)
