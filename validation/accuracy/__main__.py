@@ -3,12 +3,15 @@
 import argparse
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 import numpy as np
 
+from ..pages import rewrite
 from . import points, sweep
 
 LIMIT = 2
+PAGE = Path(__file__).resolve().parents[2] / "docs/accuracy.md"
 
 
 def main():
@@ -17,6 +20,7 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--workers", type=int, default=None)
     parser.add_argument("--worst", action="store_true", help="also list each row's worst point")
+    parser.add_argument("--write", action="store_true", help="put the table in the docs")
     arguments = parser.parse_args()
 
     cases = points.cases(arguments.curves, arguments.seed)
@@ -30,12 +34,17 @@ def main():
                 if C.max() >= worst.get(row, (0,))[0]:
                     worst[row] = float(C.max()), curve, float(t[C.argmax()])
 
-    print(f"{len(cases):,} curves, {sum(t.size for _, t in cases):,} points\n")
-    print("| Quantity | Results | C at the 99.9th percentile | Largest C |")
-    print("| --- | ---: | ---: | ---: |")
-    for row, lists in constants.items():
+    lines = [
+        f"{len(cases):,} curves, {sum(t.size for _, t in cases):,} points.\n",
+        "| Quantity | Results | C at the 99.9th percentile | Largest C |",
+        "| --- | ---: | ---: | ---: |",
+    ]
+    for row, lists in sorted(constants.items(), key=lambda item: item[0][0].isupper()):
         C = np.concatenate(lists)
-        print(f"| {row} | {C.size:,} | {np.quantile(C, 0.999):.2f} | {C.max():.2f} |")
+        lines.append(f"| {row} | {C.size:,} | {np.quantile(C, 0.999):.2f} | {C.max():.2f} |")
+    print(table := "\n".join(lines))
+    if arguments.write:
+        rewrite(PAGE, "sweep", table)
     for row, (C, curve, t) in worst.items():
         if arguments.worst or C > LIMIT:
             print(f"{row}: C = {C:.2f} for {curve} at t = {t!r}")
