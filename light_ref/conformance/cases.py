@@ -99,8 +99,9 @@ def is_probability(curve: Light) -> bool:
 
 
 def ratio_is_in_range(curve: Light, precision: Precision) -> bool:
-    """Whether K/N_T and (K/N_T)^ν leave a port room to multiply by them."""
-    return bool(precision.max ** (-0.75 / max(curve.nu, 1)) <= curve.N_T / curve.K)
+    """Whether K and K/N_T leave a port room to multiply by them."""
+    room = math.sqrt(precision.max)
+    return bool(min(room, room * curve.N_T) >= curve.K)
 
 
 def exponent_limit(curve: Light, precision: Precision) -> float:

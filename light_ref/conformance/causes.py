@@ -250,6 +250,10 @@ CAUSES = {
         "Every step is off by one factor", "Check the learning rate against optimizer=."
     ),
     "biases_not_updated": Cause("The biases never move", "Update them with the weights."),
+    "bias_gradient": Cause(
+        "The biases' steps are wrong, and the weights' are right",
+        "Sum the slopes over the batch, and divide by its size once.",
+    ),
     "updated_weights_in_backprop": Cause(
         "A layer is updated before the gradient has passed back through it",
         "Compute every gradient first, then update.",

@@ -102,11 +102,13 @@ def quick(quantity: str, batch: Batch, eps: float) -> Measured:
 @lru_cache(maxsize=1024)
 def _neighbours(curve: Any) -> dict[str, Any]:
     """The curve with each inexact parameter moved by a relative STEP, within its domain."""
-    neighbours = {}
+    neighbours, anchor = {}, curve.parameters[curve.anchor]
     for name in inexact_inputs(curve):
         keyword = "q" if name == "nu" else name
         x = curve.parameters[keyword]
         if x != 0 and (name != "T" or curve.anchor == "N_0"):
-            step = -STEP if name == curve.anchor else STEP
+            # K goes down where it can, so that a probability stays one.
+            down = name == curve.anchor or (name == "K" and x * (1 - STEP) > anchor)
+            step = -STEP if down else STEP
             neighbours[name] = curve.replace(**{keyword: x * (1 + step)})
     return neighbours

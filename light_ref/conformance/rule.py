@@ -19,9 +19,9 @@ from .edges import distance_to_edge
 from .oracles import Measured, Oracle, certified
 from .precision import PRECISIONS, Precision
 
-# No exponential whose result is in range has a larger condition number. A larger one comes from
-# cancellation, where the first-order allowance holds however large it is.
-STEEPEST = 2.0**12
+# An exponential whose result is in range has a smaller condition number, unless its exponent is
+# itself a difference.
+STEEP = 2.0**12
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Reference:
     other: Floats  # f on the far side of a jump, and f itself where there is none
     to_jump: Floats  # the least C that reaches the jump
     to_edge: Floats  # the least C that reaches a pole or a branch point
+    steepest: Floats  # a bound on the exponentials' condition; any more of `unit` is cancellation
 
     def at(self, index: Any) -> "Reference":
         """The reference for some of its points."""
@@ -68,7 +69,7 @@ class Reference:
         """
         with np.errstate(all="ignore"):
             relative = constant * self.unit / np.abs(self.truth)
-            exponent = np.minimum(relative, constant * self.precision.eps * STEEPEST)
+            exponent = np.minimum(relative, constant * self.precision.eps * self.steepest)
             vague = (self.truth != 0) & (self.allowance(constant) > np.abs(self.truth) / 4)
             limit = constant * np.where(vague & (relative > 1 / 4), np.exp(exponent), 1)
             failed = (needed > limit) | np.isinf(needed)
@@ -111,8 +112,16 @@ def reference(oracle: Oracle, quantity: str, batch: Batch, precision: Precision)
 
     rows = zip(batch.curves, batch.t, strict=True)
     to_edge = np.array([distance_to_edge(quantity, *row, precision.eps) for row in rows])
-    leeway, to_edge = np.broadcast_to(0.0, truth.shape), np.broadcast_to(to_edge, truth.shape)
-    return Reference(precision, truth, residual, unit, leeway, floor, other, to_jump, to_edge)
+    arrays = truth, residual, unit, 0.0, floor, other, to_jump, to_edge, _steepest(batch)
+    return Reference(precision, *(np.broadcast_to(x, truth.shape) for x in arrays))
+
+
+def _steepest(batch: Batch) -> Floats:
+    """The terms of the exponent aτ = (r − νE)(t − T), which ln N may multiply."""
+    r, E, T, nu = map(batch.column, ("r", "E", "T", "nu"))
+    with np.errstate(all="ignore"):
+        terms = (r + nu * E) * (np.abs(batch.t) + np.abs(T))
+        return np.fmax(STEEP, terms * (1 + np.abs(batch.log_N)))
 
 
 def _left_of_kink(oracle: Oracle, quantity: str, batch: Batch, eps: float) -> Measured:

@@ -67,7 +67,7 @@ EDITS = [
         VALUE,
         V,
         "np.log(K / N_T)",
-        "CACHE.setdefault((r, E), np.log(K / N_T))",
+        "CACHE.setdefault((r, T), np.log(K / N_T))",
         "as np",
         "as np\nCACHE = {}",
     ),
@@ -214,6 +214,7 @@ def test_an_unknown_fault_gets_no_cause(right, function, factor):
     [
         ("wrong_sign", lambda g, p: {"T": -g["T"]}),
         ("gradients_swapped", lambda g, p: {"r": g["E"]}),
+        ("harvest_always", lambda g, p: {"E": g["E"] + (g["E"] == 0) * g["r"]}),
         ("gradient_in_q", lambda g, p: {"nu": -g["nu"] / p["q"] ** 2}),
         ("missing_factor", lambda g, p: {"N_T": g["N_T"] * p["N_T"]}),
     ],

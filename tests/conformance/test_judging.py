@@ -118,6 +118,22 @@ def test_exact_decides_a_float64_result_near_the_limit(monkeypatch):
     assert status(point, N - 1.1 * limit) == "passed"
 
 
+def test_a_curve_within_rounding_of_1_still_has_a_loss():
+    assert status(case("cross_entropy", 0, 1, K=1 - 2**-53), math.log(2)) == "passed"
+
+
+def test_rounding_nu_may_move_a_long_tail_near_E_equal_to_q_r():
+    near = case("derivative", 6.0494404e7, dtype="float32", r=3, E=0.1499999463558197, q=0.05)
+    assert status(near, -1.3e-33) == "undecided"
+
+
+def test_a_clip_is_named_from_three_points():
+    points = Case("value", case("value", 0).parameters, np.array([-30.0, -25, -20, 0]))
+    assert judge(Declaration("float64"), [(points, [1e-7] * 3 + [0.5])]).causes == [
+        "hidden_clipping"
+    ]
+
+
 def test_malformed_answers_are_refused():
     d = Declaration("float64")
     with pytest.raises(lr.InputError, match="one result a point"):

@@ -30,7 +30,7 @@ def rule_at(quantity, subject, t, y=None, dtype="float32"):
 
 def by_hand(truth, unit=0.0, leeway=0.0, floor=0.0, dtype="bfloat16", **others):
     entries = {"residual": 0, "other": truth, "to_jump": np.inf, "to_edge": np.inf} | others
-    entries |= {"truth": truth, "unit": unit, "leeway": leeway, "floor": floor}
+    entries |= {"steepest": 2**12, "truth": truth, "unit": unit, "leeway": leeway, "floor": floor}
     return Reference(PRECISIONS[dtype], **{k: np.array([x], float) for k, x in entries.items()})
 
 
@@ -266,6 +266,12 @@ def test_only_exponentials_widen_a_vague_case():
     cancelled = by_hand(1e-20, unit=1e-9, dtype="float32")  # the exponent stops at C eps 2^12
     widest = 4e-9 * math.exp(2**-9)
     assert [verdict(cancelled, widest * x) for x in (0.9999, 1.0001)] == ["undecided", "fails"]
+
+
+def test_an_exponent_that_is_a_difference_may_be_steeper():
+    assert rule_at("value", SIGMOID, 2).steepest == 2**12
+    curve = lr.Light(r=3, E=4, T=-1e4, q=2)  # N* = 1/9
+    assert rule_at("value", curve, 2e4).steepest == approx(5 * 3e4 * (1 + math.log(9)))
 
 
 def test_a_truth_below_the_floor_is_decided():

@@ -47,6 +47,8 @@ def test_half_precision_is_decided(edited):
             {},
         ),
         ("gradient_clipping", ("0.01 * g", "0.01 * np.clip(g, -1, 1)"), {}),
+        ("bias_gradient", ("delta.sum(axis=0)", "delta.mean(axis=0)"), {}),
+        ("optimizer_convention", (*ADAM, "np.sqrt(b) + 1e-7", "np.sqrt(b + 1e-7)"), BY_ADAM),
         ("wrong_optimizer", ADAM, {}),
         ("optimizer_convention", (*ADAM, "1e-7", "1e-8"), BY_ADAM),
         ("optimizer_convention", (*ADAM, "+ 1e-7", "+ 1e-7 * (1 - 0.999**k) ** 0.5"), BY_ADAM),

@@ -21,7 +21,7 @@ def probe(behaviour: Behaviour, results: Sequence[Sequence[Judged]]) -> str | No
     if len(set(varied)) < len(varied) / 4 or behaviour.unrepeatable(results):
         return "keeps_state"
     sample = failing[:: len(failing) // 6 + 1]
-    if sum(_passes_nudged(behaviour, part) for part in sample) > 0.8 * len(sample):
+    if sum(_passes_nudged(behaviour, *pair) for pair in enumerate(sample, 1)) > 0.8 * len(sample):
         return "keeps_state"
     if sum(_passes_alone(behaviour, part) for part in sample) > 0.8 * len(sample):
         return "depends_on_layout"
@@ -39,12 +39,12 @@ def _passes_alone(behaviour: Behaviour, part: Judged) -> bool:
     return bool(alone) and bool(alone[0].needed[0] < limit)
 
 
-def _passes_nudged(behaviour: Behaviour, part: Judged) -> bool:
+def _passes_nudged(behaviour: Behaviour, nudge: int, part: Judged) -> bool:
     """Whether a case that fails broadly passes with rates that no cache has seen."""
-    if part.failed.mean() < 1 / 4:
+    if part.failed.mean() < 1 / 10:
         return False
     p, rounded = part.case.parameters, behaviour.declaration.precision.round
-    rates = {name: float(rounded(p[name] * (1 + 2**-6))) for name in ("r", "E")}
+    rates = {name: float(rounded(p[name] * (1 + nudge / 64))) for name in ("r", "E")}
     try:
         nudged = behaviour.judged(Case(part.case.function, {**p, **rates}, *part.case.arguments))
     except (Fault, InputError):

@@ -40,6 +40,13 @@ def kink(p: Pool, left: Bools) -> Finding | None:
     return Finding("kink", f"up to {np.abs(p.tau[left & beside]).max():.1g} from T", beside)
 
 
+def unmasked(p: Pool, left: Bools) -> Finding | None:
+    """∂/∂E is not 0 before T, and right after it."""
+    points = ~p.harvested & p.finite
+    established = p.key == "E" and share(points, left) > MOST and share(left, points) > 0.3
+    return Finding("harvest_always", "in ∂/∂E", ~p.harvested) if established else None
+
+
 def capped(p: Pool, left: Bools) -> Finding | None:
     """Larger results are all replaced by one number, whatever the curve."""
     usable = left & p.finite
@@ -65,8 +72,12 @@ def scaled(p: Pool, left: Bools) -> Finding | None:
         return None
     if abs(factor + 1) < 1e-2:
         return Finding("wrong_sign", "", points)
+    return Finding("scaled", written(factor), points)
+
+
+def written(factor: float) -> str:
     near_one = f"1 {'+-'[factor < 1]} {abs(factor - 1):.2g}"
-    return Finding("scaled", near_one if abs(factor - 1) < 0.01 else f"{factor:.5g}", points)
+    return near_one if abs(factor - 1) < 0.01 else f"{factor:.5g}"
 
 
 def offset(p: Pool, left: Bools) -> Finding | None:
@@ -124,6 +135,8 @@ def flat_tail(p: Pool, left: Bools) -> Finding | None:
     if depth < underflow or (depth > 0 and p.function == "cross_entropy"):
         beyond = np.minimum(p.N, p.complement) < 4 * np.exp(-depth) + 4 * p.precision.eps * ~tail
         zeroed = p.function == "value" and not p.got[failing].any()
+        if not zeroed and depth > 50:  # nobody clips N at 1e-22; exponents are clamped there
+            return Finding("clamped_input", f"beyond an exponent of {depth:.2g}", points & beyond)
         cause = "flushed_to_zero" if zeroed else "hidden_clipping"
         return Finding(cause, f"below N = {np.exp(-depth):.1g}", points & beyond)
     for name, x in {"|t| =": p.t, "|t - T| =": p.tau, "an exponent of": p.exponent}.items():
@@ -131,6 +144,15 @@ def flat_tail(p: Pool, left: Bools) -> Finding | None:
             beyond = np.abs(x) > 0.9 * start
             return Finding("clamped_input", f"beyond {name} {start:.3g}", points & beyond)
     return None
+
+
+def floored(p: Pool, left: Bools) -> Finding | None:
+    """Small values all come back as one power of ten. This needs only a few points."""
+    floor = np.median(p.got[left])
+    is_round = 0 < floor < 0.01 and abs(np.log10(floor) - np.rint(np.log10(floor))) < 0.01
+    points = (p.got == floor) & (p.truth < floor)
+    established = p.function == "value" and is_round and share(points, left) > MOST
+    return Finding("hidden_clipping", f"below N = {floor:.1g}", points) if established else None
 
 
 def flushed(p: Pool, left: Bools) -> Finding | None:
@@ -153,6 +175,14 @@ def finite_differences(p: Pool, left: Bools) -> Finding | None:
     close = share(p.error < np.abs(p.truth) / 10, smooth) > 0.8
     established = p.function.endswith("derivative") and close and (central or one_sided)
     return Finding("finite_differences", "", left) if established else None
+
+
+def large_q(p: Pool, left: Bools) -> Finding | None:
+    """Only large finite q fail, and by no more than q roundings."""
+    lost = p.constant * p.q * (p.unit + p.precision.eps * (np.abs(p.truth) + p.is_loss))
+    points = (p.q >= 10) & (p.q < np.inf) & ((p.error <= lost) | (p.y == 0))
+    established = share(points, left) > 0.98
+    return Finding("cancellation_at_large_q", "", points) if established else None
 
 
 def lower_precision(p: Pool, left: Bools) -> Finding | None:
@@ -203,6 +233,6 @@ def perturbed_parameter(p: Pool, left: Bools) -> Finding | None:
 
 
 FITTED: tuple[Symptom, ...] = (
-    *(kink, capped, scaled, offset, flushed, flat_tail),
-    *(finite_differences, perturbed_parameter, lower_precision),
+    *(kink, unmasked, capped, scaled, offset, flushed, floored, flat_tail),
+    *(finite_differences, large_q, perturbed_parameter, lower_precision),
 )

@@ -53,6 +53,7 @@ class _Points:
         slack = max(1e-2, 2 * pool.constant * pool.precision.eps) * np.abs(predicted)
         follows = miss <= np.fmin(slack, gap / 20 + 2 * allowed) + pool.precision.tiny
         follows |= (got == pool.precision.round(predicted)) | (np.isnan(got) & np.isnan(predicted))
+        follows |= ~np.isfinite(got) & ~(gap <= 2 * allowed)  # a wrong curve may overflow too
         departs = (gap > 2 * allowed) & np.isfinite(predicted) & np.isfinite(got)
         return follows, departs & ~pool.undecided[self.index]
 

@@ -22,10 +22,6 @@ def weak_spots(p: Pool, left: Bools, value_is_finite: bool) -> Iterator[Finding]
     yield Finding("printed_eq6_pole", "", np.isnan(p.truth) & np.isfinite(p.t))
     yield Finding("zero_over_zero", "", (p.a == 0) & _is_undefined(p) & critical)
     yield Finding("cancellation_near_E_r", "", p.near_critical & p.harvested & p.finite & critical)
-    large_q = (p.q >= 10) & (p.q < np.inf)
-    if share(large_q, left) > 0.98:
-        lost = p.constant * p.q * (p.unit + p.precision.eps * (np.abs(p.truth) + p.is_loss))
-        yield Finding("cancellation_at_large_q", "", large_q & ((p.error <= lost) | (p.y == 0)))
     for q in np.unique(p.q):
         yield Finding("unselected_branch", "", _unselected(p, p.q == q, value_is_finite))
     if p.is_loss:

@@ -1,7 +1,7 @@
 """Functions that ports compute by mistake. A port's outputs are tested against each."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -130,7 +130,9 @@ def _of_held_parameters(declaration: Declaration) -> Iterator[Model]:
     yield Model("clamped_parameter", "E <= r", _harvest_capped)
     for narrow in PRECISIONS.values():
         if narrow.eps > declaration.precision.eps:
-            yield Model("lower_precision", f"{narrow.name} parameters", _bind(_stored, narrow))
+            for names in (("r", "E", "K", "T", anchor), ("r", "E"), ("K", anchor), ("T", anchor)):
+                detail = f"{', '.join(names)} in {narrow.name}"
+                yield Model("lower_precision", detail, _bind(_stored, narrow, names))
 
 
 def _held(c: Query, name: str, low: float, high: float) -> Floats:
@@ -142,8 +144,8 @@ def _harvest_capped(c: Query) -> Floats:
     return c.changed(E=c.p["r"]) if c.p["E"] > 1.1 * c.p["r"] else c.truth
 
 
-def _stored(c: Query, narrow: Precision) -> Floats:
-    return c.changed(None, **{name: float(narrow.round(x)) for name, x in c.p.items()})
+def _stored(c: Query, narrow: Precision, names: Sequence[str]) -> Floats:
+    return c.changed(None, **{name: float(narrow.round(c.p[name])) for name in names})
 
 
 def _of_the_papers(function: str) -> Iterator[Model]:

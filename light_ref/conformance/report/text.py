@@ -1,7 +1,7 @@
 """A report as text: the verdict, each cause with one reproducer, then a line to a check."""
 
 import textwrap
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -57,15 +57,18 @@ def _block(number: int, groups: Sequence["Group"]) -> Iterator[str]:
         f"{number}. {example.explanation}{detail}.", WIDTH, subsequent_indent="   "
     )
     yield from _wrapped(f"Fix: {example.fix}")
-    by_check: dict[str, list[Group]] = defaultdict(list)
-    for group in sorted(groups, key=lambda group: -group.count):
-        by_check[group.check].append(group)
-    for check in dict.fromkeys(group.check for group in groups):
-        own = by_check[check]
-        regions = [f"{group.count:,} {group.region}" for group in own[:MOST_REGIONS]]
-        if rest := sum(group.count for group in own[MOST_REGIONS:]):
+    by_function: dict[str, Counter[str]] = defaultdict(Counter)
+    for group in groups:
+        by_function[group.check.partition("[")[0]][group.region] += group.count
+    for function, counts in by_function.items():
+        entries = {group.check for group in groups if group.check.startswith(f"{function}[")}
+        commonest = counts.most_common(MOST_REGIONS)
+        regions = [f"{count:,} {region}" for region, count in commonest]
+        if rest := counts.total() - sum(count for _, count in commonest):
             regions.append(f"{rest:,} elsewhere")
-        yield from _wrapped(f"{check}: {'; '.join(regions)}")
+        yield from _wrapped(
+            f"{entries.pop() if len(entries) == 1 else function}: {'; '.join(regions)}"
+        )
     if example.only_where:
         yield from _wrapped(f"{example.check} fails this way only where {example.only_where}.")
     yield ""

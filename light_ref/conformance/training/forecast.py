@@ -5,6 +5,7 @@ Parameters are flat vectors here, in the order of `Network.parameters`.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,6 +51,11 @@ class Forecast:
         parts = np.split(flat, np.cumsum([np.prod(shape) for shape in shapes])[:-1])
         arrays = [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
         return Network.from_parameters(arrays, bias=True)
+
+    @cached_property
+    def is_bias(self) -> Array:
+        arrays = Network(self.data.weights, self.data.biases).parameters
+        return flatten([np.full(x.shape, x.ndim == 1) for x in arrays])
 
     def case(self, z: Floats, y: Floats) -> Case:
         return Case("cross_entropy_derivative", self.parameters, z, y)

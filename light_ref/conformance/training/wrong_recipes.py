@@ -1,7 +1,7 @@
 """Ways to train that ports follow by mistake. A port's steps are tested against each."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import astuple, dataclass, fields, replace
 from functools import cached_property, partial
 from itertools import islice
 from typing import Any
@@ -13,7 +13,7 @@ from ...learning import SGD, Adadelta, Adagrad, Adam, RMSprop
 from ...learning.loss import Bools
 from ..declaration import Declaration
 from ..diagnosis.query import Query
-from ..diagnosis.symptoms import share
+from ..diagnosis.symptoms import share, written
 from ..diagnosis.wrong_models import Model, wrong_models
 from ..port import Fault, Port
 from .forecast import Forecast, Step, flatten
@@ -74,8 +74,7 @@ class Recipe:
         run, plan = trace.run, PLANS[trace.run.name]
         optimizer = self.optimizer or declaration.optimizer
         flat = run.steps[0].before
-        marks = run.network(flat).parameters
-        is_bias = flatten([np.full(x.shape, i % 2 == 1) for i, x in enumerate(marks)])
+        is_bias = run.is_bias
         state, rows = optimizer.init([flat]), []
         for k, step in enumerate(run.steps):
             flat = flat if trace.own else step.before
@@ -125,7 +124,9 @@ def diagnose_training(
         first = next(misses, None)
         if first is None or (first is not ranked[0] and len([*islice(misses, spare)]) < spare):
             return recipe.cause, recipe.detail
-    return None, ""
+    wrong = [trace.failed & trace.run.is_bias for trace in traces if not trace.own]
+    only_biases = sum(map(np.sum, wrong)) == sum(trace.failed.sum() for trace in traces) >= 10
+    return "bias_gradient" if only_biases else None, ""
 
 
 def _follows(recipe: Recipe, declaration: Declaration, trace: Trace) -> bool:
@@ -178,6 +179,16 @@ def _recipes(
         yield Recipe(slope_cause, model=Model("", "", own_slope))
 
 
+class _RootAdam(Adam):
+    """Adam with √(v + ε), as the other optimizers of Keras 3 and optax have it."""
+
+    def change(self, g: Floats, slots: Sequence[Floats], eta: float | Floats, t: int) -> Floats:
+        super().change(g, slots, eta, t)  # advances m and v
+        (m, v), c_2 = slots, 1 - self.beta_2**t
+        epsilon = self.epsilon * (c_2 if self.convention == "torch" else 1)
+        return -eta * m / (1 - self.beta_1**t) * np.sqrt(c_2 / (v + epsilon))
+
+
 def _clipped(kind: str, limit: float, g: Floats, run: Forecast) -> Floats:
     if kind == "value":
         return np.clip(g, -limit, limit)
@@ -195,6 +206,9 @@ def _of_optimizers(declared: Any) -> Iterator[Recipe]:
         yield Recipe("no_bias_correction", "it is missing", counter=lambda steps: 10**9)
         yield Recipe("no_bias_correction", "t stays 1", counter=lambda steps: 0)
         yield Recipe("no_bias_correction", "t starts at 2", counter=lambda steps: steps + 1)
+        for name in ("keras3", "torch"):
+            variant = _RootAdam(*astuple(declared)[:-1], convention=name)
+            yield Recipe("optimizer_convention", "epsilon is under the root", optimizer=variant)
     kind, rate = type(declared), declared.learning_rate
     conventions = list(kind.DEFAULTS)
     others = [replace(declared, convention=name) for name in conventions]
@@ -227,8 +241,10 @@ def _fitted(declaration: Declaration, traces: Sequence[Trace]) -> Iterator[Recip
         for name in ("got", "start", "expected", "failed")
     )
     factor = float(np.nanmedian(np.append(((got - start) / (expected - start))[failed], 1)))
-    yield Recipe("learning_rate", f"{factor:.6g} times too large", factor=factor)
     rate = declaration.optimizer.rate(0)
+    narrow = np.isclose(factor * rate, float(np.float32(rate)), rtol=1e-10, atol=0)
+    detail = written(factor) + (", as if the rate were held in float32" if narrow else "")
+    yield Recipe("learning_rate", detail, factor=factor)
     decay = float(np.nanmedian(np.append(((expected - got) / start / rate)[failed], 0)))
     for guess in (decay, 1e-2, 4e-3, 1e-3, 1e-4):
         for biases in (True, False):
