@@ -7,11 +7,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from .arguments import InputError
+
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A binary file that takes the place of `path` only once it is complete."""
-    target = Path(path)
+    if Path(path).exists() and not Path(path).is_file():  # renaming would replace a device
+        raise InputError(f"{os.fspath(path)!r} is not a regular file; give the name of a file")
+    target = Path(os.path.realpath(path))  # write through a link, not over it
     partial = target.with_name(f".{target.name}.{uuid.uuid4().hex}.partial")
     try:
         with partial.open("xb") as file:
@@ -20,6 +24,6 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         partial.replace(target)
     except OSError as error:  # name the file that the user knows
-        raise OSError(error.errno, error.strerror, str(target)) from None
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
     finally:
         partial.unlink(missing_ok=True)

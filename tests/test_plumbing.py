@@ -46,3 +46,14 @@ def test_a_failed_write_leaves_the_earlier_file_whole(tmp_path, failure):
 def test_a_missing_file_exits_2_without_a_traceback(tmp_path, capsys):
     assert main(["train", str(tmp_path / "absent.csv")]) == 2
     assert "absent.csv" in capsys.readouterr().err
+
+
+def test_only_regular_files_are_replaced(tmp_path):
+    with pytest.raises(InputError, match="not a regular file"), replacing(tmp_path):
+        pass
+    link, real_file = tmp_path / "link", tmp_path / "file"
+    link.symlink_to(real_file)
+    with replacing(link) as file:
+        file.write(b"through")
+    assert link.is_symlink()
+    assert real_file.read_bytes() == b"through"

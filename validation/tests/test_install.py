@@ -1,0 +1,61 @@
+"""From a wheel, an sdist and a git URL, every command works outside the checkout."""
+
+import json
+import shutil
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+PORT = ROOT / "validation/ports/in_numpy.py"
+
+
+def run(*command, cwd, status=0):
+    done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == status, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+@pytest.fixture(scope="module")
+def sources(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sources")
+    run("git", "clone", "--quiet", ROOT, "clone", cwd=folder)
+    run(sys.executable, "-m", "build", "--outdir", "dist", "clone", cwd=folder)
+    return {
+        "wheel": next(folder.glob("dist/*.whl")),
+        "sdist": next(folder.glob("dist/*.tar.gz")),
+        "git": f"git+{(folder / 'clone').as_uri()}",
+    }
+
+
+@pytest.mark.parametrize("source", ["wheel", "sdist", "git"])
+def test_every_command(sources, source, tmp_path):
+    venv.create(tmp_path / "venv", with_pip=True)
+    python, command = tmp_path / "venv/bin/python", tmp_path / "venv/bin/light-ref"
+
+    def light_ref(*arguments, status=0):
+        return run(command, *arguments, cwd=tmp_path, status=status)
+
+    run(python, "-m", "pip", "install", sources[source], cwd=tmp_path)
+    assert list(tmp_path.glob("venv/lib/*/site-packages/light_ref/py.typed"))
+    assert "light-ref" in run(python, "-m", "light_ref", "--version", cwd=tmp_path).stdout
+    assert "constant guess" in light_ref("train").stdout
+    assert json.loads(light_ref("verify", "A.eq6", "A.tables.cells", "--json").stdout)
+    shutil.copy(PORT, tmp_path / "port.py")
+    assert "PASSED" in light_ref("check", "port.py").stdout
+
+    light_ref("vectors", "--dtype", "float64", "--output", "vectors.txt")
+    run("cc", "-O2", "-o", "port", PORT.with_name("in_c.c"), "-lm", cwd=tmp_path)
+    run("sh", "-c", "./port < vectors.txt > results.txt", cwd=tmp_path)
+    assert "PASSED" in light_ref("grade", "vectors.txt", "results.txt").stdout
+
+    study = "study", "blobs", "--epochs", 2, "--runs", 2, "--reading", "N_0"
+    for needs_extra in study, ("check", "port.py", "--plot", "errors.png"):
+        assert 'pip install ".[study]"' in light_ref(*needs_extra, status=2).stderr
+    run(python, "-m", "pip", "install", f"{sources['wheel']}[study]", cwd=tmp_path)
+    light_ref(*study)
+    assert list(tmp_path.glob("light-study/**/report.md"))
