@@ -12,7 +12,7 @@ from ...arguments import Floats
 from ...learning.loss import Bools
 from ..batch import gradient_keys
 from ..pool import Pool
-from ..precision import PRECISIONS
+from ..precision import PRECISIONS, Array
 
 
 class Finding(NamedTuple):
@@ -42,9 +42,9 @@ def kink(p: Pool, left: Bools) -> Finding | None:
 
 def unmasked(p: Pool, left: Bools) -> Finding | None:
     """∂/∂E is not 0 before T, and right after it."""
-    points = ~p.harvested & p.finite
-    established = p.key == "E" and share(points, left) > MOST and share(left, points) > 0.3
-    return Finding("harvest_always", "in ∂/∂E", ~p.harvested) if established else None
+    points = ~p.harvested
+    established = p.key == "E" and share(points, left) > MOST and share(p.failed, points) > 0.6
+    return Finding("harvest_always", "in ∂/∂E", points) if established else None
 
 
 def capped(p: Pool, left: Bools) -> Finding | None:
@@ -214,7 +214,7 @@ def perturbed_parameter(p: Pool, left: Bools) -> Finding | None:
     if tried.sum() < 5:
         return None
 
-    def total(x: Floats) -> Floats:
+    def total(x: Floats) -> Array:
         return np.bincount(p.owner, np.where(usable, x, 0))[tried]
 
     error, fits = (p.got - p.truth) / p.allowed, {}

@@ -74,7 +74,7 @@ def _unselected(p: Pool, shape: Bools, value_is_finite: bool) -> Bools:
     needs_E = share(before & (p.E > 0), nan) > 0.98  # and before T, E should not matter
     if needs_E:
         return nan & before
-    if alone or (spared.any() and share(nan, spared) < 0.05):
+    if alone or (spared.any() and share(nan, spared) < 0.05 and share(nan, other) > 0.3):
         return nan & other
     # Autodiff of a two-sided form, whose half for the left tail overflows on the right.
     if p.is_slope and value_is_finite and p.declaration.gradients == "autodiff":

@@ -163,7 +163,8 @@ def _of_the_papers(function: str) -> Iterator[Model]:
 
 def _eq11(c: Query, sign: int, before: bool) -> Floats:
     harvested, free = printed.A.eq11(c.t, **c.p), printed.A.eq11(c.t, **c.p | {"E": 0})
-    return c.slope_of(sign * np.where(c.after | before, harvested, free), c.N)
+    slope = np.asarray(np.where(c.after | before, harvested, free))
+    return c.slope_of(sign * slope, c.N)
 
 
 def _tsallis(c: Query, t: Floats) -> Floats:

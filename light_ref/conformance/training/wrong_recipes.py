@@ -1,7 +1,7 @@
 """Ways to train that ports follow by mistake. A port's steps are tested against each."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import astuple, dataclass, fields, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
 from itertools import islice
 from typing import Any
@@ -207,7 +207,7 @@ def _of_optimizers(declared: Any) -> Iterator[Recipe]:
         yield Recipe("no_bias_correction", "t stays 1", counter=lambda steps: 0)
         yield Recipe("no_bias_correction", "t starts at 2", counter=lambda steps: steps + 1)
         for name in ("keras3", "torch"):
-            variant = _RootAdam(*astuple(declared)[:-1], convention=name)
+            variant = _RootAdam(**vars(declared) | {"convention": name})
             yield Recipe("optimizer_convention", "epsilon is under the root", optimizer=variant)
     kind, rate = type(declared), declared.learning_rate
     conventions = list(kind.DEFAULTS)
