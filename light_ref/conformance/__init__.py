@@ -1,5 +1,6 @@
 """Validate any port of LIGHT, and name its bug."""
 
+from . import adapters, vectors
 from .case import FUNCTIONS, Case
 from .cases import cases
 from .causes import CAUSES
@@ -21,6 +22,7 @@ __all__ = [
     "Group",
     "Report",
     "Tally",
+    "adapters",
     "cases",
     "check",
     "expected",
@@ -28,4 +30,5 @@ __all__ = [
     "load",
     "needed_constant",
     "training_data",
+    "vectors",
 ]

@@ -24,8 +24,7 @@ def with_leeway(
             terms[gradient_keys(batch.curves[0]).index("nu")] += _terms_in_nu(batch, depth)
         if declaration.gradients == "autodiff":
             terms += chain_rule(function, batch, eps)
-            if function not in ("value", "cross_entropy"):  # each term may be flushed on its own
-                rule = replace(rule, floor=4 * rule.floor)
+            rule = replace(rule, floor=_flushed_terms(function, batch, rule))
         if declaration.clip and batch.y is not None:
             rounding = _rounded_probability(batch, declaration)
             terms += rounding if function == "cross_entropy" else rounding * size
@@ -69,6 +68,19 @@ def chain_rule(function: str, batch: Batch, eps: float) -> Floats:
         anchor: 1 / batch.column(anchor),
     }
     return np.array([N * terms[key] for key in gradient_keys(batch.curves[0])])
+
+
+def _flushed_terms(function: str, batch: Batch, rule: Reference) -> Floats:
+    """The floor under autodiff, where each term may be flushed on its own."""
+    if function in ("value", "cross_entropy"):
+        return rule.floor
+    tiny, K = rule.precision.tiny, batch.column("K")
+    if function != "parameter_gradient" or rule.precision.name == "float16":
+        return 4 * rule.floor
+    # Reverse mode goes on to multiply a flushed term by τ, K, 1/K or K/N_T. In float16, which
+    # underflows gradually, such a floor would hide ordinary results.
+    factor = 2**12 * np.maximum(K, 1 / K) * np.exp(_anchor_depth(batch))
+    return np.maximum(4 * rule.floor, np.minimum(factor * tiny, np.sqrt(tiny)))
 
 
 def _rounded_probability(batch: Batch, declaration: Declaration) -> Floats:

@@ -72,6 +72,17 @@ def test_autodiff_in_K_may_cancel_by_two_N_over_K():
         assert part.failed[0] == fails
 
 
+def test_autodiff_may_flush_a_term_and_then_divide_it_by_K():
+    tail = case("parameter_gradient", -86, dtype="float32", K=2**-4, N_T=2**-5)
+    for gradients, fails in (("autodiff", False), ("analytic", True)):
+        (part,) = judge_case(Declaration(gradients=gradients), tail, {"K": [0]})
+        assert part.failed[0] == fails
+
+
+def test_one_failure_at_T_is_not_yet_a_kink():
+    assert judge(Declaration("float64"), [(case("value", 0), [0.5001])]).causes == []
+
+
 def test_an_exponential_may_be_flushed_before_it_is_multiplied():
     scaled = case("value", -90, K=1024, N_T=512, dtype="float32")  # 1024 e^−90 is normal
     assert [status(scaled, got) for got in (0, 1e-35)] == ["passed", "failed"]

@@ -31,6 +31,8 @@ def share(part: Bools, whole: Bools) -> float:
 
 def kink(p: Pool, left: Bools) -> Finding | None:
     """Failures at T itself, or close beside it on most harvested curves and on no others."""
+    if (~p.failed).sum() < 5:  # too little passes elsewhere to say where the fault lies
+        return None
     if share(p.tau == 0, left) > MOST:
         return Finding("kink", "", p.tau == 0)
     beside = (np.abs(p.tau) < 0.25) & (p.E > 0)
@@ -43,7 +45,7 @@ def kink(p: Pool, left: Bools) -> Finding | None:
 def unmasked(p: Pool, left: Bools) -> Finding | None:
     """∂/∂E is not 0 before T, and right after it."""
     points = ~p.harvested
-    established = p.key == "E" and share(points, left) > MOST and share(p.failed, points) > 0.6
+    established = p.key == "E" and share(points, left) > MOST and share(p.failed, points) > 0.3
     return Finding("harvest_always", "in ∂/∂E", points) if established else None
 
 

@@ -163,7 +163,7 @@ def _of_the_papers(function: str) -> Iterator[Model]:
 
 def _eq11(c: Query, sign: int, before: bool) -> Floats:
     harvested, free = printed.A.eq11(c.t, **c.p), printed.A.eq11(c.t, **c.p | {"E": 0})
-    slope = np.asarray(np.where(c.after | before, harvested, free))
+    slope: Any = np.where(c.after | before, harvested, free)
     return c.slope_of(sign * slope, c.N)
 
 

@@ -207,7 +207,8 @@ def _of_optimizers(declared: Any) -> Iterator[Recipe]:
         yield Recipe("no_bias_correction", "t stays 1", counter=lambda steps: 0)
         yield Recipe("no_bias_correction", "t starts at 2", counter=lambda steps: steps + 1)
         for name in ("keras3", "torch"):
-            variant = _RootAdam(**vars(declared) | {"convention": name})
+            settings: Any = vars(declared) | {"convention": name}
+            variant = _RootAdam(**settings)
             yield Recipe("optimizer_convention", "epsilon is under the root", optimizer=variant)
     kind, rate = type(declared), declared.learning_rate
     conventions = list(kind.DEFAULTS)
