@@ -73,7 +73,7 @@ def test_autodiff_in_K_may_cancel_by_two_N_over_K():
 
 
 def test_autodiff_may_flush_a_term_and_then_divide_it_by_K():
-    tail = case("parameter_gradient", -86, dtype="float32", K=2**-4, N_T=2**-5)
+    tail = case("parameter_gradient", -83, dtype="float32", K=2**-4, N_T=2**-5)
     for gradients, fails in (("autodiff", False), ("analytic", True)):
         (part,) = judge_case(Declaration(gradients=gradients), tail, {"K": [0]})
         assert part.failed[0] == fails
