@@ -57,3 +57,9 @@ def test_only_regular_files_are_replaced(tmp_path):
         file.write(b"through")
     assert link.is_symlink()
     assert real_file.read_bytes() == b"through"
+
+
+def test_an_unknown_option_shows_the_commands_own_usage(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["train", "--no-such-option"])
+    assert "--label" in capsys.readouterr().err
