@@ -70,7 +70,7 @@ def read(
     if not sample:
         raise InputError(f"{name} has no rows" + (f" after line {skip}" if skip else ""))
     width = _commonest_width(sample)
-    count = _title_length(sample, width)
+    count = _title_length(sample, width, mark)
     return Table(name, mark, width, tuple(sample[:count]), lines, sample[count].line - 1)
 
 
@@ -161,7 +161,7 @@ def _head(lines: list[str]) -> list[str]:
 
 
 def _sample(head: list[str], separator: str) -> list[Row]:
-    lines = [line for line in head if not line.startswith("#")]
+    lines = [line for line in head if not line.startswith("#")] or head
     rows: list[Row] = []
     with suppress(InputError):  # under the wrong separator, quotes close in the wrong places
         for row in _rows("", lines, separator, 0):
@@ -201,7 +201,7 @@ def _reach(row: Row) -> int:
     return max(index for index, cell in enumerate(row.cells, 1) if cell.strip())
 
 
-def _title_length(sample: list[Row], width: int) -> int:
+def _title_length(sample: list[Row], width: int, separator: str) -> int:
     """How many leading rows are a title. In doubt a row is kept, for its reader to refuse."""
     span = max(_reach(row) for row in sample if len(row.cells) == width)
 
@@ -216,7 +216,7 @@ def _title_length(sample: list[Row], width: int) -> int:
     def is_title(row: Row) -> bool:
         filled = _filled(row)
         if is_comment(row):  # numpy.savetxt writes its header as a comment
-            return headed or _reach(row) != span
+            return headed or _reach(row) != span or (separator == " " and row.cells[0] == "#")
         if _is_numeral(filled[0]):
             return False
         if len(filled) == 1:

@@ -6,6 +6,14 @@ from typing import Any
 from ..delimited import SEPARATORS
 from ..study.data.numerals import DECIMALS
 
+_MARKS = {mark: name for name, mark in SEPARATORS.items()} | {r"\t": "tab", ".": "point"}
+_ALIASES = {"separator": ["--delimiter"]}
+
+
+def _mark_name(text: str) -> str:
+    return _MARKS.get(text, text.lower())
+
+
 _OPTIONS: dict[str, dict[str, Any]] = {
     "label": {
         "metavar": "COLUMN",
@@ -25,8 +33,16 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "help": "whether the first row names the columns (default: told from the cells)",
     },
     "skip": {"metavar": "N", "type": int, "help": "skip the first N lines"},
-    "separator": {"choices": SEPARATORS, "help": "default: told from the first lines"},
-    "decimal": {"choices": DECIMALS, "help": "the decimal mark (default: told from the numbers)"},
+    "separator": {
+        "type": _mark_name,
+        "choices": SEPARATORS,
+        "help": "by name or as itself (default: told from the first lines)",
+    },
+    "decimal": {
+        "type": _mark_name,
+        "choices": DECIMALS,
+        "help": "the decimal mark (default: told from the numbers)",
+    },
     "encoding": {"metavar": "NAME", "help": "such as cp1252 or utf-16 (default: UTF-8)"},
 }
 
@@ -34,7 +50,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 def add_table_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("reading the table")
     for name, settings in _OPTIONS.items():
-        group.add_argument(f"--{name.replace('_', '-')}", **settings)
+        group.add_argument(f"--{name.replace('_', '-')}", *_ALIASES.get(name, ()), **settings)
 
 
 def table_options(arguments: argparse.Namespace) -> dict[str, Any]:

@@ -17,8 +17,8 @@ from ..learning.losses import CrossEntropy, Deficit, LogMargin
 from ..learning.network import layer_widths
 from ..learning.optimizer import Optimizer
 from ..study import data, holdout_report
-from ..study.holdout import STEPS, holdout
-from ..study.ladder import CurveLoss
+from ..study.holdout import STEPS, check_size, holdout
+from ..study.ladder import CurveLoss, boundary
 from .table_options import add_table_options, table_options
 
 EXAMPLE = """\
@@ -28,6 +28,7 @@ EXAMPLE = """\
   light-ref train mnist.npz --positive 5 --json     one class against the rest"""
 
 _SHAPES = {"verhulst": 1.0, "gompertz": math.inf}
+_PAPER_NAMES = {"light-v": "verhulst", "light-g": "gompertz"}
 _LOSSES = ("cross-entropy", "log-margin", "deficit")
 _OPTIMIZERS = {rule.__name__.lower(): rule for rule in (SGD, Adam, Adagrad, Adadelta, RMSprop)}
 _PARAMETERS = {
@@ -56,7 +57,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print JSON, with the weights")
 
     add = parser.add_argument_group("the curve and the loss").add_argument
-    add("--curve", choices=[*_SHAPES, "definition1"], help="default: verhulst, the sigmoid")
+    add(
+        "--curve",
+        type=lambda name: _PAPER_NAMES.get(name.lower(), name.lower()),
+        choices=[*_SHAPES, "definition1"],
+        help="verhulst is LIGHT-V, gompertz LIGHT-G (default: verhulst, the sigmoid)",
+    )
     for name, meaning in _PARAMETERS.items():
         spellings = dict.fromkeys([f"--{name}", f"--{name.replace('_', '-')}"])
         add(*spellings, type=float, metavar="X", help=meaning)
@@ -65,11 +71,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--clip", type=float, metavar="X", help="clip cross-entropy, as Keras does at 1e-7")
 
     add = parser.add_argument_group("training").add_argument
-    add("--layers", "--hidden", type=_widths, default=(), metavar="LIST", help="such as 100,10")
+    add(
+        "--layers",
+        "--hidden",
+        type=_widths,
+        default=(),
+        metavar="LIST",
+        help="the hidden layers' widths, such as 100,10 (default: 0, for none)",
+    )
     add("--optimizer", type=str.lower, choices=_OPTIMIZERS, default="sgd", help="default: sgd")
     add("--convention", choices=SGD.DEFAULTS, default="keras2", help="default: %(default)s")
     add("--momentum", type=float, metavar="X", help="for sgd (default: 0)")
-    add("--learning-rate", type=float, metavar="X", help="a constant step (default: searched for)")
+    add(
+        "--learning-rate",
+        "--lr",
+        type=float,
+        metavar="X",
+        help="a constant step (default: searched for)",
+    )
     add("--batch-size", type=int, metavar="N", help="default: 75, or 1%% of a large table")
     add("--epochs", type=int, metavar="N", help=f"default: enough for {STEPS} steps")
     add("--test-fraction", type=float, metavar="X", help="the share held out (default: 0.2)")
@@ -81,6 +100,9 @@ def run(arguments: argparse.Namespace) -> int:
     with _in_options():
         loss, optimizer = _loss(arguments), _optimizer(arguments)
         layer_widths(1, arguments.layers)
+    # What needs no data is refused before a large file is read.
+    boundary(loss)
+    check_size(1, arguments.layers, arguments.epochs)
     dataset = _dataset(arguments).binary(arguments.positive)
     result = holdout(
         dataset,
@@ -115,6 +137,8 @@ def _in_options() -> Iterator[None]:
 
 
 def _widths(text: str) -> tuple[int, ...]:
+    if text.strip() == "0":  # as `light-ref study --layers 0`
+        return ()
     try:
         return tuple(int(width) for width in text.split(",") if text)
     except ValueError:

@@ -3,18 +3,21 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from ..arguments import Floats, InputError, integer, real
 from ..delimited import shown
 from ..learning import SGD, Run
+from ..learning.network import layer_widths
 from ..learning.optimizer import Optimizer
 from ..learning.split import Indices, stratified_split
 from .data import Dataset, Standardiser
 from .ladder import LADDER, CurveLoss, Trainer, boundary, level_start, natural_rate
 
 MAX_EPOCHS = 1_000_000
+MAX_WEIGHTS = 5_000_000  # the ladder trains nine copies at once
 STEPS = 2000  # in a run of the default length
 ROWS_A_FEATURE = 10  # with fewer, the step size is chosen on validation rows
 _PLAIN_SGD = SGD()
@@ -68,6 +71,7 @@ def holdout(
     `optimizer` gives the rule, and `learning_rate` its constant step. Without one, it is the
     best of a ladder of falling steps. Messages name the options of `light-ref train`.
     """
+    check_size(dataset.X.shape[1], hidden, epochs)
     X, y, X_test, y_test = _split(dataset.binary(), test_fraction, integer("--seed", seed))
     standardise = Standardiser.fit(X)
     X = standardise(X)
@@ -76,7 +80,6 @@ def holdout(
     batch_size = min(integer("--batch-size", batch_size, at_least=1), len(y))
     if epochs is None:
         epochs = math.ceil(STEPS / math.ceil(len(y) / batch_size))
-    epochs = integer("--epochs", epochs, at_least=1, at_most=MAX_EPOCHS)
 
     z = boundary(loss)
     start = level_start(X.shape[1], hidden, z, seed)
@@ -102,6 +105,18 @@ def holdout(
         test=Score.of(run.predict(standardise(X_test)), y_test),
         constant=Score.of(int(np.bincount(y).argmax()), y_test),
     )
+
+
+def check_size(n: int, hidden: Sequence[int], epochs: int | None) -> None:
+    """Refuse a run on n features that is past the limits."""
+    if epochs is not None:
+        integer("--epochs", epochs, at_least=1, at_most=MAX_EPOCHS)
+    weights = sum(a * b for a, b in pairwise(layer_widths(n, hidden)))
+    if weights > MAX_WEIGHTS:
+        raise InputError(
+            f"--layers asks for at least {weights:,} weights, over the limit of {MAX_WEIGHTS:,}; "
+            "use narrower layers"
+        )
 
 
 def _split(

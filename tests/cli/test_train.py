@@ -77,6 +77,18 @@ def test_other_curves_and_losses(train, options, loss):
     assert train(f"--json --epochs 1 {options}")["loss"].startswith(loss)
 
 
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("--layers 0", ""),
+        ("--curve LIGHT-G --lr 0.1", "--curve gompertz --learning-rate 0.1"),
+        ("--delimiter ; --decimal ,", "--separator semicolon --decimal comma"),
+    ],
+)
+def test_other_spellings_of_options(train, table, typed, meant):
+    assert train(f"--json --epochs 1 {typed}", table) == train(f"--json --epochs 1 {meant}", table)
+
+
 def test_the_seed_fixes_the_result(train):
     first, again, other = (train(f"--json --epochs 1 --seed {n}")["weights"] for n in (1, 1, 2))
     assert first == again != other
@@ -107,7 +119,9 @@ def test_one_class_of_images_against_the_rest(train, shared, capsys):
         ("--loss deficit --curve gompertz --T 20", "bring --T nearer"),
         ("--optimizer adam --momentum 0.9", "--momentum applies only"),
         ("--layers 1000000", "in --layers must be at most"),
-        ("--epochs 1000000000", "--epochs must be at most"),
+        ("absent.csv --epochs 1000000000", "--epochs must be at most"),
+        ("absent.csv --layers 3000,30000", "use narrower layers"),
+        ("--layers 50000,98", "5,000,098 weights"),
         ("--test-fraction 1", "--test-fraction must be below 1"),
         ("--curve gompertz --r 8 --learning-rate 1e9 --batch-size 1 --epochs 1", "--clip 1e-7"),
     ],

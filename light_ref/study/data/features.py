@@ -43,7 +43,7 @@ def features(
     left_out = {
         column: f"it is named as an identifier; {_TO_KEEP}"
         for column in columns
-        if not chosen and column not in categorical and is_named_as_id(sheet.names[column])
+        if not chosen and column not in categorical and is_named_as_id(sheet, column)
     }
     readings = {
         column: numerals.readings(sheet.packed[column], decimals)
@@ -165,7 +165,7 @@ def _matrix(sheet: Sheet, kept: dict[int, Floats | _Categories]) -> tuple[Floats
         else:
             names.append(name)
     if not names:
-        raise InputError("; ".join([f"{sheet.name} has no features to train on", *sheet.notes]))
+        raise InputError("; ".join([f"{sheet.name} has no features to train on", *sheet.notes[:5]]))
     check_size(sheet.name, len(sheet.lines) * len(names))
     X = np.empty((len(sheet.lines), len(names)), order="F")  # it is filled by column
     targets = iter(X.T)

@@ -1,12 +1,14 @@
 """Which column of a sheet is the label, and its classes."""
 
+from collections.abc import Sequence
 from itertools import compress
 
 import numpy as np
 
-from ...arguments import InputError
+from ...arguments import Floats, InputError
 from ...delimited import shown
 from ...learning.split import Indices
+from .dataset import listed
 from .sheet import Sheet
 from .words import MISSING, encode, folded, label_key
 
@@ -30,6 +32,11 @@ def label_column(sheet: Sheet, label: str | int | None) -> int:
         for column, name in enumerate(names)
         if name in _ALWAYS_LABELS or (name in _OFTEN_LABELS and _has_two_values(sheet, column))
     ]
+    if not named and sheet.named and (others := _two_valued(sheet, range(last))):
+        sheet.notes.append(
+            f"took the last column, {shown(sheet.names[last])}, as the label; pass --label if it "
+            f"is another with two values: {listed([sheet.names[other] for other in others], 5)}"
+        )
     if not named or last in named:
         return last
     # A passenger's class or a grid's y may be a feature, and the last column the label.
@@ -50,6 +57,13 @@ def labelled_rows(sheet: Sheet, column: int, drop: bool) -> None:
         return
     keep = [cell not in gaps for cell in cells]
     first, count = keep.index(False), keep.count(False)
+    if len(encode(cells)[0]) == 1:  # a column of ticks: without the gaps, one class is left
+        raise sheet.refusal(
+            first,
+            column,
+            "is no label, and the other rows all have the same one. If it stands for the second "
+            "class, write that class in such cells; else pass --label",
+        )
     if not drop or count == len(keep):
         raise sheet.refusal(
             first,
@@ -57,7 +71,10 @@ def labelled_rows(sheet: Sheet, column: int, drop: bool) -> None:
             f"is no label ({count:,} of {len(keep):,} rows have none). Delete such rows or pass "
             "--drop-unlabelled, or pass --label if another column is the label",
         )
-    sheet.notes.append(f"left out {count:,} rows with no label, first on line {sheet.lines[first]}")
+    sheet.notes.append(
+        f"left out {count:,} row{'s' * (count != 1)} with no label, "
+        f"first on line {sheet.lines[first]}"
+    )
     sheet.lines = list(compress(sheet.lines, keep))
     sheet.packed = ["\0".join(compress(packed.split("\0"), keep)) for packed in sheet.packed]
 
@@ -70,7 +87,7 @@ def classes(sheet: Sheet, column: int) -> tuple[tuple[str, ...], Indices, str]:
     rarest = int(np.bincount(y).argmin())
     line = sheet.lines[int(np.argmax(y == rarest))]
     advice = f"The rarest, {shown(names[rarest])}, is first on line {line} of {sheet.name}. "
-    others = [other for other in range(len(sheet.names)) if _has_two_values(sheet, other)]
+    others = _two_valued(sheet, range(len(sheet.names)))
     if others:
         advice += (
             f"Two values stand in {', '.join(map(sheet.title, others[:5]))}; "
@@ -79,8 +96,29 @@ def classes(sheet: Sheet, column: int) -> tuple[tuple[str, ...], Indices, str]:
     return names, y, advice
 
 
+def giveaways(X: Floats, y: Indices, names: Sequence[str]) -> list[str]:
+    """A note for each feature that is the label again under another name."""
+    if y.max() != 1 or np.bincount(y).min() < 10:  # fewer rows may agree by chance
+        return []
+    copy = X[[y.argmin(), y.argmax()]]  # what a copy would hold for each class
+    likely = (copy[0] != copy[1]) & (X[:100] == copy[y[:100]]).all(axis=0)
+    return [
+        f"the feature {shown(names[j])} repeats the label, so the scores mean nothing; "
+        "pass its column to --ignore"
+        for j in np.flatnonzero(likely)
+        if np.array_equal(X[:, j], copy[y, j])
+    ]
+
+
+def _two_valued(sheet: Sheet, columns: range) -> list[int]:
+    return [column for column in columns if _has_two_values(sheet, column)]
+
+
 def _has_two_values(sheet: Sheet, column: int) -> bool:
-    spellings = set(sheet.cells(column))
-    if len(spellings) > 50:
-        return False
-    return len({label_key(cell) for cell in spellings if folded(cell) not in MISSING}) == 2
+    keys = set()
+    for cell in set(sheet.cells(column)):
+        if folded(cell) not in MISSING:
+            keys.add(label_key(cell))
+        if len(keys) > 2:
+            break
+    return len(keys) == 2

@@ -15,7 +15,12 @@ from .words import label_key
 
 Columns = str | Sequence[str | int]
 
-_NOT_TEXT = (".xls", ".xlsx", ".ods", ".parquet", ".pkl", ".npy", ".json", ".gz", ".zip")
+_OTHER_FORMATS = {
+    "save the table as CSV": ".xls .xlsx .xlsm .xlsb .ods .numbers .parquet .feather .pkl .json "
+    ".jsonl .h5 .mat .rds .sav .dta",
+    "unpack it first": ".gz .bz2 .xz .zst .zip .7z .tar .tgz",
+    "save the arrays together, as in numpy.savez('data.npz', X=X, y=y)": ".npy",
+}
 
 
 def read(
@@ -40,8 +45,7 @@ def read(
     on the result to be sure of two classes.
     """
     suffix = Path(path).suffix.lower()
-    if suffix in _NOT_TEXT:
-        raise InputError(f"{path}: {suffix} files are not read; save the table as CSV")
+    _check_path(Path(path), suffix)
     layout = {"header": header is not None, "skip": skip, "separator": separator}
     cells = {
         "label": label is not None,
@@ -83,9 +87,22 @@ def read(
         categorical=sheet.nominal | set(_find(sheet, "--categorical", categorical)),
         decimal=decimal,
     )
+    sheet.notes += labels.giveaways(X, y, names)
     return Dataset(
         X, y, names, classes, sheet.names[target], notes=tuple(sheet.notes), label_advice=advice
     )
+
+
+def _check_path(path: Path, suffix: str) -> None:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; name the table's file in it")
+    if str(path) == "-":
+        raise InputError("to read standard input, give /dev/stdin as the file")
+    if not path.exists():
+        raise InputError(f"there is no file {path.absolute()}; check its name and folder")
+    for remedy, suffixes in _OTHER_FORMATS.items():
+        if suffix in suffixes.split():
+            raise InputError(f"{path}: {suffix} files are not read; {remedy}")
 
 
 def _find(sheet: Sheet, option: str, columns: Columns) -> list[int]:

@@ -39,8 +39,13 @@ def read_sheet(
         raise InputError(f"{name} has only one row, on line {first.line}")
     width = _width([first, *below], table.width)
     pack(name, [first, *below], width)  # a ragged row is the likelier cause of any later doubt
+    title = list(table.title)
     if header is None:
         header = _is_header(name, first, below, width)
+        # Between spaces, the mark before numpy.savetxt's header is a cell of its own.
+        if not header and title and title[-1].cells[0] == "#" and len(title[-1].cells) == width + 1:
+            below, header = [first, *below], True
+            first = Row(title[-1].line, title.pop().cells[1:])
     lines, packed = pack(name, chain([] if header else [first], below, rows), width)
     names = _names(first.cells[:width]) if header else numbered(width)
     sheet = Sheet(name, names, lines, packed, named=header)
@@ -48,7 +53,7 @@ def read_sheet(
         sheet.usual_decimal = None
     sheet.notes += [
         f"skipped line {row.line}, above the table: {shown(' '.join(row.cells).strip())}"
-        for row in table.title
+        for row in title
     ]
     _refuse_summary(sheet)
     return _without_trailing_blanks(sheet)

@@ -170,8 +170,6 @@ SIZES = [0.5 * i for i in range(30)]
         ("Unnamed: 0,x,y", range(30), "named as an identifier"),
         (",x,y", range(5, 95, 3), "looks like an identifier"),
         ("case,x,y", range(30, 0, -1), "looks like an identifier"),
-        ("", range(100_000, 130_000, 1000), "looks like an identifier"),
-        ("", ["?", *range(101_000, 130_000, 1000)], "looks like an identifier"),
         ("seen,x,y", ["2024-01-31", "2024-02-01"] * 15, "dates"),
         ("seen,x,y", ["31 Jan 2024", "1.2.2024"] * 15, "dates"),
         ("who,x,y", [f"person {i}" for i in range(30)], "too many different texts"),
@@ -195,6 +193,61 @@ def test_a_doubtful_identifier_is_used_aloud(read):
     dataset = read(table("income,paid,y", range(20_000, 50_000, 1000), SIZES))
     assert dataset.feature_names == ("income", "paid")
     assert dataset.notes == ("used column 1 ('income'); if it is an identifier, pass --ignore 1",)
+
+
+INCOMES = np.random.default_rng(0).choice(range(20_000, 120_000), 100, replace=False).tolist()
+
+
+def test_a_first_column_with_no_name_is_judged_by_its_order(read):
+    sizes = [0.5 * i for i in range(100)]
+    dataset = read(table("", INCOMES, sizes))
+    assert_array_equal(dataset.X[:, 0], INCOMES)
+    assert dataset.notes == ("used column 1; if it is an identifier, pass --ignore 1",)
+
+    issued = [100_000 + 7 * i - 50 * (i % 8 == 7) for i in range(100)]  # every eighth is late
+    assert read(table("", ["?", *issued[1:]], sizes)).feature_names == ("column 2",)
+
+    by_class = sorted(INCOMES[:50]) + sorted(INCOMES[50:])
+    for column in (sorted(INCOMES), sorted(INCOMES, reverse=True), by_class):
+        text = table("", column, sizes)
+        with pytest.raises(InputError, match=r"line 2, column 1.*sorted.*--ignore 1.*--columns"):
+            read(text)
+        assert read(text, ignore="1").feature_names == ("column 2",)
+        assert_array_equal(read(text, columns="1-2").X[:, 0], column)
+
+
+def test_fractions_are_no_identifier_whatever_their_name(read):
+    dataset = read(table("index,pipe ID,row,id,y", SIZES, SIZES, range(5, 35), ["a", "b"] * 15))
+    assert dataset.feature_names == ("index", "pipe ID")
+
+
+def test_a_label_taken_for_being_last_names_its_rivals(read):
+    text = table("survived,fare,alone", [0, 0, 1] * 10, SIZES)
+    (note,) = read(text).notes
+    assert "last column, 'alone'" in note and "--label" in note and note.endswith("'survived'")
+    assert not read(text, label="alone").notes and not read(text.replace("alone", "class")).notes
+
+
+def test_a_feature_that_repeats_the_label_is_pointed_out(read):
+    copy, nearly = [5, 2] * 100, [0, 1] * 99 + [1, 1]
+    (note,) = read(table("flat,nearly,code,label", [3] * 200, nearly, copy)).notes
+    assert "'code' repeats the label" in note and "--ignore" in note
+
+
+def test_a_column_of_ticks_is_not_cut_down_to_one_class(read):
+    with pytest.raises(InputError, match=r"line 3.*write that class"):
+        read(CLEAN.replace("no", ""), drop_unlabelled=True)
+
+
+def test_the_header_that_numpy_writes(tmp_path):
+    np.savetxt(tmp_path / "a.txt", [[0, 5, 6], [1, 7, 8]], header="Made today\nsick age bmi")
+    dataset = data.read(tmp_path / "a.txt", label="sick")
+    assert (dataset.feature_names, dataset.X.tolist()) == (("age", "bmi"), [[5, 6], [7, 8]])
+    assert dataset.notes == ("skipped line 1, above the table: '# Made today'",)
+
+
+def test_rows_that_all_start_with_a_hash_are_no_comments(read):
+    assert_array_equal(read(table("", [f"#{i}" for i in range(30)], SIZES)).X[:, 0], SIZES)
 
 
 def test_categories(read):
@@ -237,9 +290,19 @@ def test_size_limits(read, monkeypatch):
         read(CLEAN)
 
 
-def test_other_formats_are_named(read):
-    with pytest.raises(InputError, match="save the table as CSV"):
-        read("", name="table.XLSX")
+@pytest.mark.parametrize(
+    ("name", "remedy"),
+    [("a.XLSX", "as CSV"), ("a.jsonl", "as CSV"), ("a.csv.gz", "unpack"), ("a.npy", "savez")],
+)
+def test_other_formats_are_named(read, name, remedy):
+    with pytest.raises(InputError, match=remedy):
+        read("", name=name)
+
+
+def test_what_is_no_file_is_named(tmp_path):
+    for path, message in [(tmp_path, "a folder"), (tmp_path / "a", "no file"), ("-", "/dev/stdin")]:
+        with pytest.raises(InputError, match=message):
+            data.read(path)
 
 
 @reuses_file
