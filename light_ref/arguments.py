@@ -3,6 +3,7 @@
 import math
 import numbers
 from collections.abc import Collection
+from decimal import Decimal
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,19 +17,47 @@ class InputError(ValueError):
     """A mistake in the caller's input. The command line prints it and exits 2."""
 
 
-def real_array(name: str, value: ArrayLike) -> Floats:
-    """`value` as float64, without a copy where it is that already."""
+def is_masked(value: Any) -> bool:
+    """Whether `value` hides entries behind a mask, which `np.asarray` would drop silently."""
+    subclass = type(value) is not np.ndarray and isinstance(value, np.ndarray)
+    return subclass and np.ma.is_masked(value)  # np.ma loads on first use
+
+
+def as_array(name: str, value: Any, dtype: Any = None) -> NDArray[Any]:
+    """`value` as a plain array, in which a masked entry is NaN."""
     try:
-        array = np.asarray(value)
-        if array.dtype.kind == "O" and all(isinstance(x, numbers.Real) for x in array.flat):
-            return array.astype(np.float64)
-    except (ValueError, TypeError, OverflowError, RuntimeError) as error:
-        raise InputError(f"{name} must be an array of real numbers: {error}") from None
+        if is_masked(value):
+            return np.where(value.mask, math.nan, value.data.astype(object))
+        return np.asarray(value, dtype)
+    except (ValueError, TypeError, RuntimeError) as error:
+        reason = f"pass {name}.detach().cpu().double()" if hasattr(value, "detach") else error
+        raise InputError(f"{name} must be an array of real numbers: {reason}") from None
+
+
+def real_array(name: str, value: ArrayLike) -> Floats:
+    """`value` as float64, without a copy where it is that already. A masked entry is NaN."""
+    array = as_array(name, value)
+    if array.dtype == np.float64:
+        return array
     if array.dtype.kind == "c":
         raise InputError(f"{name} is complex; pass real numbers, such as {name}.real")
-    if not np.can_cast(array.dtype, np.float64, "same_kind"):
-        raise InputError(f"{name} must hold real numbers, not {array.dtype}; convert it first")
-    return array.astype(np.float64, copy=False)
+    if stranger := _not_real(array):
+        raise InputError(f"{name} must hold real numbers, not {stranger}; convert it first")
+    try:
+        with np.errstate(all="ignore"):  # a long double may round to 0 or to ±inf
+            return array.astype(np.float64)
+    except (ValueError, OverflowError) as error:
+        raise InputError(f"{name} must be an array of real numbers: {error}") from None
+
+
+def _not_real(array: NDArray[Any]) -> str | None:
+    """What `array` holds that is no real number, if anything."""
+    if array.dtype.kind == "O":
+        strangers = (x for x in array.flat if not isinstance(x, numbers.Real | Decimal | np.bool_))
+        return next(("None" if x is None else type(x).__name__ for x in strangers), None)
+    if array.dtype.kind in "SUT":
+        return "text"
+    return None if np.can_cast(array.dtype, np.float64, "same_kind") else str(array.dtype)
 
 
 def real(
@@ -46,7 +75,8 @@ def real(
         raise InputError(f"{name} must be one number, not an array of shape {array.shape}")
     number = float(array)
     if not math.isfinite(number) and number != at_most:
-        raise InputError(f"{name} must be a finite number, not {number}")
+        also = " or math.inf" if at_most == math.inf else ""
+        raise InputError(f"{name} must be a finite number{also}, not {number}")
     for words, bound, broken in (
         ("above", above, above is not None and number <= above),
         ("at least", at_least, at_least is not None and number < at_least),
@@ -72,6 +102,7 @@ def integer(name: str, value: Any, *, at_least: int = 0, at_most: int | None = N
 
 def choice(name: str, value: Option, options: Collection[Any]) -> Option:
     """One of `options`."""
-    if value not in tuple(options):
+    several = isinstance(value, np.ndarray) and value.ndim  # these compare entry by entry
+    if several or value not in tuple(options):
         raise InputError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
     return value

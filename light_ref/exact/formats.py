@@ -61,8 +61,10 @@ FORMATS = {
 
 
 def float_format(dtype: Any) -> Format:
-    """The format of a name in `FORMATS`, or of a NumPy dtype."""
+    """The format of a name in `FORMATS`, or of a dtype of NumPy, JAX or PyTorch."""
     name = np.dtype(dtype).name if isinstance(dtype, type | np.dtype) else dtype
+    if str(name).startswith("torch."):
+        name = str(name).removeprefix("torch.")
     return FORMATS[choice("dtype", name, FORMATS)]
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from mpmath import libmp
 
-from ..arguments import InputError, integer
+from ..arguments import InputError, as_array, integer
 from .arithmetic import MAX_BITS
 
 Real = float | Fraction
@@ -60,13 +60,14 @@ def _convert(name: str, x: Any) -> Real:
         return Fraction(int(x.numerator), int(x.denominator))
     if isinstance(x, np.longdouble) and np.isfinite(x):
         return Fraction(*x.as_integer_ratio())
-    if isinstance(x, np.ndarray | np.generic) and x.ndim == 0 and x.dtype.kind != "c":
-        return float(x) if isinstance(x, np.floating) else _convert(name, x.item())
-    if isinstance(x, float):
-        return x
+    if isinstance(x, float | np.floating):
+        return float(x)
+    if getattr(x, "ndim", None) == 0 and not np.iscomplexobj(array := as_array(name, x)):
+        return _convert(name, array.item())  # NumPy's scalars, and those of other frameworks
+    hint = "; exact.rounded takes arrays, if rectangular" if hasattr(x, "__len__") else ""
     raise InputError(
         f"{name} must be one real number (a float, int, Fraction, str or mpf), not "
-        f"{type(x).__name__}; exact.rounded takes arrays"
+        f"{type(x).__name__}{hint}"
     )
 
 
@@ -77,11 +78,15 @@ def _too_large(name: str) -> InputError:
     )
 
 
-def is_positive(y: Any) -> bool:
-    """Whether the label is the positive class."""
+def given_label(y: Any) -> Any:
     if y is None:
         raise InputError("a loss needs the label; pass y=1, or y=0 or -1 for the other class")
-    label = exact_real("y", y)
+    return y
+
+
+def is_positive(y: Any) -> bool:
+    """Whether the label is the positive class."""
+    label = exact_real("y", given_label(y))
     if label not in (-1, 0, 1):
         raise InputError(f"y must be 0, 1, -1 or a boolean, not {y}; pass y == your_positive_label")
     return label == 1

@@ -28,6 +28,8 @@ OF_A_CURVE: dict[str, Formula] = {
     "msy.N": lambda curve, _t, _: yields.maximum_yield(curve, "N"),
     "msy.H": lambda curve, _t, _: yields.maximum_yield(curve, "H"),
 }
+# These take a harvesting rate in place of t, or ignore it.
+OF_THE_HARVEST = ("equilibrium", "sustainable_yield", "msy.E", "msy.N", "msy.H")
 OF_A_LOSS: dict[str, Formula] = {
     "loss": lambda loss, z, positive: loss.value(z, positive),
     "loss_derivative": lambda loss, z, positive: loss.derivative(z, positive),
@@ -37,6 +39,11 @@ OF_A_LOSS: dict[str, Formula] = {
 def formula_for(quantity: str, subject: Any) -> Formula:
     """The formula of that name, if `subject` has one."""
     mirror = _any_twin(subject)
+    if isinstance(quantity, str) and quantity.startswith("cross_entropy"):  # a port's name for it
+        raise InputError(
+            f"here {quantity!r} is called {quantity.replace('cross_entropy', 'loss')!r}, "
+            "and its subject is CrossEntropy(curve)"
+        )
     if isinstance(mirror, LossTwin):
         if quantity not in tuple(OF_A_LOSS):
             raise InputError(

@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from ..arguments import InputError
+from ..arguments import InputError, as_array
 from ..curves import Yield
+from ..learning.loss import samples
 from .arithmetic import Arithmetic
 from .certain import certain_float
 from .formats import float_format
-from .inputs import Real, exact_real, is_positive
+from .inputs import Real, exact_real, given_label
 from .interval import Interval
 from .point import Result
-from .quantities import OF_A_LOSS, formula_for, parameter_names
+from .quantities import OF_A_LOSS, OF_THE_HARVEST, formula_for, parameter_names
 from .twins import cached_twin
 
 
@@ -25,7 +26,7 @@ def rounded(
 
     quantity: the name of a function of `exact`, or one entry such as "gradient.r" or "msy.H".
         "parameter_gradient" and "msy" give a dict. "msy" needs no t, and for "equilibrium" and
-        "sustainable_yield" t is the harvesting rate.
+        "sustainable_yield" t is the harvesting rate, by default the curve's own.
     t: taken exactly as given, not rounded to `dtype` first.
     dtype: "float64", "float32", "float16", or "bfloat16", which comes back in a float32 array.
     y: the labels for a loss; they broadcast against t.
@@ -40,7 +41,7 @@ def rounded(
     if quantity == "msy":
         return {name: rounded(f"msy.{name}", subject, t, dtype) for name in Yield._fields}
     formula, target = formula_for(quantity, subject), float_format(dtype)
-    times, labels = _samples(0 if t is None and quantity.startswith("msy") else t, y, quantity)
+    times, labels = _samples(quantity, subject, t, y)
     twin = cache(partial(cached_twin, subject))
 
     def compute(time: Real, positive: bool, arithmetic: Arithmetic) -> Result:
@@ -50,20 +51,23 @@ def rounded(
     for element, positive in zip(times.flat, labels.flat, strict=True):
         time = exact_real("t", element)
         nan = time != time
-        results.append(time if nan else certain_float(partial(compute, time, positive), target))
+        results.append(
+            time if nan else certain_float(partial(compute, time, bool(positive)), target)
+        )
     return np.array(results, dtype=target.storage).reshape(times.shape)[()]
 
 
-def _samples(t: Any, y: Any, quantity: str) -> tuple[Any, ...]:
-    """Object arrays of one shape, so that no t is rounded on the way in."""
-    try:
-        times, labels = np.asarray(t, dtype=object), np.asarray(y, dtype=object)
-        times, labels = np.broadcast_arrays(times, labels)
-    except (ValueError, TypeError, RuntimeError) as error:
-        raise InputError(f"t and y must be arrays of numbers of matching shapes: {error}") from None
+def _samples(quantity: str, subject: Any, t: Any, y: Any) -> tuple[Any, ...]:
+    """Each t as an object, so that none is rounded on the way in, and whether its y is positive."""
+    if t is None:
+        if quantity not in OF_THE_HARVEST:
+            raise InputError(f"{quantity!r} needs t; pass a number or an array after the subject")
+        t = getattr(subject, "E", 0)
+    times = as_array("t", t, object)
     if quantity not in OF_A_LOSS:
-        return times, labels
-    return times, np.array([is_positive(label) for label in labels.flat], dtype=object)
+        return times, np.ones(times.shape, bool)
+    _, positive = samples(np.zeros(times.shape), given_label(y))
+    return tuple(np.broadcast_arrays(times, positive))
 
 
 def round_to(number: Any, dtype: Any = "float64") -> float:

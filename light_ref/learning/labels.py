@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..arguments import InputError
+from ..arguments import InputError, is_masked
 from .loss import Bools
 
 
@@ -67,6 +67,8 @@ class Labels:
 
 
 def _labels(name: str, y: ArrayLike) -> NDArray[Any]:
+    if is_masked(y):
+        raise InputError(f"{name} has masked entries; drop rows without a label")
     try:
         labels = np.asarray(y)
         missing = labels != labels

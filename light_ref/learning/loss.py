@@ -72,6 +72,11 @@ def samples(z: ArrayLike, y: ArrayLike) -> tuple[Floats, Bools]:
         )
     if logits.shape == labels.shape:
         return logits, positive
+    if {logits.shape, labels.shape} == {(labels.size, 1), (labels.size,)} and labels.size > 1:
+        raise InputError(  # a network's column of logits would meet every label
+            f"z has shape {logits.shape} and y has shape {labels.shape}; flatten the column with "
+            "ravel(), or for every pair give the other the shape (1, n)"
+        )
     try:
         logits, positive = np.broadcast_arrays(logits, positive)
     except ValueError:

@@ -168,7 +168,7 @@ def test_the_cap_on_precision_raises(monkeypatch):
         (lambda: exact.loss(SIGMOID, 1, 1), "needs a loss"),
         (lambda: exact.loss(LOSS, 1, 2), "y must be 0, 1, -1"),
         (lambda: exact.rounded("loss", LOSS, 1), "needs the label"),
-        (lambda: exact.rounded("loss", LOSS, [1, 2], y=[0, 1, 1]), "matching shapes"),
+        (lambda: exact.rounded("loss", LOSS, [1, 2], y=[0, 1, 1]), r"y has shape \(3,\)"),
         (lambda: exact.rounded("value", SIGMOID, np.array([1j])), "t must be one real number"),
         (lambda: exact.rounded("slope", SIGMOID, 1), "quantity must be one of"),
         (lambda: exact.rounded("gradient.N_0", SIGMOID, 1), "gradient.N_T"),
