@@ -6,6 +6,7 @@ so `q` in `B` is the library's `nu`, and keeps its order of operations, overflow
 
 A formula computes in float64, or in mpmath at the current precision if any argument holds an
 mpmath number. It is NaN where it has no real value, and checks no parameter's range.
+In mpmath, e^x underflows or overflows once |x| passes 2^8192.
 
 >>> from light_ref import printed
 >>> print(round(printed.B.eq6(0, r=1, A=0.1, K=1, P_0=0.3, q=1), 12))  # should be P_0
