@@ -157,3 +157,23 @@ def test_the_ends_of_above_are_the_nearest_floats_outside(level):
     low, high = curve.above(level)
     for end, inside in (low, math.nextafter(low, high)), (high, math.nextafter(high, low)):
         assert lr.exact.value(curve, end) <= level < lr.exact.value(curve, inside)
+
+
+@pytest.mark.parametrize(
+    ("curve", "level", "expected"),
+    [
+        (lr.Light(r=8, E=6, N_T=0.25, harvest="always"), 0.125, (-math.inf, math.inf)),
+        (lr.Light(r=8, E=6, N_T=0.25, harvest="always"), 0.5, (0, 0)),
+        (lr.Light(E=0.75, harvest="always"), 0.375, (-math.inf, 4 * math.log(1.5))),
+        (lr.Light(E=0.75, harvest="always"), 1, (-math.inf, 4 * math.log(2 / 3))),
+        (lr.Light(r=0.5), 0.25, (-2 * math.log(3), math.inf)),
+        (lr.Light(r=0.125, E=0.125), 0.25, (-8 * math.log(3), 16)),
+    ],
+)
+def test_above_other_levels(curve, level, expected):
+    assert curve.above(level) == pytest.approx(expected, rel=4e-16, abs=0)
+
+
+def test_an_end_of_above_that_is_a_float_is_not_moved():
+    assert lr.Light(r=1, E=1).above(0.25)[1] == 2  # N = 1/(2 + t)
+    assert lr.Light(T=3).above(0.5)[0] == 3

@@ -67,3 +67,9 @@ def test_ufunc_habits():
 def test_refusals(arguments, message):
     with pytest.raises(lr.InputError, match=message):
         lr.logistic_map(*arguments)
+
+
+def test_the_limit_forgives_four_roundings_and_no_more():
+    assert lr.logistic_map(0, 4 * (1 + 4 * 2**-52), k=2) == 0
+    with pytest.raises(lr.InputError, match="r must be at most 4"):
+        lr.logistic_map(0, 4 * (1 + 5 * 2**-52), k=2)

@@ -7,6 +7,7 @@ from scipy.special import boxcox
 
 from light_ref import InputError, fixed_points, invariant_limit, lyapunov_exponent, period_doublings
 from light_ref.claims.iteration import Map, doubling
+from light_ref.curves import map_dynamics
 
 
 @pytest.fixture(autouse=True)
@@ -104,3 +105,26 @@ def test_the_map_is_chaotic_at_its_limit(nu):
 def test_bad_input(function, arguments, message):
     with pytest.raises(InputError, match=message):
         function(*arguments)
+
+
+@pytest.mark.parametrize(("r", "nu"), [(0.5, 0.75), (0.75, 0.25), (2.125, 0.25), (1.9, 0.5)])
+def test_an_attracting_fixed_point_gives_its_exponent_without_an_orbit(r, nu):
+    multiplier = r / nu if r < nu else Map(r, nu).multiplier(*Map(r, nu).fixed_points())
+    assert lyapunov_exponent(r, nu, steps=1) == pytest.approx(math.log(abs(multiplier)), rel=1e-15)
+
+
+def test_the_defaults():
+    assert period_doublings() == pytest.approx([3, 1 + math.sqrt(6), 3.5440903596, 3.5644072661])
+
+
+def test_an_orbit_settles_before_it_is_averaged():
+    two_cycle = math.log(abs(4 + 2 * 3.3 - 3.3**2)) / 2
+    assert lyapunov_exponent(3.3, steps=600) == pytest.approx(two_cycle, rel=1e-12)
+
+
+def test_an_orbit_that_rounds_onto_1_does_not_stay_at_0(monkeypatch):
+    true_map = map_dynamics.logistic_map
+    monkeypatch.setattr(  # let the settling end on 1
+        map_dynamics, "logistic_map", lambda u, r, nu, k=1: true_map(u, r, nu) if k == 1 else 1.0
+    )
+    assert lyapunov_exponent(4, steps=1000) == pytest.approx(math.log(2), abs=0.05)

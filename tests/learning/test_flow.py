@@ -1,4 +1,7 @@
 import math
+import warnings
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -7,6 +10,9 @@ from scipy.integrate import quad
 from scipy.special import expi, wrightomega
 
 import light_ref as lr
+from light_ref.learning import gradients
+from light_ref.learning.flow import _Bridged
+from light_ref.learning.loss import Loss
 
 LOGISTIC = lr.LogMargin(lr.Light())
 X, Y = np.array([[0.5, 0.6], [-0.5, 0.2], [0.8, 0.3]]), ["b", "a", "b"]
@@ -103,3 +109,86 @@ def test_the_work_is_bounded(monkeypatch):
 def test_refusals(arguments, message):
     with pytest.raises(lr.InputError, match=message):
         lr.gradient_flow(X, Y, **{"loss": LOGISTIC, "t": 1} | arguments)
+
+
+def test_theta_has_every_weight_and_a_bias_only_if_there_is_one():
+    for bias in True, False:
+        init = lr.Network([[[1.0], [2.0]]], [[3.0]] if bias else None)
+        assert lr.gradient_flow(X, Y, LOGISTIC, 0, init=init).theta.tolist() == [
+            [1, 2, 3][: 2 + bias]
+        ]
+
+
+def test_the_start_comes_back_bit_for_bit():
+    init = lr.Network.glorot(2, (5,), seed=1)
+    start = lr.gradient_flow(X, Y, LOGISTIC, [0, 50], init=init).networks[0]
+    np.testing.assert_equal(start.parameters, init.parameters)
+
+
+def test_a_thousand_weights_are_allowed():
+    assert lr.gradient_flow(np.ones((1, 1000)), None, LOGISTIC, 0).theta.shape == (1, 1000)
+
+
+def test_a_loss_needs_no_curve():
+    class Exponential(Loss):
+        kind = None
+
+        @classmethod
+        def kernel(cls, losses):
+            return SimpleNamespace(slope=lambda z, positive: -np.exp(-z))
+
+    assert lr.gradient_flow([[1.0]], None, Exponential(), 9).theta[0] == approx(math.log(10))
+
+
+@pytest.mark.parametrize(("r", "T"), [(1e3, 1e-4), (1, 2), (0.01, 0.3)])
+def test_the_rest_on_the_kink_is_where_the_bridged_slopes_balance(r, T):
+    """The bridge reaches 1e-6 of the curve's scale to each side, and is straight."""
+    loss = lr.CrossEntropy(lr.Light(r=r, E=0.89 * r, T=T, N_T=0.1))
+    start = lr.Network([[[1.01 * T]]])
+    pull = 0.5 * float(loss.derivative(0.5 * T, 0))
+    left, right = -0.9 * r, -0.01 * r  # −N'/N on each side of T
+    along = (-pull - left) / (right - left)
+    assert 0 < along < 1
+    flow = lr.gradient_flow([[1.0], [0.5]], [1, 0], loss, 1e3 / r**2, init=start, tolerance=1e-12)
+    assert (flow.theta[0, 0] - T) / (1e-6 * max(1 / r, T)) == approx(2 * along - 1, abs=1e-3)
+
+
+def test_cross_entropy_has_its_kink_at_T_for_the_negative_class_too():
+    loss = lr.CrossEntropy(lr.Light(E=0.9, T=0.3, N_T=0.5))  # the curve peaks at T
+    bridged = _Bridged(loss, np.array([False]))
+    assert bridged.derivative(np.array([0.3]), None) == approx((0.5 - 0.4) / 2, abs=1e-5)
+
+
+@pytest.mark.parametrize("curve", [lr.Light(T=1), lr.Light(E=0.2, T=1, harvest="always")])
+def test_a_smooth_loss_is_not_bridged(curve):
+    loss, z = lr.LogMargin(curve), 1 + np.linspace(-1e-6, 1e-6, 9)
+    assert (_Bridged(loss, np.ones(9, bool)).derivative(z, None) == loss.derivative(z, 1)).all()
+
+
+def test_an_overflow_or_a_stall_prints_no_warning(recwarn):
+    with pytest.raises(lr.InputError, match="could not be followed"):
+        lr.gradient_flow([[1e200]], None, LOGISTIC, 1, init=lr.Network([[[-1e200]], [[1e200]]]))
+    with pytest.raises(lr.InputError, match=r"past t = \d\.\d+e\+\d\d"):
+        lr.gradient_flow([[1.0], [-0.5]], None, LOGISTIC, 1e250)
+    assert not recwarn.list
+
+
+def test_the_bound_on_the_work_grows_by_a_hundred_gradients_a_weight(monkeypatch):
+    counted = Mock(side_effect=gradients)
+    monkeypatch.setattr("light_ref.learning.flow._MAX_GRADIENTS", 5)
+    monkeypatch.setattr("light_ref.learning.flow.gradients", counted)
+    with pytest.raises(lr.InputError, match="could not be followed"):
+        lr.gradient_flow(X, Y, LOGISTIC, 1e250)
+    assert 205 <= counted.call_count <= 207
+
+
+def test_the_solvers_own_failure_is_an_error_that_says_how_far_it_came(monkeypatch, recwarn):
+    def gives_up(*_, **__):
+        warnings.warn("lsoda: Repeated convergence failures", stacklevel=1)
+        warnings.warn("something else", stacklevel=1)
+        return SimpleNamespace(success=False, t=np.log1p([0, 2, 4, 7]))
+
+    monkeypatch.setattr("scipy.integrate.solve_ivp", gives_up)
+    with pytest.raises(lr.InputError, match="past t = 7:"):
+        lr.gradient_flow(X, Y, LOGISTIC, 100)
+    assert [str(warning.message) for warning in recwarn] == ["something else"]

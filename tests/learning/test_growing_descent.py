@@ -117,3 +117,25 @@ def test_the_fewest_rows_from_which_r_can_be_chosen():
 def test_refusals(arguments, message):
     with pytest.raises(lr.InputError, match=message):
         lr.growing_descent(X, Y, **arguments)
+
+
+def test_if_every_candidate_diverges_the_error_has_the_last_step():
+    options = {"nu": 0, "epochs": 20, "shuffle": False, "positive": "no", "eta": 0.002}
+    fit = np.sort(stratified_split(Y == "no")[0])
+    steps = []
+    for rows, r in (fit, 12), (fit, 50), (slice(None), [12, 50]):
+        with pytest.raises(lr.DivergenceError) as error:
+            lr.growing_descent(X[rows], Y[rows], r=r, **options)
+        steps.append(error.value.step)
+    assert steps[2] == max(steps[:2])
+
+
+def test_positive_also_holds_while_r_is_chosen():
+    options = {"epochs": 3, "init": lr.Network([np.ones((3, 1))])}
+    named = lr.growing_descent(X, Y, positive="no", **options)
+    assert named.held_out == lr.growing_descent(X, Y == "no", **options).held_out
+
+
+def test_a_score_that_overflows_is_infinite_and_prints_no_warning():
+    far = {"init": lr.Network([np.full((3, 1), 1e300)]), "epochs": 0}
+    assert lr.growing_descent(1e7 * abs(X), Y, r=[4], **far).held_out == {4: math.inf}

@@ -9,6 +9,7 @@ from scipy.special import expit
 
 import light_ref as lr
 from light_ref import exact
+from light_ref.curves.wide import Wide
 
 Z = np.concatenate([np.linspace(-12, 12, 41), [-np.inf, -1e308, -800, 800, 1e308, np.inf, np.nan]])
 RISING = lr.Light(r=2, E=0.3, T=0.5, N_T=0.2, q=2)
@@ -142,3 +143,28 @@ def test_cross_entropy_takes_any_curve_that_stays_below_1(curve):
 def test_refusals(attempt, message):
     with pytest.raises(lr.InputError, match=message):
         attempt()
+
+
+@pytest.mark.parametrize(
+    "curve",
+    [
+        lr.Light(K=2, N_T=1, E=1.5),
+        lr.Light(K=2, N_T=1.5, E=1.5),
+        lr.Light(r=0.1, K=1.01),
+        lr.Light(r=50, K=1.01),
+    ],
+)
+def test_cross_entropy_refuses_a_curve_that_touches_or_barely_passes_1(curve):
+    with pytest.raises(lr.InputError, match="below 1 everywhere"):
+        lr.CrossEntropy(curve)
+
+
+@pytest.mark.parametrize(
+    "curve", [lr.Light(r=4), lr.Light(r=4, E=8, N_T=0.8), lr.Light(r=8, q=math.inf)]
+)
+@pytest.mark.parametrize("clip", [1e-15, 1e-7])
+def test_a_clip_keeps_the_tails_off_the_slow_path(monkeypatch, curve, clip):
+    monkeypatch.delattr(Wide, "time")
+    loss, z = lr.CrossEntropy(curve, clip), [-1e308, -900, 900, np.inf]
+    np.testing.assert_allclose(loss(z, 1), exact.rounded("loss", loss, z, y=1), rtol=1e-15)
+    assert not loss.derivative(z, 1).any()

@@ -97,3 +97,15 @@ def test_a_solver_that_gives_up_is_a_refusal(monkeypatch):
 def test_refusals(X, y, bias, message):
     with pytest.raises(lr.InputError, match=message):
         lr.max_margin(X, y, bias=bias)
+
+
+def test_one_theta_or_a_table_of_them():
+    best = lr.max_margin(ROWS)
+    assert best.direction_error([0, 3]) == approx(2**0.5)
+    assert best.direction_error([[[7, 0], [0, 3], [-1, 0]]]) == approx(np.array([[0, 2**0.5, 2]]))
+
+
+@pytest.mark.parametrize("length", [1e-140, 1e140])
+def test_the_range_of_lengths_is_open(length):
+    with pytest.raises(lr.InputError, match="scale them"):
+        lr.max_margin([[length]])

@@ -92,3 +92,25 @@ def test_refusals():
         lr.smoothness(lr.Light())
     with pytest.raises(lr.InputError, match="reduction must be one of"):
         lr.safe_step(LOGISTIC, [[1]], reduction="max")
+
+
+@pytest.mark.parametrize("a", [1e-300, 1e-100])
+def test_the_narrow_peak_where_a_gompertz_curve_meets_its_floor(a):
+    def slope(depth):  # P'/P where u = e^(−depth), and depth' = −depth
+        return (1 - a) * depth / (a * mp.expm1(depth) + 1)
+
+    def curvature(x):
+        depth = mp.mpf(x) - math.log(a)
+        return float(depth * mp.diff(slope, depth))
+
+    with mp.workdps(30):
+        found = minimize_scalar(curvature, bounds=(-3, 3), options={"xatol": 1e-9})
+    assert lr.smoothness(growing(a=a, nu=0)) == approx(-found.fun, rel=1e-11)
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_callers_error_settings_do_not_matter():
+    loss = growing(a=0.1)
+    with np.errstate(all="raise"):
+        beta = lr.smoothness(loss)
+    assert beta == lr.smoothness(loss)

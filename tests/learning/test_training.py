@@ -91,6 +91,7 @@ def test_a_run_survives_pickling():
     assert_array_equal(pickle.loads(pickle.dumps(run)).predict(X), run.predict(X))
     assert repr(run.history) == "<History of 2 epochs: loss, accuracy, balanced_accuracy, margins>"
     assert pickle.loads(pickle.dumps(lr.DivergenceError(7))).step == 7
+    assert lr.DivergenceError(7).args == (7,)
 
 
 @settings(max_examples=15)
@@ -223,3 +224,9 @@ def test_the_limits_themselves_are_allowed(monkeypatch):
     monkeypatch.setattr(jobs, "MAX_RESULT_BYTES", jobs.MAX_RESULT_BYTES - 1)
     with pytest.raises(lr.InputError, match="the results would take"):
         lr.train_many(X, Y, [LOGISTIC] * 2, epochs=2, record=["weights"])
+
+
+def test_many_runs_take_positive_and_allow_constant():
+    flat = lr.CrossEntropy(lr.Light.predefined(2, N_T=0.2))
+    (run,) = lr.train_many(X, Y, [flat], epochs=1, positive=False, allow_constant=True)
+    assert run.predict(X).all()  # every row gets the negative class, which is now True

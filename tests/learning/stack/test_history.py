@@ -115,3 +115,24 @@ def test_a_squared_gradient_that_overflows_is_a_divergence(optimizer, hidden):
     options = {"optimizer": optimizer, "hidden": hidden, "epochs": 2}
     runs = lr.train_many([X * 1e160, X], Y, [LOGISTIC] * 2, **options)
     assert [run.diverged for run in runs] == [1, None]
+
+
+@pytest.mark.parametrize(("bad_step", "good_epochs"), [(2, 0), (3, 1), (4, 1), (5, 2)])
+def test_a_short_last_batch_counts_as_a_step_of_its_epoch(bad_step, good_epochs):
+    options = {"hidden": (2,), "optimizer": exploding_at(bad_step), "batch_size": 49, "epochs": 4}
+    (run,) = lr.train_many(X, Y, [LOGISTIC], record=["weights"], **options)
+    assert np.isfinite(run.history.loss).sum() == good_epochs
+    assert np.isnan(run.history.weights[good_epochs].weights[0]).all()
+
+
+def test_the_watch_looks_once_its_trail_is_full_and_only_at_new_steps(monkeypatch):
+    monkeypatch.setattr(watch, "TRAIL", 6)
+    theta = np.zeros((2, 1, 1))
+    watcher, known = watch.Watch(theta), []
+    for count in range(1, 8):
+        theta[1] = np.inf if count >= 5 else 0
+        watcher.note()
+        known.append(watcher.diverged.tolist())
+    assert known == [[0, 0]] * 5 + [[0, 5]] * 2
+    assert watcher.diverged.dtype.kind == "i"
+    assert watcher.all_diverged is False

@@ -165,3 +165,29 @@ def test_orders():
     assert two(False) == (list(range(50)),) * 2
     child = np.random.default_rng(np.random.SeedSequence(0).spawn(1)[0])
     assert first == child.permutation(50).tolist()  # as docs/training.md tells other ports
+
+
+@pytest.mark.parametrize(
+    ("seeds", "fetch", "rows"),
+    [([0, 0, 0], 45, 15), ([0, 0, 0], 44, 10), ([0, 1, 0], 90, 10), ([0, 1, 0], 1, 5)],
+)
+def test_a_fetch_is_the_most_whole_batches_that_fit_or_one(monkeypatch, seeds, fetch, rows):
+    fetched = []
+    monkeypatch.setattr("light_ref.learning.stack.batches.FETCH", fetch)
+    monkeypatch.setattr(
+        training,
+        "train_stack",
+        lambda *given: fetched.append(Batches(*given).fetched_rows) or seeds,
+    )
+    lr.train_many(*DATA[0], LOSSES[:1] * 3, seed=seeds, batch_size=5)
+    assert fetched == [rows]  # a batch has 15 numbers for each run that reads rows of its own
+
+
+def test_two_classes_of_loss_on_one_curve_do_not_share_a_kernel():
+    losses = lr.LogMargin(lr.Light()), lr.Deficit(lr.Light())
+    assert_independent([(DATA[0], loss, (), lr.SGD(), 0, None) for loss in losses], epochs=1)
+
+
+def test_three_sets_of_rows_in_one_stack():
+    runs = [(dataset(seed, 9, 2), LOSSES[0], (), lr.SGD(), 0, None) for seed in range(3)]
+    assert_independent(runs, epochs=1, batch_size=4)

@@ -5,10 +5,11 @@ import pytest
 from numpy.testing import assert_allclose, assert_equal
 
 import light_ref as lr
-from light_ref.learning.stack import batches, stateful
+from light_ref.learning.stack import batches, loop, stateful
 from light_ref.learning.stack.chain import Chain
 from light_ref.learning.stack.deferred import DeferredLayer, patience
 from light_ref.learning.stack.layer import Layer
+from light_ref.learning.stack.rates import Rates
 from light_ref.learning.stack.span import Span, narrowed_widths
 
 SGD = lr.SGD(0.1)
@@ -122,3 +123,30 @@ def test_blocks_do_not_change_a_bit(monkeypatch, block):
     assert_equal(trained(), whole)
     blocks = Chain([lr.Network.glorot(3, (4,))] * 5, lr.Adam()).hidden[0].blocks
     assert len(blocks) == {1: 20, 11: 10, 45: 3}[block]
+
+
+def test_training_takes_the_span(monkeypatch):
+    widths = []
+    monkeypatch.setattr(
+        loop, "Chain", lambda *given: widths.append(given[0][0].widths) or Chain(*given)
+    )
+    lr.train([[0], [1]], [0, 1], lr.LogMargin(lr.Light()), (100,), epochs=1)
+    assert widths == [(1, 3, 1)]
+
+
+def test_a_deferred_layer_writes_its_matrix_once_in_its_patience():
+    chain = Chain([lr.Network.glorot(100, (100,), bias=False)], SGD)
+    (layer,), written = chain.hidden, []
+    for t in range(1, 31):
+        before = layer.matrix.copy()
+        chain.gradient[:] = 1e-3
+        chain.descend(np.array(0.1), t)
+        written += [t] * (not np.array_equal(before, layer.matrix))
+    assert written == [patience(100, 100), 2 * patience(100, 100)]
+
+
+def test_constant_rates_are_worked_out_once_and_equal_ones_are_one_number():
+    rates = Rates([lr.SGD(0.5), lr.SGD(1 / 2.0), lr.SGD(np.float32(0.5))], "mean")
+    eta, factor = rates.at(0, rows=4)
+    assert (eta.tolist(), factor.tolist()) == (0.5, -0.125)
+    assert rates.at(7, rows=4)[1] is factor

@@ -1,0 +1,107 @@
+"""Points at which only one branch of a formula meets the error rule.
+
+Each was found by corrupting a branch or its condition, and searching for where that shows.
+"""
+
+import math
+
+import pytest
+
+import light_ref as lr
+from light_ref.conformance.rule import needed_constant
+
+ALWAYS = {"harvest": "always"}
+initial = lr.Light.from_initial
+
+POINTS = [
+    (
+        lr.Light(r=0.001, E=2, N_T=1, q=0.5),
+        {"gradient.nu": [3.118e-17, 1.89, 1.227, 3.77e-08, 8.104e-05]},
+    ),
+    (
+        initial(N_0=1, r=0.11968241385888023, E=0.0007461046798348638, T=0.1),
+        {
+            "gradient.nu": [0.1236, 0.10000000000000002, 8.821, 20.23, 2.663, 0.10000066795669484],
+            "gradient.r": [-40.65],
+        },
+    ),
+    (
+        lr.Light(
+            r=1,
+            E=8.178238182217952e-07,
+            K=0.6303563698166159,
+            T=4.766634046419167,
+            N_T=0.6303562790860322,
+            q=0.43629609372225603,
+            **ALWAYS,
+        ),
+        {"gradient.nu": [16.09, 4.766634046419166], "gradient.K": [30.34], "gradient.E": [2.898]},
+    ),
+    (
+        lr.Light(r=5.2, E=10.1, T=2.4, N_T=1.7e-11, q=49.5),
+        {"gradient.nu": [5.595129263480539, 3.389, 2.432], "gradient.r": [11.88344409870677]},
+    ),
+    (
+        lr.Light(r=2, E=0.004, N_T=1e-12, q=0.01),
+        {"gradient.nu": [-7.281, 4.771], "gradient.N_T": [10.84]},
+    ),
+    (lr.Light(r=1e-12, E=3, N_T=1), {"gradient.nu": [3.747e-16]}),
+    (lr.Light(r=1, E=3, N_T=0.9, q=0.5, **ALWAYS), {"gradient.nu": [-0.03419], "value": [-0.1537]}),
+    (
+        initial(N_0=1e-09, r=0.6, E=0.3, K=0.7, T=1.5, q=3),
+        {"gradient.nu": [28.12, -1.967], "gradient.E": [16.5]},
+    ),
+    (
+        lr.Definition1(r=2, E=9, K=3, N_T=1e-05, q=math.inf),
+        {"gradient.N_T": [-0.04318, 0.05819], "gradient.nu": [7.051e-11]},
+    ),
+    (
+        lr.Light(r=1, E=0.75, N_T=0.5, **ALWAYS),
+        {"gradient.E": [-1.295, -3.676e-18], "gradient.N_T": [10.38], "gradient.K": [0.3632]},
+    ),
+    (lr.Light(r=0.8, E=19.4, T=0.1, N_T=4e-09, q=0.5, **ALWAYS), {"second_derivative": [-0.2561]}),
+    (lr.Light(r=4, E=4, K=0.8, T=0.1, N_T=0.5), {"gradient.K": [0.07377]}),
+    (
+        lr.Light(
+            r=8.80118927570505, E=1201.379382836035, T=0.1, N_T=1, q=55051640034.236084, **ALWAYS
+        ),
+        {
+            "log_complement": [0.10000000000000002],
+            "gradient.nu": [0.09999999999997095, 0.09999999984542064],
+        },
+    ),
+    (
+        lr.Light(r=0.14, E=0.7, T=0.1, N_T=0.999997, q=0.0144, **ALWAYS),
+        {"value": [-0.01599], "gradient.N_T": [0.07305]},
+    ),
+    (lr.Light(r=1, N_T=1e-05, q=2, **ALWAYS), {"log_complement": [1.956e305]}),
+    (lr.Light(r=1, E=2, N_T=1e-300, q=math.inf), {"gradient.nu": [28.982648509785214]}),
+    (
+        initial(N_0=1e-12, r=1, E=0.5, T=-2, q=math.inf),
+        {"log_complement": [-0.9879], "gradient.N_0": [0.020683158654331315]},
+    ),
+    (initial(N_0=0.5, r=2, E=0.7, T=-2, q=math.inf), {"gradient.K": [0.005045]}),
+    (
+        initial(
+            N_0=0.2033248615584035,
+            r=43.33232167448298,
+            E=0.0027411566061491784,
+            K=0.406649723116807,
+            T=0.35989861498019815,
+            q=math.inf,
+            **ALWAYS,
+        ),
+        {"gradient.K": [0.0004724, 0.1831, 0.02008, 0.3598986149801982], "gradient.nu": [0.3637]},
+    ),
+]
+
+
+@pytest.mark.parametrize(
+    ("curve", "quantity", "t"),
+    [(curve, quantity, t) for curve, points in POINTS for quantity, t in points.items()],
+)
+def test_the_rule_holds_with_a_constant_of_2(curve, quantity, t):
+    name, _, key = quantity.partition(".")
+    method = {"value": "__call__", "gradient": "parameter_gradient"}.get(name, name)
+    got = getattr(curve, method)(t)
+    assert needed_constant(quantity, curve, t, got[key] if key else got).max() <= 2
