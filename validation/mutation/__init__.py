@@ -1,0 +1,1 @@
+"""Mutation testing of the curves, the learning code and the error rule."""
