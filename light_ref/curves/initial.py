@@ -9,11 +9,17 @@ where those times are harvested: the two phases then undo each other, and floats
 """
 
 import decimal
+from dataclasses import replace
 from decimal import Decimal
 from typing import NamedTuple
 
+import numpy as np
+
+from ..arguments import Floats
+from .gradient import Start
 from .piece import Piece
-from .precise import difference, exprel_slope, ln_of_exp_q, ln_q_of_exp, precisely
+from .pieces import Pieces
+from .precise import difference, exprel_slope, ln_of_exp_q, ln_q_of_exp, precisely, to_wide
 
 
 class State(NamedTuple):
@@ -52,6 +58,32 @@ def state_at(free: Piece, T: Decimal, t: Decimal) -> State:
             difference(depth**2 * exprel_slope(nu * depth), by_nu) / u,
         ),
     )
+
+
+@precisely
+def moving_start(free: Piece, pieces: Pieces) -> Start:
+    """How the start of each of a curve's pieces moves with the parameters."""
+    T, zero = pieces.after.start, Decimal(0)
+    unharvested = state_at(replace(free, final_E=zero), zero, zero)
+    states = [
+        unharvested if piece is free else state_at(free, T, piece.start)
+        for piece in pieces.segments[0]
+    ]
+    return Start(
+        [to_wide(row) for row in zip(*(state.log_gradient for state in states), strict=True)],
+        to_wide([state.N * state.log_gradient[4] for state in states]),
+    )
+
+
+@precisely
+def redo_between(gradient: Floats, free: Piece, T: float, t: Floats) -> None:
+    """Overwrite `gradient` at the times between T and 0, except those past a pole."""
+    between = (min(T, 0) < t) & (t < max(T, 0))
+    for index in map(tuple, np.argwhere(between)):
+        times = Decimal(T), Decimal(t[index])
+        if free.nu * room_at(free, *times) > -1:
+            N, log_gradient = state_at(free, *times)
+            gradient[(..., *index)] = [float(N * entry) for entry in log_gradient]
 
 
 def _terms(free: Piece, T: Decimal, t: Decimal) -> tuple[Decimal, Decimal, Decimal, Decimal]:

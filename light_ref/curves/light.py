@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property, partial
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arguments import Floats, choice, real, real_array
@@ -14,7 +13,7 @@ from .curve import Curve
 from .equilibria import Equilibrium, Yield
 from .piece import Piece, room, shape
 from .pieces import Pieces
-from .precise import precisely, to_wide
+from .precise import precisely
 
 LONGEST_GROWTH = 1e12  # of the exponent between t = 0 and T, which a Wide number must hold
 
@@ -153,29 +152,13 @@ class _FromInitial(Light):
         return self.T < 0 or (self.T > 0 and self.harvest == "always")
 
     @cached_property
-    @precisely
     def _start(self) -> gradient.Start:
-        T, zero = Decimal(self.T), Decimal(0)
-        unharvested = initial.state_at(replace(self._free, final_E=zero), zero, zero)
-        states = [
-            unharvested if piece is self._free else initial.state_at(self._free, T, piece.start)
-            for piece in self.pieces.segments[0]
-        ]
-        return gradient.Start(
-            [to_wide(row) for row in zip(*(state.log_gradient for state in states), strict=True)],
-            to_wide([state.N * state.log_gradient[4] for state in states]),
-        )
+        return initial.moving_start(self._free, self.pieces)
 
-    @precisely
     def _gradient(self, t: Floats, start: gradient.Start | None = None) -> Floats:
         result = super()._gradient(t, self._start)
         if self._harvested_at_zero:
-            between = (min(self.T, 0) < t) & (t < max(self.T, 0))
-            for index in map(tuple, np.argwhere(between)):
-                time = Decimal(t[index])
-                if self._free.nu * initial.room_at(self._free, Decimal(self.T), time) > -1:
-                    N, log_gradient = initial.state_at(self._free, Decimal(self.T), time)
-                    result[(..., *index)] = [float(N * entry) for entry in log_gradient]
+            initial.redo_between(result, self._free, self.T, t)
         return result
 
     def __repr__(self) -> str:

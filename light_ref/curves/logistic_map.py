@@ -10,6 +10,7 @@ from .generalized import LARGEST_NU
 from .wide import Number
 
 MAX_K = 10_000
+NEGLIGIBLE_NU = 1e-100  # below it, ν ln u could underflow, and ν changes no digit
 
 
 def invariant_limit(nu: float = 1.0) -> float:
@@ -58,7 +59,7 @@ def logistic_map(u: ArrayLike, r: ArrayLike, nu: float = 1.0, k: int = 1) -> Flo
         raise InputError(
             f"u has shape {x.shape} and r has shape {rates.shape}; they must broadcast"
         ) from None
-    shape = nu if nu > 1e-100 else None  # smaller, ν ln u could underflow, and changes no digit
+    shape = nu if nu > NEGLIGIBLE_NU else None
     with np.errstate(all="ignore"):
         for _ in range(k):
             x = np.minimum(x, 1)  # at the limit of r, the peak may round past 1

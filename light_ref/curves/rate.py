@@ -18,7 +18,7 @@ from ..arguments import Floats, InputError, real_array
 from .curve import Curve
 from .definition1 import Definition1
 from .precise import precisely
-from .wide import _LN2_HEAD, _LN2_TAIL
+from .wide import LN2_HEAD, LN2_TAIL
 
 _LARGEST_CONSTANT = 1e300
 
@@ -43,8 +43,8 @@ class _Time(NamedTuple):
         shift = np.rint(np.log2(mantissa / self.high))
         excess = mantissa * np.exp2(-shift) - self.high  # exact: they are within a factor √2
         doublings = exponent + shift - self.exponent
-        rest = doublings * _LN2_TAIL + np.log1p((excess - self.low) / self.high)
-        return doublings * _LN2_HEAD + rest
+        rest = doublings * LN2_TAIL + np.log1p((excess - self.low) / self.high)
+        return doublings * LN2_HEAD + rest
 
 
 class _Constants(NamedTuple):

@@ -23,7 +23,7 @@ _DEEP = 700.0  # e^(−700) is a normal number, and still on the quick path of N
 _LOG_MAX = math.log(np.finfo(np.float64).max)
 _LOG_MIN = math.log(np.finfo(np.float64).tiny)
 # Cody and Waite's split of ln 2: the head has 32 bits, so its multiples are exact.
-_LN2_HEAD, _LN2_TAIL = 0.6931471803691238, 1.9082149292705877e-10
+LN2_HEAD, LN2_TAIL = 0.6931471803691238, 1.9082149292705877e-10
 
 
 class Wide(NDArrayOperatorsMixin):
@@ -135,7 +135,7 @@ def _extreme(keeps_first: np.ufunc) -> Callable[[Wide, Wide], Wide]:
 def _exp(x: Wide) -> Wide:
     y = np.clip(narrow(x), -REACH, REACH)
     k = np.where((y < _LOG_MIN) | (y > _LOG_MAX), np.rint(y / math.log(2)), 0.0)
-    return Wide(np.exp(y - k * _LN2_HEAD - k * _LN2_TAIL), k.astype(np.int64))
+    return Wide(np.exp(y - k * LN2_HEAD - k * LN2_TAIL), k.astype(np.int64))
 
 
 def _expm1(x: Wide) -> Wide:
@@ -145,7 +145,7 @@ def _expm1(x: Wide) -> Wide:
 
 def _log(x: Wide) -> Wide:
     k = np.where((x.k < -1021) | (x.k > 1024), x.k, 0)
-    return Wide(np.log(_scale(x.m, x.k - k)) + k * _LN2_TAIL + k * _LN2_HEAD)
+    return Wide(np.log(_scale(x.m, x.k - k)) + k * LN2_TAIL + k * LN2_HEAD)
 
 
 def _log1p(x: Wide) -> Wide:

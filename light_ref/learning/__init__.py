@@ -7,6 +7,7 @@ from .growing_loss import GrowingLoss
 from .jobs import MAX_RESULT_BYTES, MAX_RUNS
 from .labels import Labels
 from .loss import Loss
+from .losses import CrossEntropy, Deficit, LogMargin
 from .max_margin import MaxMargin, max_margin
 from .network import MAX_HIDDEN_LAYERS, MAX_WEIGHTS, MAX_WIDTH, Network
 from .optimizer import Optimizer, State
@@ -26,12 +27,15 @@ __all__ = [
     "Adadelta",
     "Adagrad",
     "Adam",
+    "CrossEntropy",
+    "Deficit",
     "DivergenceError",
     "Flow",
     "GrowingLoss",
     "GrowingRun",
     "History",
     "Labels",
+    "LogMargin",
     "Loss",
     "MaxMargin",
     "Network",

@@ -18,8 +18,8 @@ from ..curves import Light
 from .descent import gradients
 from .loss import Bools, Loss
 from .losses import CrossEntropy
-from .max_margin import labelled
 from .network import Network
+from .samples import labelled
 
 LATEST = 1e250  # the slopes, near 1/t, stay normal numbers
 MAX_PARAMETERS = 1000  # a stiff stretch needs their dense Jacobian

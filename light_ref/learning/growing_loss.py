@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 
 from ..arguments import Floats, InputError, real, real_array
 from ..curves.generalized import GeneralizedLogistic
+from ..curves.in_force import per_curve
 from ..curves.logistic_map import checked_folds, per_capita
 from ..curves.point import Point
-from ..curves.stack import Stack, per_curve
+from ..curves.stack import Stack
 from ..curves.wide import Number, select
 from .loss import Bools, Kernel, Loss
 from .optimizer import Schedule

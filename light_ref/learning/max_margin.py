@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..arguments import Floats, InputError, choice, real_array
-from .labels import Labels
-from .samples import Samples, features, labelled_features
+from ..arguments import Floats, InputError, real_array
+from .samples import labelled, with_ones
 
 TOLERANCE = 1e-9  # on the optimality conditions, each relative to its own scale
 
@@ -66,18 +65,6 @@ class MaxMargin:
             )
         with np.errstate(invalid="ignore"):
             return weights / np.hypot.reduce(np.abs(weights), axis=-1, keepdims=True)
-
-
-def labelled(X: ArrayLike, y: ArrayLike | None, positive: Any = None) -> Samples:
-    """X with any two labels, or with y=None for the papers' convention that every label is 1."""
-    matrix = features("X", X)
-    classes = np.ones(len(matrix), bool) if y is None else Labels.of(y, positive).encode(y)
-    return Samples(labelled_features(matrix, classes), classes)
-
-
-def with_ones(X: Floats, bias: bool) -> Floats:
-    """To descent, a bias is the weight of one more feature, which is always 1."""
-    return np.column_stack([X, np.ones(len(X))]) if choice("bias", bias, (True, False)) else X
 
 
 def max_margin(

@@ -1,11 +1,13 @@
 """Checked rows of features, each with its class."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arguments import Floats, InputError, real_array
+from ..arguments import Floats, InputError, choice, real_array
+from .labels import Labels
 from .loss import Bools
 
 
@@ -55,3 +57,15 @@ class Samples:
 
     def __len__(self) -> int:
         return len(self.X)
+
+
+def labelled(X: ArrayLike, y: ArrayLike | None, positive: Any = None) -> Samples:
+    """X with any two labels, or with y=None for the papers' convention that every label is 1."""
+    matrix = features("X", X)
+    classes = np.ones(len(matrix), bool) if y is None else Labels.of(y, positive).encode(y)
+    return Samples(labelled_features(matrix, classes), classes)
+
+
+def with_ones(X: Floats, bias: bool) -> Floats:
+    """To descent, a bias is the weight of one more feature, which is always 1."""
+    return np.column_stack([X, np.ones(len(X))]) if choice("bias", bias, (True, False)) else X

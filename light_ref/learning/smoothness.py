@@ -7,13 +7,13 @@ from numpy.typing import ArrayLike
 
 from ..arguments import InputError, choice
 from ..curves import Definition1
-from ..curves.logistic_map import per_capita
+from ..curves.logistic_map import NEGLIGIBLE_NU, per_capita
 from ..curves.wide import Number
 from .descent import REDUCTIONS
 from .growing_loss import GrowingLoss
 from .loss import Loss
 from .losses import CrossEntropy, Deficit, LogMargin
-from .max_margin import labelled, with_ones
+from .samples import labelled, with_ones
 
 
 class NotSmoothError(InputError):
@@ -96,7 +96,7 @@ def _of_unit_curve(nu: float) -> float:
     roots = total / (2 * (1 + 2 * nu)), 2 / ((1 + nu) * total)
     # At the larger root 1 − νw cancels for a large ν, where the smaller root wins by far.
     return max(
-        math.exp(math.log1p(-nu * w) / nu if nu > 1e-100 else -w) * w * abs((1 + nu) * w - 1)
+        math.exp(math.log1p(-nu * w) / nu if nu > NEGLIGIBLE_NU else -w) * w * abs((1 + nu) * w - 1)
         for w in roots
     )
 
@@ -107,7 +107,7 @@ def _of_log_affine(nu: float, at_zero: float, at_one: float) -> float:
 
     def curvature(log_depth: Number) -> Number:
         depth = np.exp(log_depth)  # −ln u
-        u, w = np.exp(-depth), per_capita(depth, 1, nu if nu > 1e-100 else None)
+        u, w = np.exp(-depth), per_capita(depth, 1, nu if nu > NEGLIGIBLE_NU else None)
         slope = (at_one - at_zero) * u * w / (at_one * u - at_zero * np.expm1(-depth))  # P'/P
         return slope * ((1 + nu) * w - 1 - slope)
 
