@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arguments import InputError
@@ -108,6 +109,7 @@ def train_many(
 def _train(runs: Sequence[dict[str, Any]], settings: Settings, **shared: Any) -> list[Run]:
     jobs = checked_jobs(runs, settings, **shared)
     results: dict[Job, Run] = {}
-    for stack in stacks(jobs, settings):
-        results.update(zip(stack, train_stack(stack, settings), strict=True))
+    with np.errstate(all="ignore"):  # a run may overflow; the stack's watch reports it
+        for stack in stacks(jobs, settings):
+            results.update(zip(stack, train_stack(stack, settings), strict=True))
     return [results[job] for job in jobs]

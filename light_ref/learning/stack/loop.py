@@ -17,9 +17,8 @@ from .span import Span
 from .watch import Watch
 
 
-@np.errstate(all="ignore")  # a run may overflow; the watch reports it
 def train_stack(jobs: Sequence[Job], settings: Settings) -> list[Run]:
-    """Train jobs that `grouping.stacks` has put together."""
+    """Train jobs that `grouping.stacks` has put together. The caller silences NumPy's flags."""
     # Freeing one large block makes glibc keep freed memory (mallopt(3), M_MMAP_THRESHOLD).
     # Otherwise it maps each step's temporaries afresh, which can take 40% of the time.
     np.empty(2**21)
