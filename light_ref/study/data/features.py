@@ -46,7 +46,7 @@ def features(
         if not chosen and column not in categorical and is_named_as_id(sheet, column)
     }
     readings = {
-        column: numerals.readings(sheet.packed[column], decimals)
+        column: sheet.readings(column, decimals)
         for column in columns
         if column not in categorical and column not in left_out
     }

@@ -5,7 +5,6 @@ import re
 import numpy as np
 
 from ...arguments import Floats
-from .numerals import DECIMALS, readings
 from .sheet import Sheet
 
 _NAME = re.compile(
@@ -19,8 +18,9 @@ def is_named_as_id(sheet: Sheet, column: int) -> bool:
     """By its name, unless it holds fractions, as a price "index" or a pipe's "ID" does."""
     if not _NAME.fullmatch(sheet.names[column][-100:]):
         return False
-    found = readings(sheet.packed[column], DECIMALS).values()
-    return not found or any(len(_whole_numbers(x)) or np.isnan(x).all() for x in found)
+    found = sheet.readings(column)
+    likely = [found[sheet.usual_decimal]] if sheet.usual_decimal in found else found.values()
+    return not likely or any(len(_whole_numbers(x)) or np.isnan(x).all() for x in likely)
 
 
 def is_id(sheet: Sheet, column: int, x: Floats) -> bool:

@@ -76,7 +76,8 @@ def labelled_rows(sheet: Sheet, column: int, drop: bool) -> None:
         f"first on line {sheet.lines[first]}"
     )
     sheet.lines = list(compress(sheet.lines, keep))
-    sheet.packed = ["\0".join(compress(packed.split("\0"), keep)) for packed in sheet.packed]
+    for other in range(len(sheet.names)):
+        sheet.rewrite(other, compress(sheet.cells(other), keep))
 
 
 def classes(sheet: Sheet, column: int) -> tuple[tuple[str, ...], Indices, str]:
@@ -105,7 +106,7 @@ def giveaways(X: Floats, y: Indices, names: Sequence[str]) -> list[str]:
     return [
         f"the feature {shown(names[j])} repeats the label, so the scores mean nothing; "
         "pass its column to --ignore"
-        for j in np.flatnonzero(likely)
+        for j in map(int, np.flatnonzero(likely))
         if np.array_equal(X[:, j], copy[y, j])
     ]
 
@@ -115,6 +116,8 @@ def _two_valued(sheet: Sheet, columns: range) -> list[int]:
 
 
 def _has_two_values(sheet: Sheet, column: int) -> bool:
+    if column in sheet.numbers:
+        return False
     keys = set()
     for cell in set(sheet.cells(column)):
         if folded(cell) not in MISSING:

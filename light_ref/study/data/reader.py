@@ -117,4 +117,4 @@ def _blank(sheet: Sheet, marks: Sequence[str]) -> None:
     for column in range(len(sheet.names) if keys else 0):
         cells = sheet.cells(column)
         gaps = {cell: "" for cell in set(cells) if label_key(cell) in keys}
-        sheet.packed[column] = "\0".join(map(gaps.get, cells, cells))
+        sheet.rewrite(column, map(gaps.get, cells, cells))

@@ -1,16 +1,29 @@
 """A table of text held by column: what CSV and ARFF files have in common."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from ...arguments import InputError
+from ...arguments import Floats, InputError
 from ...delimited import Row, shown
 from .dataset import listed
+from .numerals import DECIMALS, readings
 from .words import folded
 
 MAX_COLUMNS = 100_000
 _BLOCK_CELLS = 4000  # small enough to stay in cache while it is transposed
+
+
+class Deferred(dict[int, str]):
+    """Packed columns of which some are cut from the file only if their text is asked for."""
+
+    def __init__(self, known: dict[int, str], cut: Callable[[], dict[int, str]]) -> None:
+        super().__init__(known)
+        self.cut = cut
+
+    def __missing__(self, column: int) -> str:
+        self.update(self.cut() | self)
+        return self[column]
 
 
 @dataclass
@@ -19,7 +32,9 @@ class Sheet:
     names: tuple[str, ...]
     lines: list[int]
     # A column is one string, its cells joined by NUL: a tenth of the memory of a list of them.
-    packed: list[str]
+    packed: dict[int, str]
+    # Columns already read under a decimal point. Each has more than two values.
+    numbers: dict[int, Floats] = field(default_factory=dict)
     named: bool = True
     nominal: frozenset[int] = frozenset()  # columns declared to hold categories
     usual_decimal: str | None = "point"  # how to read 1.234 when nothing else tells
@@ -27,6 +42,16 @@ class Sheet:
 
     def cells(self, column: int) -> list[str]:
         return self.packed[column].split("\0")
+
+    def rewrite(self, column: int, cells: Iterable[str]) -> None:
+        self.packed[column] = "\0".join(cells)
+        self.numbers.pop(column, None)
+
+    def readings(self, column: int, decimals: Sequence[str] = DECIMALS) -> dict[str, Floats]:
+        """The column's numbers under each decimal mark that it may have."""
+        if column in self.numbers and "point" in decimals:
+            return {"point": self.numbers[column].copy()}
+        return readings(self.packed[column], decimals)
 
     def title(self, column: int) -> str:
         """A column as messages call it."""
@@ -74,7 +99,7 @@ def _matches(keys: Sequence[str], key: str) -> list[int]:
     return [index for index, other in enumerate(keys) if other == key]
 
 
-def pack(name: str, rows: Iterable[Row], width: int) -> tuple[list[int], list[str]]:
+def pack(name: str, rows: Iterable[Row], width: int) -> tuple[list[int], dict[int, str]]:
     """The rows' line numbers and their packed columns. Every row must be `width` cells wide."""
     if width > MAX_COLUMNS:
         raise InputError(f"{name} has {width:,} columns, over the limit of {MAX_COLUMNS:,}")
@@ -88,7 +113,7 @@ def pack(name: str, rows: Iterable[Row], width: int) -> tuple[list[int], list[st
             piece.append("\0".join(column))
     if not lines:
         raise InputError(f"{name} has no rows of data")
-    return lines, ["\0".join(piece) for piece in pieces]
+    return lines, dict(enumerate(map("\0".join, pieces)))
 
 
 def _fit(name: str, row: Row, width: int) -> list[str]:

@@ -5,14 +5,16 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
 
 from ... import delimited
 from ...arguments import InputError
 from ...delimited import Row, shown
+from . import plain
 from .dataset import numbered
 from .numerals import GAPS, is_amount
-from .sheet import Sheet, pack
+from .sheet import Deferred, Sheet, pack
 from .words import folded
 
 _SAMPLE_CELLS = 20_000
@@ -46,9 +48,14 @@ def read_sheet(
         if not header and title and title[-1].cells[0] == "#" and len(title[-1].cells) == width + 1:
             below, header = [first, *below], True
             first = Row(title[-1].line, title.pop().cells[1:])
-    lines, packed = pack(name, chain([] if header else [first], below, rows), width)
+    sample = below if header else [first, *below]
+    cut = partial(pack, name, chain(sample, rows), width)
     names = _names(first.cells[:width]) if header else numbered(width)
-    sheet = Sheet(name, names, lines, packed, named=header)
+    if found := plain.read_columns(table, sample[0].line, pack(name, sample, width)[1]):
+        lines, texts, numbers = found
+        sheet = Sheet(name, names, lines, Deferred(texts, lambda: cut()[1]), numbers, named=header)
+    else:
+        sheet = Sheet(name, names, *cut(), named=header)
     if table.separator in ";\t":  # usual in the countries where 1.234 is over a thousand
         sheet.usual_decimal = None
     sheet.notes += [
@@ -107,8 +114,8 @@ def _is_header(name: str, first: Row, below: list[Row], width: int) -> bool:
 
 
 def _refuse_summary(sheet: Sheet) -> None:
-    for column, packed in enumerate(sheet.packed[:2]):
-        above, _, last = packed.rpartition("\0")
+    for column in sorted({0, 1} & set(sheet.packed)):
+        above, _, last = sheet.packed[column].rpartition("\0")
         if _SUMMARY.fullmatch(folded(last)) and folded(last) not in above.casefold():
             raise sheet.refusal(-1, column, "starts a row of totals; delete that line")
 
@@ -116,6 +123,8 @@ def _refuse_summary(sheet: Sheet) -> None:
 def _without_trailing_blanks(sheet: Sheet) -> Sheet:
     """Drop the unnamed, empty columns that a separator at the end of each row makes."""
     width, blank = len(sheet.names), numbered(len(sheet.names))
-    while sheet.names[width - 1] == blank[width - 1] and not sheet.packed[width - 1].strip("\0 "):
+    while sheet.names[width - 1] == blank[width - 1] and width - 1 not in sheet.numbers:
+        if sheet.packed[width - 1].strip("\0 "):
+            break
         width -= 1
-    return replace(sheet, names=sheet.names[:width], packed=sheet.packed[:width])
+    return replace(sheet, names=sheet.names[:width])
