@@ -7,8 +7,8 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 import light_ref as lr
-from light_ref.claims import theorem_setting as setting
-from light_ref.claims.theorem_setting import CURVES, ROWS, approach, descend, flow, step_for
+from light_ref.claims.paper_a.theorem import setting
+from light_ref.claims.paper_a.theorem.setting import CURVES, ROWS, approach, descend, flow, step_for
 
 FIGURE = Path(__file__).resolve().parents[1] / "docs" / "figures" / "margin-convergence.png"
 EPOCHS = 10_000

@@ -4,11 +4,12 @@ import difflib
 from collections.abc import Iterable
 
 from ..arguments import InputError, integer
-from . import model, theorem_assumptions, theorem_convergence, theorem_speed
+from . import model
 from .claim import Claim
 from .library import functions, harvest, losses
 from .library import growing as library_growing
 from .paper_a import appendix, definition, descent, experiments, harvesting, rate, shape, tables
+from .paper_a.theorem import assumptions, convergence, speed
 from .paper_b import generalized, growing, logistic_map, problem
 from .report import Report
 
@@ -17,7 +18,7 @@ GROUPS = "A", "B", "model", "exact", "float64"
 
 _CHAPTERS = (
     *(descent, harvesting, shape, definition, appendix),
-    *(theorem_assumptions, theorem_convergence, theorem_speed, rate, experiments, tables),
+    *(assumptions, convergence, speed, rate, experiments, tables),
     *(problem, generalized, logistic_map, growing),
     *(model, functions, harvest, losses, library_growing),
 )

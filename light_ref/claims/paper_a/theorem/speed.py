@@ -5,14 +5,14 @@ import math
 import numpy as np
 from mpmath import mp, mpf
 
-from .. import exact
-from ..curves import Definition1, Light
-from ..learning import SGD, Network, train
-from ..learning.losses import LogMargin
-from .claim import Cases, claim
-from .evidence import Number, corrected, equal, less
-from .theorem_convergence import FLOW, SLOPE
-from .theorem_setting import CURVES, LATE, LOGISTIC, X, Y, approach, flow, tail_rate, time_factor
+from .... import exact
+from ....curves import Definition1, Light
+from ....learning import SGD, Network, train
+from ....learning.losses import LogMargin
+from ...claim import Cases, claim
+from ...evidence import Number, corrected, equal, less
+from .convergence import FLOW, SLOPE
+from .setting import CURVES, LATE, LOGISTIC, X, Y, approach, flow, tail_rate, time_factor
 
 _REMOTE = 1000  # the power of ten at which g(t) has settled to any number of digits asked for
 

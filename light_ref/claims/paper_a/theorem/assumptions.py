@@ -8,14 +8,14 @@ from itertools import combinations
 import numpy as np
 from mpmath import mp, mpf
 
-from .. import exact, printed
-from ..arguments import InputError
-from ..curves import Definition1, Light
-from ..learning import SGD, Network, max_margin, safe_step, smoothness, step
-from ..learning.losses import Deficit, LogMargin
-from .claim import Cases, claim
-from .evidence import Number, at_most, corrected, equal, less, under_condition
-from .theorem_setting import CURVES, LOGISTIC, ROWS
+from .... import exact, printed
+from ....arguments import InputError
+from ....curves import Definition1, Light
+from ....learning import SGD, Network, max_margin, safe_step, smoothness, step
+from ....learning.losses import Deficit, LogMargin
+from ...claim import Cases, claim
+from ...evidence import Number, at_most, corrected, equal, less, under_condition
+from .setting import CURVES, LOGISTIC, ROWS
 
 _SAMPLES = 100
 

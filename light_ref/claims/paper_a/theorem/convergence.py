@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from ..curves import Definition1, Light
-from ..learning import SGD, Network, gradient_flow, max_margin, train
-from ..learning.losses import CrossEntropy, Deficit, LogMargin
-from ..printed import Eq11Loss
-from .claim import Cases, claim
-from .evidence import Evidence, corrected, equal, less, under_condition
-from .theorem_setting import (
+from ....curves import Definition1, Light
+from ....learning import SGD, Network, gradient_flow, max_margin, train
+from ....learning.losses import CrossEntropy, Deficit, LogMargin
+from ....printed import Eq11Loss
+from ...claim import Cases, claim
+from ...evidence import Evidence, corrected, equal, less, under_condition
+from .setting import (
     CURVES,
     LATE,
     LOGISTIC,

@@ -7,10 +7,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..arguments import Floats
-from ..curves import Definition1, Light, convergence_rate
-from ..learning import SGD, Loss, Network, Run, gradient_flow, max_margin, train_many
-from ..learning.losses import LogMargin
+from ....arguments import Floats
+from ....curves import Definition1, Light, convergence_rate
+from ....learning import SGD, Loss, Network, Run, gradient_flow, max_margin, train_many
+from ....learning.losses import LogMargin
 
 # The y_i x_i, all shorter than 1 as §4.2 assumes. Before the rotation, which only keeps θ̂ off
 # the axes, θ̂ = (2, 0) = 1·(first row) + 3·(second row), so d = 1/2 can be read off by hand.
