@@ -38,11 +38,10 @@ def assert_close(
     >>> assert_close(1 / (1 + np.exp(-t)), "value", lr.Light(), t)
     """
     __tracebackhide__ = True
-    choice("function", function, FUNCTIONS)
-    if not isinstance(curve, Light):
+    if function not in FUNCTIONS or not isinstance(curve, Light):
         raise InputError(
-            f"curve must be a Light, not {curve!r}. Name a loss by its function, as "
-            '"cross_entropy"; conformance.needed_constant measures any other quantity'
+            f"function must be one of {', '.join(FUNCTIONS)} and curve must be a Light, not "
+            f"{function!r} and {curve!r}. conformance.needed_constant measures any other quantity"
         )
     entries = _entries(function, got, curve)
     declaration = Declaration(
@@ -61,6 +60,10 @@ def assert_close(
             raise AssertionError(f"got has shape {entry.shape}, not {arguments[0].shape}")
     if arguments[0].size:
         parameters = {name: float(rounded(x)) for name, x in curve.parameters.items()}
+        try:
+            curve.replace(**parameters)
+        except InputError as error:
+            raise InputError(f"once the curve is rounded to {declaration.dtype}, {error}") from None
         case = Case(function, parameters, *(rounded(x).ravel() for x in arguments))
         flat = {key: entry.astype(float).ravel() for key, entry in entries.items()}
         report = judge(declaration, [(case, flat.get(function, flat))])

@@ -59,6 +59,7 @@ def test_assert_close_applies_what_is_declared():
         ((SIGMOID, "slope", lr.Light(), T), "function must be"),
         (({}, "parameter_gradient", lr.Light(), T), "is a dict"),
         (({"q": SIGMOID}, "parameter_gradient", lr.Light(), T), "key of the gradient"),
+        ((SIGMOID, "value", lr.Light(K=1e-50, N_T=1e-51), T), "rounded to float32, K"),
         (([1], "value", lr.Light(), [50]), "name the dtype"),
     ],
 )
