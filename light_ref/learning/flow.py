@@ -5,9 +5,10 @@ dθ/ds = −(1 + t) ∇L, which moves at a steady pace, and t = 1e100 is only s 
 """
 
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
+from threading import RLock
 from typing import Any
 
 import numpy as np
@@ -18,12 +19,13 @@ from ..curves import Light
 from .descent import gradients
 from .loss import Bools, Loss
 from .losses import CrossEntropy
-from .network import Network
+from .network import Network, flatten, unflatten
 from .samples import labelled
 
 LATEST = 1e250  # the slopes, near 1/t, stay normal numbers
 MAX_PARAMETERS = 1000  # a stiff stretch needs their dense Jacobian
 _MAX_GRADIENTS = 50_000
+_LSODA = RLock()  # in older SciPy it keeps its state in globals, and refuses a second thread
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,22 +98,17 @@ def gradient_flow(
     _check_problem(loss, start)
     tolerance = real("tolerance", tolerance, at_least=1e-13, at_most=1e-2)
     bridged: Any = _Bridged(loss, samples.positive)
-    shapes = [array.shape for array in start.parameters]
-    ends, calls = np.cumsum([array.size for array in start.parameters])[:-1], count()
-
-    def network(state: Floats) -> Network:
-        arrays = list(map(np.reshape, np.split(state, ends), shapes))
-        return Network.from_parameters(arrays, bias=start.biases is not None)
+    network, calls = partial(unflatten, like=start), count()
 
     def velocity(s: float, state: Floats) -> Floats:
         slopes = gradients(network(state), samples.X, samples.positive, bridged, "sum")
-        result = -np.exp(s) * _flat(slopes)
+        result = -np.exp(s) * flatten(slopes)
         if next(calls) > _MAX_GRADIENTS + 100 * len(state) or not np.isfinite(result).all():
             raise _stalled(s)
         return result
 
-    s, state = np.log1p(times), _flat(start.parameters)
-    with np.errstate(all="ignore"), warnings.catch_warnings():
+    s, state = np.log1p(times), flatten(start.parameters)
+    with _LSODA, np.errstate(all="ignore"), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "lsoda")  # the error below says it better
         solution = solve_ivp(
             velocity, (0, s[-1]), state, "LSODA", dense_output=True, rtol=tolerance, atol=tolerance
@@ -120,10 +117,6 @@ def gradient_flow(
         raise _stalled(solution.t[-1])
     states = [solution.sol(x) if x else state for x in s]
     return Flow(times.copy(), tuple(map(network, states)))
-
-
-def _flat(arrays: Sequence[Floats]) -> Floats:
-    return np.concatenate([array.ravel() for array in arrays])
 
 
 def _checked_times(t: ArrayLike) -> Floats:

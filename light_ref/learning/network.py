@@ -3,9 +3,10 @@
 import math
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ..arguments import Floats, InputError, choice, integer, real_array
 from .samples import features
@@ -103,6 +104,18 @@ def layer_widths(n: int, hidden: Sequence[int]) -> tuple[int, ...]:
 def parameter_count(widths: Sequence[int]) -> int:
     """How many weights and biases a network of these widths has."""
     return sum((d_in + 1) * d_out for d_in, d_out in pairwise(widths))
+
+
+def flatten(arrays: Iterable[NDArray[Any]]) -> NDArray[Any]:
+    """The entries of all the arrays, such as a network's `parameters`, in one vector."""
+    return np.concatenate([array.ravel() for array in arrays])
+
+
+def unflatten(flat: NDArray[Any], like: Network) -> Network:
+    """The network of `like`'s shape whose parameters flatten to `flat`."""
+    parts = np.split(flat, np.cumsum([array.size for array in like.parameters])[:-1])
+    arrays = [part.reshape(x.shape) for part, x in zip(parts, like.parameters, strict=True)]
+    return Network.from_parameters(arrays, bias=like.biases is not None)
 
 
 def _copies(name: str, arrays: Iterable[ArrayLike]) -> list[Floats]:

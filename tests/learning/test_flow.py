@@ -1,5 +1,6 @@
 import math
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 from unittest.mock import Mock
 
@@ -25,6 +26,14 @@ def test_one_point_has_a_closed_form():
     assert flow.t.tolist() == t.tolist()
     assert flow.t is not t
     assert lr.gradient_flow([[1.0]], None, LOGISTIC, 0).theta.tolist() == [[0]]
+
+
+def test_threads_can_each_follow_a_flow():
+    def theta(_):
+        return lr.gradient_flow(X, Y, LOGISTIC, [1e20]).theta.tolist()
+
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(theta, range(2))) == [theta(0)] * 2
 
 
 def test_the_tolerance_sets_the_error():
