@@ -112,7 +112,7 @@ class Light(Curve):
             gradient.light,
             T=self.T,
             always=self.harvest == "always",
-            settles=self.E > 0 and self.pieces.after.a > 0,
+            settles=self.pieces.settles,
             start=start,
         )
         return self._stack(formula, t)

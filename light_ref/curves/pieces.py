@@ -46,6 +46,11 @@ class Pieces:
             critical=self.after.a == 0,
         )
 
+    @property
+    def settles(self) -> bool:
+        """Whether there is a harvest, and it leaves an equilibrium N* > 0."""
+        return self.after.E > 0 and self.after.a > 0
+
     def kind(self) -> tuple[object, ...]:
         """Curves of one kind can be stacked: the terms left out here only ever add zero."""
         return self.form._replace(harvested=False, critical=False)

@@ -244,6 +244,9 @@ class Adadelta(_MeanSquare):
         return -eta * delta
 
 
+BY_NAME = {rule.__name__.lower(): rule for rule in (SGD, Adam, Adagrad, Adadelta, RMSprop)}
+
+
 def _average(mean: Floats, decay: float, sample: Floats) -> None:
     mean *= decay
     mean += (1 - decay) * sample
