@@ -258,7 +258,7 @@ def test_gompertz_far_out_where_an_mpf_still_can():
 def test_clip_edges_count_as_inside():
     for N_T, outward in ((0.25, -5e-324), (0.75, 5e-324)):
         loss = lr.CrossEntropy(lr.Light(N_T=N_T), clip=0.25)
-        slopes = exact.rounded("loss_derivative", loss, [0, outward], y=[[1], [0]])
+        slopes = exact.rounded("loss_derivative", loss, [[0, outward]], y=[[1], [0]])
         assert slopes.tolist() == [[N_T - 1, 0], [N_T, 0]]
     clipped = lr.CrossEntropy(G(), clip=1e-7)
     losses = exact.rounded("loss", clipped, [-1e308, 1e308], y=[[1], [0]])
