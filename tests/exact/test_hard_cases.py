@@ -261,7 +261,7 @@ def test_clip_edges_count_as_inside():
         slopes = exact.rounded("loss_derivative", loss, [[0, outward]], y=[[1], [0]])
         assert slopes.tolist() == [[N_T - 1, 0], [N_T, 0]]
     clipped = lr.CrossEntropy(G(), clip=1e-7)
-    losses = exact.rounded("loss", clipped, [-1e308, 1e308], y=[[1], [0]])
+    losses = exact.rounded("loss", clipped, [[-1e308, 1e308]], y=[[1], [0]])
     high, low = -math.log(1e-7), -math.log1p(-1e-7)
     np.testing.assert_allclose(losses, [[high, low], [low, high]], rtol=3e-16)
 
