@@ -1,7 +1,7 @@
 """The reference implementation of the LIGHT neuron and of growing descent."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .arguments import InputError
 from .curves import (
@@ -37,6 +37,10 @@ from .learning import (
 )
 from .learning.losses import CrossEntropy, Deficit, LogMargin
 
+if TYPE_CHECKING:  # so that editors and type checkers see what loads on first use
+    from . import claims, conformance, exact, printed, study, testing  # noqa: F401
+    from .conformance import check  # noqa: F401
+
 __version__ = "0.1.0"
 
 # These load on first use, so that `import light_ref` needs NumPy alone.
@@ -49,6 +53,10 @@ def __getattr__(name: str) -> Any:
     if name == "check":
         return import_module(".conformance", __name__).check
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*__all__, *_LAZY_MODULES, "check", "curves", "learning", "__version__"])
 
 
 __all__ = [

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+import light_ref
+
 ROOT = Path(__file__).resolve().parents[1]
 LAYERS = [
     *("arguments", "extras", "files", "delimited"),
@@ -56,8 +58,8 @@ def test_importing_the_package_loads_numpy_alone():
     assert not {"mpmath", "scipy", "matplotlib", "pytest", "hypothesis", "sklearn"} & set(loaded)
 
 
-def test_an_unknown_name_is_an_attribute_error():
-    import light_ref
-
+def test_every_listed_name_loads_and_no_other():
+    assert {"check", "exact", "Light"} <= set(dir(light_ref))
+    assert all(hasattr(light_ref, name) for name in dir(light_ref))
     with pytest.raises(AttributeError, match="no attribute 'Lite'"):
         _ = light_ref.Lite
