@@ -3,6 +3,7 @@
 import argparse
 import itertools
 import json
+import re
 import sys
 from collections.abc import Iterator
 from concurrent.futures import Executor
@@ -13,6 +14,7 @@ from typing import Any
 
 from .. import study
 from ..arguments import InputError
+from ..delimited import shown
 from ..extras import require
 from ..study.methods import METHODS, READINGS
 from ..study.plans import on_data
@@ -35,7 +37,7 @@ _NAMED = ("blobs", *study.data.DATASETS)
 
 # Each takes several values, and every combination is run.
 _GRID: dict[str, dict[str, Any]] = {
-    "layers": {"type": int, "metavar": "L", "help": "hidden layers"},
+    "layers": {"type": int, "metavar": "L", "help": "how many hidden layers"},
     "width": {"type": int, "metavar": "D", "help": "neurons in each, the paper's d_l"},
     "m": {"type": int, "help": "rows of synthetic data, or training rows drawn from a dataset"},
     "n": {"type": int, "help": "features of synthetic data"},
@@ -52,6 +54,7 @@ _SINGLE: dict[str, dict[str, Any]] = {
     "select": {"choices": ("accuracy", "loss"), "help": "what a search compares"},
     "positive": {"metavar": "CLASS", "help": "the class to tell from the rest"},
 }
+_FIELD = rf"^({'|'.join([*_GRID, *_SINGLE])})(?= must| does)"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -65,7 +68,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--out", default="light-study", help="the folder for results (default: %(default)s)")
     add("--folder", help="where the named datasets are (default: download them from OpenML)")
-    add("--target", type=float, help="the balanced accuracy to time, such as 0.95")
+    add("--target", type=_target, help="the balanced accuracy to time, such as 0.95")
     add("--json", action="store_true", help="print JSON in place of the tables")
     add("--no-report", action="store_true", help="skip report.md and its figures")
     add("--quiet", action="store_true", help="show no progress bar")
@@ -85,13 +88,20 @@ def run(arguments: argparse.Namespace) -> int:
     target = checked_target(arguments.target)
     if not arguments.no_report:
         require("matplotlib", "study")  # now, not after the work
-    settings = _settings(arguments)
+    try:
+        settings = _settings(arguments)
+    except InputError as error:  # the library names fields, and the user typed options
+        raise InputError(
+            re.sub(_FIELD, lambda m: f"--{m[0].replace('_', '-')}", str(error))
+        ) from None
     files = [what for what in arguments.what if what not in study.PLANS and what not in _NAMED]
     if (options := table_options(arguments)) and not files:
         raise InputError(f"--{next(iter(options)).replace('_', '-')} applies only to a file")
     datasets = {path: study.data.read(path, **options) for path in files}
     for path, dataset in datasets.items():
-        for note in dataset.notes:
+        two = dataset.binary(arguments.positive)
+        label = f"the label is {shown(two.label_name)}, and {shown(two.classes[1])} is positive"
+        for note in (f"{len(two.y):,} rows of {two.X.shape[1]:,} features; {label}", *two.notes):
             print(f"{path}: {note}", file=sys.stderr)
     with _cluster(arguments.scheduler) as executor:
         results = study.run(
@@ -113,6 +123,14 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _target(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        advice = "give an accuracy, such as 0.95; the label's column is --label"
+        raise argparse.ArgumentTypeError(advice) from None
+
+
 def _settings(arguments: argparse.Namespace) -> list[study.Setting]:
     given = {name: value for name, value in vars(arguments).items() if value is not None}
     single = {name: given[name] for name in _SINGLE if name in given}
@@ -126,7 +144,7 @@ def _settings(arguments: argparse.Namespace) -> list[study.Setting]:
 def _named(what: str) -> list[study.Setting]:
     if what in study.PLANS:
         return study.plan(what)
-    if what not in _NAMED and not Path(what).exists():
+    if what not in (*_NAMED, "-") and not Path(what).exists():  # the reader explains "-"
         raise InputError(
             f"{what!r} is not a file, an experiment ({', '.join(study.PLANS)}) "
             f"or the name of data ({', '.join(_NAMED)})"

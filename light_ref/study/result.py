@@ -2,8 +2,6 @@
 
 import json
 import os
-import zipfile
-import zlib
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -13,6 +11,7 @@ import numpy as np
 from ..arguments import Floats, InputError
 from ..files import replacing
 from ..learning.loss import Bools
+from .data.npz import DAMAGE
 from .setting import Setting
 
 FORMAT = "light_ref study"
@@ -91,7 +90,7 @@ def read(path: Path) -> Result:
             if (header["format"], header["version"]) == (FORMAT, FORMAT_VERSION):
                 arrays = {name: archive[name] for name in ARRAYS}
                 return Result(Setting(**header["setting"]), header["provenance"], **arrays)
-        except _DAMAGE as error:
+        except (*DAMAGE, KeyError) as error:
             raise InputError(
                 f"{path} is damaged, or is not a study's result ({error}); "
                 "move it away, and the study will compute it again"
@@ -100,16 +99,3 @@ def read(path: Path) -> Result:
         f"{path} is in format {header['format']!r}, version {header['version']!r}, and this "
         f"light_ref reads {FORMAT!r}, version {FORMAT_VERSION}; upgrade light_ref"
     )
-
-
-# What zipfile, zlib, NumPy and json raise on corrupt bytes; a bad offset makes a seek fail.
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    KeyError,
-    OSError,
-    RuntimeError,
-    TypeError,
-    ValueError,
-)

@@ -11,6 +11,7 @@ from .methods import CONTROL
 from .result import Result
 
 LEVEL = 0.95
+ROUNDING = 1e-12  # accuracies this close are the same fraction
 NEAR = 0.01  # the default target is this far below the first method's final score
 
 
@@ -19,6 +20,11 @@ class Interval(NamedTuple):
 
     mean: float
     half_width: float
+
+    @property
+    def sign(self) -> int:
+        """1 or -1 if the whole interval lies on that side of 0, and otherwise 0."""
+        return int(np.sign(self.mean)) if abs(self.mean) > self.half_width + ROUNDING else 0
 
 
 @dataclass(frozen=True)
@@ -55,9 +61,9 @@ def reference(result: Result) -> str:
     return CONTROL if CONTROL in result.setting.methods else result.setting.methods[0]
 
 
-def gain(result: Result, method: str, over: str) -> Interval:
+def gain(result: Result, method: str, over: str, balanced: bool = False) -> Interval:
     """The difference in final accuracy between runs that share their rows and initial weights."""
-    final = result.accuracy[..., -1]
+    final = (result.balanced_accuracy if balanced else result.accuracy)[..., -1]
     return interval(final[result.row(method)] - final[result.row(over)])
 
 
@@ -81,7 +87,7 @@ def epochs_to_target(result: Result, target: float | None = None) -> Floats:
     """
     scores = result.balanced_accuracy
     level = checked_target(target) or scores[0, :, -1:] - NEAR
-    met = (scores >= level - 1e-12) & (scores > 0.5)  # 0.97 - 0.01 must admit a score of 0.96
+    met = (scores >= level - ROUNDING) & (scores > 0.5)
     return np.where(met.any(axis=-1), met.argmax(axis=-1) + 1.0, np.inf)
 
 

@@ -13,7 +13,7 @@ from .methods import CONFIGURATIONS, READINGS, Q
 from .plans import PLANS
 from .result import Result
 from .setting import Setting
-from .statistics import NEAR, Interval, interval, reference, summarise
+from .statistics import NEAR, Interval, gain, interval, reference, summarise
 
 _PAPERS_NAMES = {
     "pima": "pima indians",
@@ -62,6 +62,14 @@ def epochs(median: float) -> str:
     return "never" if math.isinf(median) else f"{median:g}"
 
 
+def verdict(result: Result) -> str:
+    """Balanced, since on 9:1 labels a dead run can have the higher plain accuracy."""
+    other = reference(result)
+    signs = {m: gain(result, m, other, balanced=True).sign for m in result.setting.methods}
+    above, below = (", ".join(m for m in signs if signs[m] == sign) or "none" for sign in (1, -1))
+    return f"clearly above {other} in balanced accuracy: {above}. Clearly below: {below}."
+
+
 def outcomes(result: Result, target: float | None = None) -> Table:
     """Each method's final test scores and speed, with its failed runs counted in."""
     setting = result.setting
@@ -90,7 +98,9 @@ def outcomes(result: Result, target: float | None = None) -> Table:
         header,
         [*rows, constant + [""] * (len(header) - len(constant))],
         f"Means of the paired runs ({setting.runs}), failed ones included, with 95% intervals.\n"
-        f"To target: the median epochs until balanced accuracy is {goal}.",
+        f"To target: the median epochs until balanced accuracy is {goal}.\n"
+        "Dead: ends predicting one class, or with mistakes and no gradient.\n"
+        f"By paired intervals, {verdict(result)}",
     )
 
 
@@ -152,6 +162,7 @@ def readings(results: Sequence[Result], target: float | None = None) -> list[Tab
                     row.append(str(s.dead + s.diverged))
             note = "; ".join(f"{name} {meaning}" for name, meaning in READINGS.items())
             note += f".\nFailed: dead or diverged, of {setting.runs} runs."
+            note += "".join(f"\nUnder {name}, {verdict(r)}" for name, r in group.items())
             title = f"{setting.label}: final test accuracy under each reading of the curve"
             tables.append(Table(title, header, rows, note))
     return tables

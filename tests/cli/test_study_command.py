@@ -28,6 +28,12 @@ def test_the_headline_prints_tables_beside_the_papers_and_writes_a_report(study,
     assert "2/2" in errors and page.parent.name in errors
 
 
+def test_target_is_not_mistaken_for_the_label(study, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        study("--target diagnosis")
+    assert "the label's column is --label" in capsys.readouterr().err
+
+
 def test_several_values_make_a_grid(study):
     _, out, errors = study(f"headline {TINY} --std 0.5 1 --width 1 2 --json --no-report --quiet")
     settings = [result["setting"] for result in json.loads(out)["results"]]
@@ -44,6 +50,8 @@ def test_an_untidy_table_gives_the_clean_ones_result(study, tmp_path):
         json.loads(study(f"{what} {TINY} --json --no-report")[1])["results"]
         for what in ("clean.csv", "untidy.csv --label ill")
     )
+    said = study(f"untidy.csv --label ill {TINY} --no-report")[2]
+    assert "30 rows of 2 features; the label is 'ill'" in said
     assert [r["setting"]["reading"] for r in clean] == ["N_T", "N_0", "N_0-off"]
     assert [r["methods"] for r in clean] == [r["methods"] for r in untidy]
 
@@ -52,7 +60,9 @@ def test_an_untidy_table_gives_the_clean_ones_result(study, tmp_path):
     ("line", "message"),
     [
         ("headlines", "is not a file, an experiment (quick"),
-        ("--runs 1000000", "at most 1,000"),
+        ("--runs 1000000", "--runs must be at most 1,000"),
+        ("--h-epoch 0", "--h-epoch must be at least 1"),
+        ("-", "/dev/stdin"),
         ("--target 95", "target must be at most 1"),
         ("--label y", "--label applies only to a file"),
         ("pima --folder .", "no file named pima"),

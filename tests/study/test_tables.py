@@ -4,7 +4,7 @@ import numpy as np
 
 from light_ref.claims.rate_tables import rows
 from light_ref.study import Setting, plan
-from light_ref.study.tables import Table, escaped, outcomes, papers_rows, rates, readings
+from light_ref.study.tables import Table, escaped, outcomes, papers_rows, rates, readings, verdict
 
 CURVES = {"sigmoid-sgd": [[0.6, 0.9], [0.9, 0.9]], "V-Er": [[0.5, 0.5], [0.7, 0.9]]}
 
@@ -16,6 +16,17 @@ def test_outcomes_count_failures_and_show_the_constant(made_up):
     assert table.rows[1] == ["V-Er", *spread, "never", "1/2", "1", "0"]
     assert table.rows[0][4] == "1.5"
     assert table.rows[2][:3] == ["constant guess", "0.500 ± 0.000", "0.500"]
+
+
+def test_the_verdict_is_by_paired_balanced_accuracy(made_up):
+    scores = {
+        "V-r": [[0.71], [0.81], [0.91]],  # within the control's spread, but ahead in every run
+        "V-E": [[0.5], [0.6], [0.7]],
+        "V-Er": [[0.9], [0.75], [0.9]],
+        "sigmoid-tuned": [[0.7], [0.8], [0.9]],
+    }
+    result = made_up(scores, {"accuracy": np.ones((4, 3, 1))})
+    assert verdict(result).endswith("tuned in balanced accuracy: V-r. Clearly below: V-E.")
 
 
 def test_rates_stand_beside_the_papers(made_up):

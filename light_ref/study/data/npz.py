@@ -19,7 +19,7 @@ MAX_EXPANDED_BYTES = 8 * MAX_VALUES
 _HEADER_BYTES = 10_000
 _LAYOUTS = (("x_train", "y_train", "x_test", "y_test"), ("x_train", "y_train"), ("x", "y"))
 # What zipfile, its codecs and NumPy's header parser raise on a damaged or encrypted file.
-_DAMAGE = (
+DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
     tokenize.TokenError,
@@ -43,7 +43,7 @@ def read_npz(path: str | os.PathLike[str]) -> Dataset:
                 arrays = [npy.read_array(archive.open(m), allow_pickle=False) for m in members]
         except InputError:
             raise
-        except _DAMAGE as error:
+        except DAMAGE as error:
             raise InputError(
                 f"{name} is damaged or not an .npz file ({error!r}); write it with numpy.savez"
             ) from None
