@@ -4,7 +4,6 @@ import argparse
 import json
 import math
 import re
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -12,13 +11,15 @@ from typing import Any
 from ..arguments import InputError
 from ..curves import Definition1, Light
 from ..curves.curve import Curve
-from ..learning import SGD, Adadelta, Adagrad, Adam, RMSprop
+from ..learning import SGD
 from ..learning.losses import CrossEntropy, Deficit, LogMargin
 from ..learning.network import layer_widths
 from ..learning.optimizer import Optimizer
-from ..study import data, holdout_report
-from ..study.holdout import STEPS, check_size, holdout
-from ..study.ladder import CurveLoss, boundary
+from ..learning.optimizers import BY_NAME
+from ..study import data
+from ..study.holdout.ladder import CurveLoss, boundary
+from ..study.holdout.report import as_data, as_text
+from ..study.holdout.training import STEPS, check_size, holdout
 from .table_options import add_table_options, table_options
 
 EXAMPLE = """\
@@ -30,7 +31,6 @@ EXAMPLE = """\
 _SHAPES = {"verhulst": 1.0, "gompertz": math.inf}
 _PAPER_NAMES = {"light-v": "verhulst", "light-g": "gompertz"}
 _LOSSES = ("cross-entropy", "log-margin", "deficit")
-_OPTIMIZERS = {rule.__name__.lower(): rule for rule in (SGD, Adam, Adagrad, Adadelta, RMSprop)}
 _PARAMETERS = {
     "r": "the growth rate (default: 1)",
     "E": "the harvesting rate (default: 0)",
@@ -79,7 +79,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="LIST",
         help="the hidden layers' widths, such as 100,10 (default: 0, for none)",
     )
-    add("--optimizer", type=str.lower, choices=_OPTIMIZERS, default="sgd", help="default: sgd")
+    add("--optimizer", type=str.lower, choices=BY_NAME, default="sgd", help="default: sgd")
     add("--convention", choices=SGD.DEFAULTS, default="keras2", help="default: %(default)s")
     add("--momentum", type=float, metavar="X", help="for sgd (default: 0)")
     add(
@@ -117,11 +117,10 @@ def run(arguments: argparse.Namespace) -> int:
     )
     source = arguments.file or "the paper's blobs"
     if arguments.json:
-        report = json.dumps(holdout_report.as_data(source, dataset, result), indent=2)
+        report = json.dumps(as_data(source, dataset, result), indent=2)
     else:
-        report = holdout_report.as_text(source, dataset, result)
-    codec = sys.stdout.encoding or "utf-8"  # which may have no code for a label's characters
-    print(report.encode(codec, "backslashreplace").decode(codec))
+        report = as_text(source, dataset, result)
+    print(report)
     return 0
 
 
@@ -183,7 +182,7 @@ def _loss(arguments: argparse.Namespace) -> CurveLoss:
 
 def _optimizer(arguments: argparse.Namespace) -> Optimizer:
     if arguments.momentum is None:
-        return _OPTIMIZERS[arguments.optimizer](convention=arguments.convention)
+        return BY_NAME[arguments.optimizer](convention=arguments.convention)
     if arguments.optimizer != "sgd":
         raise InputError("--momentum applies only to --optimizer sgd")
     return SGD(momentum=arguments.momentum, convention=arguments.convention)

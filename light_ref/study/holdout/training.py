@@ -1,4 +1,4 @@
-"""Train on part of a dataset and score on the rest: what `light-ref train` does."""
+"""Train on part of a dataset and score on the rest."""
 
 import math
 from collections.abc import Sequence
@@ -7,13 +7,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..arguments import Floats, InputError, integer, real
-from ..delimited import shown
-from ..learning import SGD, Run
-from ..learning.network import layer_widths
-from ..learning.optimizer import Optimizer
-from ..learning.split import Indices, stratified_split
-from .data import Dataset, Standardiser
+from ...arguments import Floats, InputError, integer, real
+from ...delimited import shown
+from ...learning import SGD, Run
+from ...learning.network import layer_widths
+from ...learning.optimizer import Optimizer
+from ...learning.split import Indices, stratified_split
+from ..data import Dataset, Standardiser
 from .ladder import LADDER, CurveLoss, Trainer, boundary, level_start, natural_rate
 
 MAX_EPOCHS = 1_000_000

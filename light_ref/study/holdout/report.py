@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ..delimited import shown
-from .data import Dataset
-from .data.dataset import listed
-from .holdout import Holdout, Score
+from ...delimited import shown
+from ..data import Dataset
+from ..data.dataset import listed
 from .ladder import LADDER
+from .training import Holdout, Score
 
 FORMAT_VERSION = 1
 _MOST_NOTES = 30

@@ -11,11 +11,11 @@ from functools import partial
 
 import numpy as np
 
-from ..arguments import Floats, InputError
-from ..learning import SGD, Network, Run, train_many
-from ..learning.losses import CrossEntropy, Deficit, LogMargin
-from ..learning.optimizer import Optimizer
-from ..learning.split import Indices
+from ...arguments import Floats, InputError
+from ...learning import SGD, Network, Run, train_many
+from ...learning.losses import CrossEntropy, Deficit, LogMargin
+from ...learning.optimizer import Optimizer
+from ...learning.split import Indices
 
 CurveLoss = CrossEntropy | LogMargin | Deficit
 
