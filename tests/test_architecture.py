@@ -43,6 +43,17 @@ def test_imports_point_up_the_layers():
     assert wrong == []
 
 
+def test_a_name_is_public_and_imported_from_the_module_that_defines_it():
+    modules = {".".join(path.with_suffix("").parts): set(imports(path)) for path in SOURCES}
+    wrong = []
+    for importer, names in modules.items():
+        for module, _, name in (full.rpartition(".") for full in names):
+            borrowed = {other.rpartition(".")[2] for other in modules.get(module, ())}
+            if module in modules and (name.startswith("_") or name in borrowed):
+                wrong.append(f"{importer} imports {name} from {module}")
+    assert wrong == []
+
+
 def test_exact_takes_none_of_the_arithmetic_that_it_checks():
     arithmetic = "piece", "point", "precise", "wide", "stack", "gradient", "remainders", "descent"
     for path in SOURCES:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arguments import Floats, InputError, choice
 from ..curves import Definition1
-from ..curves.stack import per_curve
+from ..curves.in_force import per_curve
 from ..learning.loss import Bools, Kernel, Loss
 from . import A
 

@@ -12,12 +12,8 @@ from ..learning import SGD, Adadelta, Adagrad, Adam, Loss, Optimizer, RMSprop
 from ..learning.growing import candidate_rates
 from ..learning.growing_loss import GrowingLoss
 from ..learning.losses import CrossEntropy
+from ..printed.experiments import GRID_ANCHOR, GRID_E, GRID_R, GRID_T
 
-# A §5.1 gives only ranges. These values of r and E are the ones that its tables' means fit.
-GRID_R = (0.1, 4.08, 8.06, 12.04, 16.02)
-GRID_E = (0.0, 4.0, 8.0, 12.0, 16.0)
-GRID_T = (0.1, 10.05, 20.0)
-GRID_ANCHOR = (0.2, 0.5, 0.8)
 PICK = 0.025  # of the grid, rounded down: 5 of -Er-'s 225 points, and 1 of -r-'s or -E-'s 45
 
 STEP = 0.01  # Keras' default for SGD

@@ -6,19 +6,14 @@ import math
 import numpy as np
 
 import light_ref as lr
+from light_ref.printed.experiments import GRID_ANCHOR, GRID_E, GRID_R, GRID_T
 
 TIMES_PER_CURVE = 24
 
 
 def grid():
     """Paper A's search grid, for V and G: 450 curves."""
-    for q, r, E, T, N_T in itertools.product(
-        (1, math.inf),
-        (0.1, 4.08, 8.06, 12.04, 16.02),
-        (0, 4, 8, 12, 16),
-        (0.1, 10.05, 20),
-        (0.2, 0.5, 0.8),
-    ):
+    for q, r, E, T, N_T in itertools.product((1, math.inf), GRID_R, GRID_E, GRID_T, GRID_ANCHOR):
         yield lr.Light(r=r, E=E, T=T, N_T=N_T, q=q)
 
 

@@ -10,14 +10,13 @@ from typing import Any
 import numpy as np
 from mpmath import mp, mpf
 
+from ...printed.experiments import GRID_E, GRID_R
 from ..claim import Cases, claim
 from ..evidence import Evidence, Number, at_most, corrected, equal, less, under_condition
 from ..population import GOMPERTZ, Population
 from ..rate_tables import Row, rows
 
 RUNS = 10
-R_GRID = 0.1, 4.08, 8.06, 12.04, 16.02
-E_GRID = 0, 4, 8, 12, 16
 
 # The fewest changes that we found to make every row agree with itself.
 _EMENDATIONS: dict[str, dict[str, Any]] = {
@@ -103,7 +102,7 @@ def _rows_that_fit(rate: str, grid: Any) -> int:
 )
 def grid() -> Cases:
     printed = {"r": np.linspace(0.1, 20, 5), "E": np.linspace(0.1, 20, 5, endpoint=False)}
-    for rate, fitting in (("r", R_GRID), ("E", E_GRID)):
+    for rate, fitting in (("r", GRID_R), ("E", GRID_E)):
         needed = mp.ceil(0.9 * len(_where(rate, "Er")))
         case = f"{rate}: rows needed, against rows that fit"
         yield at_most(case, needed, _rows_that_fit(rate, printed[rate]))
@@ -125,7 +124,7 @@ def p_value(scores: Sequence[int], draws: int, total: int) -> Number:
 
 def _uniformity(rate: str, configuration: str) -> dict[str, Number]:
     """p-values for the level and the spread of a rate, counted in steps of its grid."""
-    first, second, *_ = R_GRID if rate == "r" else E_GRID
+    first, second, *_ = GRID_R if rate == "r" else GRID_E
     mean, sd = _reported(rate, chosen := _where(configuration))
     level, spread = (mean - first) / (second - first), sd / (second - first)
     squares = (RUNS - 1) * spread**2 + RUNS * (level - 2) ** 2  # about the grid's middle

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...arguments import InputError, choice, integer, real
 from ...extras import require
+from ...printed.experiments import BLOB_CENTRES
 from .arrays import from_arrays
 from .dataset import Dataset, check_size, numbered
 from .reader import read
@@ -31,7 +32,6 @@ DATASETS = {
     "cifar10": Source(40927, "cifar10", (32, 32, 3), 50_000),
 }
 _SUFFIXES = (".npz", ".arff", ".csv", ".data", ".dat")
-_CENTRES = np.array([[-0.75, 2.25], [1.0, 2.0]])
 
 
 def load(name: str, folder: str | os.PathLike[str] | None = None) -> Dataset:
@@ -73,5 +73,5 @@ def blobs(m: int = 1000, n: int = 2, std: float = 0.25, seed: int = 0) -> Datase
     generator = np.random.default_rng(integer("seed", seed))
     y = generator.permutation(np.arange(m, dtype=np.intp) % 2)
     X = generator.normal(scale=real("std", std, at_least=0), size=(m, n))
-    X[:, :2] += _CENTRES[y]
+    X[:, :2] += np.array(BLOB_CENTRES)[y]
     return Dataset(X, y, numbered(n), ("0", "1"), label_name="cluster")

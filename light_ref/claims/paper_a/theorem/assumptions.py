@@ -13,6 +13,7 @@ from ....arguments import InputError
 from ....curves import Definition1, Light
 from ....learning import SGD, Network, max_margin, safe_step, smoothness, step
 from ....learning.losses import Deficit, LogMargin
+from ....printed.experiments import BLOB_CENTRES
 from ...claim import Cases, claim
 from ...evidence import Number, at_most, corrected, equal, less, under_condition
 from .setting import CURVES, LOGISTIC, ROWS
@@ -28,7 +29,7 @@ _SAMPLES = 100
     condition="For most samples, not all: Gaussian clusters overlap.",
 )
 def separable_blobs() -> Cases:
-    centres, y = np.array([[-0.75, 2.25], [1.0, 2.0]]), np.arange(1000) % 2
+    centres, y = np.array(BLOB_CENTRES), np.arange(1000) % 2
     separable = 0
     for seed in range(_SAMPLES):
         X = centres[y] + 0.25 * np.random.default_rng(seed).standard_normal((1000, 2))
