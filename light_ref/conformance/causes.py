@@ -85,6 +85,10 @@ CAUSES = {
         "This is paper A's printed eq. 11, with t for t - T and an extra -E/r",
         "Differentiate the curve itself: N' = -r·N·ln_q(N/K) - E·N.",
     ),
+    "printed_appendix": Cause(
+        "This is a form from paper A's appendix, which is not its eq. 6 or 8",
+        f"Solve the differential equation: ln(N/K) = -q·log1p(w/q), {_STABLE_FORM}.",
+    ),
     "printed_eq6_pole": Cause(
         "A number comes back from past the pole of paper A's eq. 6, where there is no curve",
         "Return NaN where 1 + w/q <= 0.",
@@ -144,11 +148,23 @@ CAUSES = {
     ),
     "unselected_branch": Cause(
         "The branch that is not selected overflows, and 0·inf makes the result NaN",
-        "Give each branch a harmless input: tau = where(t >= T, t - T, 0) for the harvested one.",
+        "Select with where, not by multiplying with a mask, a label or E = 0. Give each branch a "
+        "harmless input: tau = where(t >= T, t - T, 0) for the harvested one.",
+    ),
+    "nan_in_backward_pass": Cause(
+        "The forward pass is finite, but autodiff multiplies 0 by inf on the way back",
+        "Guard the input of each branch, not only its output: where(c, f(where(c, x, 1)), ...). "
+        "In exp(-exp(x)), cap x at 10.",
+    ),
+    "early_asymptote": Cause(
+        "A tail is replaced by its asymptote before the dtype would round it to that",
+        "Switch beyond an exponent of 37 in float64 and 17 in float32. PyTorch's softplus switches "
+        "at 20, so use logaddexp(x, 0).",
     ),
     "overflow": Cause(
         "An exponential leaves the dtype's range on the way to a result that is within it",
-        "Keep logarithms until the end, as in N' = exp(ln N + ln|N'/N|), or divide through by it.",
+        "Keep logarithms until the end: ln w by logaddexp of its two terms, log1p(w/q) as "
+        "logaddexp(0, ln(w/q)), and N' = exp(ln N + ln|N'/N|).",
     ),
     "zero_over_zero": Cause(
         "Paper A's eq. 6 is 0/0 at E = q·r", f"Use {_STABLE_FORM}, which has no special case."
@@ -196,7 +212,12 @@ CAUSES = {
     "raises": Cause(
         "The port raises",
         "Run the reproducer for the traceback. If the port does not cover this input, narrow the "
-        "declaration (q=, anchor=, domain=).",
+        "declaration (q=, anchor=, domain=). If it wants tensors, wrap it in an adapter.",
+    ),
+    "wrong_signature": Cause(
+        "The port does not take the arguments that it is given",
+        "Take the parameters by keyword, all of them, as in value(t, *, r, E, K, T, N_T, q). Give "
+        "an instance in place of a class, or wrap a framework's module in an adapter.",
     ),
     "bad_result": Cause(
         "The result is not what the interface asks for",
@@ -227,7 +248,7 @@ CAUSES = {
         "The batch's gradients are averaged, not summed",
         'Do not divide by the number of rows, or declare reduction="mean".',
     ),
-    "dropped_last_batch": Cause("The last, short batch is dropped", "Take a step on it too."),
+    "dropped_last_batch": Cause("The last batch is dropped", "Take a step on it too."),
     "last_batch_size": Cause(
         "A batch is averaged over another size than its own", "Divide by len(X)."
     ),

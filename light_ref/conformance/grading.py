@@ -47,8 +47,11 @@ def explain(
     for part in sorted(judged, key=lambda part: FUNCTIONS.index(part.case.function)):
         if part.got.size:
             by_name[part.name].append(part)
-    value_is_finite = not any((p.failed & np.isnan(p.got)).any() for p in by_name.get("value", ()))
-    known = Known(set(), {}, value_is_finite)
+    finite = {
+        name: not any((part.failed & np.isnan(part.got)).any() for part in parts)
+        for name, parts in by_name.items()
+    }
+    known = Known(set(), {}, finite)
     found: list[Group] = []
     with np.errstate(all="ignore"):
         for parts in by_name.values():

@@ -16,7 +16,10 @@ def notes(
 ) -> list[str]:
     port, found = behaviour.port, []
     if not port.functions:
-        found.append(f"the port has none of the functions {', '.join(NAMES)}.")
+        found.append(
+            f"the port has none of the functions {', '.join(NAMES)}. To check a function or "
+            "object of another name, give file.py:name."
+        )
     if strange_keys:
         found.append(f"the gradient's keys {sorted(strange_keys)} are unknown and not checked.")
     is_right = bool(values) and not any(part.failed.any() for (part,) in values)

@@ -30,7 +30,10 @@ class Fault(Exception):
 
 
 def load(target: str | Path) -> Any:
-    """The port at "file.py", "file.py:object", "module" or "module:object"."""
+    """The port at "file.py", "file.py:object", "module" or "module:object".
+
+    A file or module that holds just one adapter stands for that adapter.
+    """
     source, colon, attributes = str(target).rpartition(":")
     if not colon or not attributes.replace(".", "_").isidentifier():
         source, attributes = str(target), ""
@@ -49,7 +52,16 @@ def load(target: str | Path) -> Any:
         if not hasattr(port, attribute):
             raise InputError(f"{source} has no {attributes!r}; check the name after the colon")
         port = getattr(port, attribute)
-    return port
+    return port if attributes else _adapter_in(port, source)
+
+
+def _adapter_in(module: ModuleType, source: str) -> Any:
+    """Beside an adapter, a function with a port's name is the one that it wraps, for tensors."""
+    found = {name: x for name, x in vars(module).items() if hasattr(type(x), "for_dtype")}
+    if len(set(map(id, found.values()))) > 1:
+        names = " or ".join(f"{source}:{name}" for name in found)
+        raise InputError(f"{source} holds several adapters; give {names}")
+    return next(iter(found.values()), module)
 
 
 def _run_file(path: Path) -> ModuleType:
@@ -93,7 +105,9 @@ class Port:
         except KeyboardInterrupt:
             raise
         except BaseException as error:  # sys.exit() in a port ends only its own check
-            raise Fault("raises", describe(error)) from None
+            entered = len(traceback.extract_tb(error.__traceback__)) > 1
+            refused = isinstance(error, TypeError) and not entered
+            raise Fault("wrong_signature" if refused else "raises", describe(error)) from None
         finally:
             self.printed = self.printed or output.getvalue()
 

@@ -78,7 +78,8 @@ def test_a_run_that_checks_nothing_is_no_pass(port):
     [
         (lambda t, **p: 1 / 0, "raises"),
         (lambda t, **p: sys.exit(3), "raises"),
-        (lambda t: t, "raises"),
+        (lambda t: t, "wrong_signature"),
+        (lambda t, **p: t + None, "raises"),
         (lambda t, **p: None, "bad_result"),
         (lambda t, **p: t.astype(str), "bad_result"),
         (lambda t, **p: t + 1j, "bad_result"),
@@ -104,6 +105,29 @@ def test_a_port_that_raises_for_one_q_is_told_so(right):
     assert "NotImplementedError: Verhulst only (test_check.py, line" in group.detail
     assert group.only_where == "q = inf"
     assert lr.check(value, q=1).passed
+
+
+ADAPTED = """
+import light_ref as lr
+
+class Adapter:
+    def for_dtype(self, dtype):
+        return lambda t, **p: lr.Light(**p)(t).astype(dtype)
+
+def value(t, **p):
+    raise TypeError("tensors only")
+
+port = alias = Adapter()
+"""
+
+
+def test_a_file_stands_for_its_one_adapter(tmp_path):
+    (path := tmp_path / "adapted.py").write_text(ADAPTED, encoding="utf-8")
+    assert lr.check(path, q=1, only="value").passed
+    assert lr.check(f"{path}:value", q=1, only="value").causes == ["raises"]
+    path.write_text(ADAPTED + "other = Adapter()", encoding="utf-8")
+    with pytest.raises(lr.InputError, match=r"several adapters; give .*:port or .*:other"):
+        lr.check(path)
 
 
 def test_ctrl_c_gets_through():

@@ -72,6 +72,16 @@ EDITS = [
         "as np\nCACHE = {}",
     ),
     ("hidden_clipping", VALUE, V, RESULT[VALUE], f"np.minimum({RESULT[VALUE]}, 1)"),
+    ("clamped_parameter", VALUE, V, HARVEST, "np.where(tau >= 0, int(E), 0 * tau)"),
+    ("scaled", VALUE, V, RESULT[VALUE], "2.718 ** logarithms(t, **p)[0]"),
+    (
+        "early_asymptote",
+        VALUE,
+        WIDE,
+        "    log_N = ",
+        "    log_u = np.where(log_w > 20, log_w, log_u)\n    log_N = ",
+    ),
+    ("unselected_branch", LOSS, {"q": math.inf}, RESULT[LOSS], "-y * log_N - (1 - y) * log_rest"),
     ("wrong_sign", SLOPE, V, "np.sign(pull)", "-np.sign(pull)"),
     ("labels_swapped", LOSS, V, "y == 1", "y == 0"),
     ("hidden_clipping", LOSS, V, RESULT[LOSS], f"np.minimum({RESULT[LOSS]}, 100)"),
@@ -133,6 +143,14 @@ def masked_sum(port, t, p):
     return port.value(t, **p) + 0 * np.where(tau < 0, harvested, 0)
 
 
+def without_q(form):
+    return lambda port, t, p: form(t, **{name: x for name, x in p.items() if name != "q"})
+
+
+def anchored_at_zero_before_T(port, t, p):
+    return np.where(t >= p["T"], port.value(t, **p), port.value(t, **p | {"T": 0, "E": 0}))
+
+
 def off(function, where):
     return lambda port, t, p: getattr(port, function)(t, **p) * (1 + 300 * EPS * where(t, p))
 
@@ -144,6 +162,10 @@ FORMULAS = [
     ("N_T_for_N_0", VALUE, V | {"anchor": "N_0"}, on(lambda N_0, **p: lr.Light(N_T=N_0, **p))),
     ("printed_eq9", VALUE, {}, lambda port, t, p: lr.printed.A.eq9(t, **p)),
     ("printed_eq11", SLOPE, {}, lambda port, t, p: lr.printed.A.eq11(t, **p)),
+    ("printed_eq11", SLOPE, {}, lambda port, t, p: lr.printed.A.eq11(t, **p, epsilon=1)),
+    ("printed_appendix", VALUE, V, without_q(lr.printed.A.eq13)),
+    ("printed_appendix", VALUE, {"q": math.inf}, without_q(lr.printed.A.eq14)),
+    ("N_0_for_N_T", VALUE, V, anchored_at_zero_before_T),
     (
         "printed_eq6_pole",
         VALUE,
@@ -233,6 +255,28 @@ def test_one_mistake_in_the_curve_is_one_cause_in_every_function(edited):
     report = lr.check(edited(HARVEST, "0 * tau"), q=1)
     assert {group.cause for group in report.groups} == {"harvest_never"}
     assert {group.check for group in report.groups} == {VALUE, SLOPE, LOSS, LOSS_SLOPE, "training"}
+
+
+def test_pytorchs_loss_on_a_rounded_output_is_one_cause(right):
+    def cross_entropy(t, y, **p):
+        N = right.value(t, **p)
+        return np.minimum(-np.log(np.where(y == 1, N, 1 - N)), 100)
+
+    def slope(t, y, **p):
+        N = right.value(t, **p)
+        return right.derivative(t, **p) * (N - y) / np.maximum(N * (1 - N), 1e-12)
+
+    report = lr.check({LOSS: cross_entropy, LOSS_SLOPE: slope}, q=1)
+    assert {group.cause for group in report.groups} == {"log_of_rounded_output"}
+    assert "BCELoss" in str(report)
+
+
+@pytest.mark.parametrize(
+    ("gradients", "cause"), [("autodiff", "nan_in_backward_pass"), ("analytic", "overflow")]
+)
+def test_a_nan_slope_of_a_finite_value_is_blamed_on_autodiff_if_declared(edited, gradients, cause):
+    port = edited(RESULT[SLOPE], "sign * np.exp(log_N) * np.exp(log_rate)", keep=[VALUE, SLOPE])
+    assert lr.check(port, q=math.inf, gradients=gradients).causes == [cause]
 
 
 def test_every_cause_is_explained_in_a_line():

@@ -36,6 +36,7 @@ def test_half_precision_is_decided(edited):
         ("sum_for_mean", (" / len(y)", ""), {}),
         ("mean_for_sum", (), {"reduction": "sum"}),
         ("last_batch_size", (" / len(y)", " / 75"), {}),
+        ("last_batch_size", (" / len(y)", " / 32"), {}),
         ("learning_rate", ("0.01 *", "0.010003 *"), {}),
         ("wrong_sign", ("-0.01 *", "0.01 *"), {}),
         ("biases_not_updated", ("delta.sum(axis=0)", "0 * delta[0]"), {}),
@@ -65,8 +66,14 @@ def test_a_fault_of_a_step_is_named(edited, cause, edits, declared):
     assert check(edited, *edits, **declared).causes == [cause]
 
 
-def test_a_dropped_last_batch_is_named(edited):
-    edits = "range(0, len(y), batch_size)", "range(0, len(y) - batch_size + 1, batch_size)"
+def test_another_optimizer_is_named_with_its_own_convention(edited):
+    report = check(edited, *ADAM, "+ 1e-7", "+ 1e-8 * (1 - 0.999**k) ** 0.5")
+    assert {group.detail for group in report.groups} == {f"it is {lr.Adam(convention='torch')}"}
+
+
+@pytest.mark.parametrize("end", ["len(y) - batch_size + 1", "len(y) - batch_size"])
+def test_a_dropped_last_batch_is_named(edited, end):
+    edits = "range(0, len(y), batch_size)", f"range(0, {end}, batch_size)"
     assert check(edited, *edits, keep="train_epochs").causes == ["dropped_last_batch"]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...learning.loss import Bools
 from ..pool import Pool
-from .symptoms import FITTED, MOST, Finding, epsilon_in_log, share
+from .symptoms import FITTED, MOST, Finding, ends, epsilon_in_log, share
 from .trials import fitting_models
 from .weak_spots import weak_spots
 
@@ -23,7 +23,7 @@ class Known(NamedTuple):
 
     causes: set[str | None]
     by_curve: dict[tuple[float, ...], Finding]  # what is wrong with N or N′ on each curve
-    value_is_finite: bool
+    finite: dict[str, bool]  # for each function, whether it is free of wrong NaNs
 
 
 def diagnose(pool: Pool, known: Known) -> list[Finding]:
@@ -36,7 +36,7 @@ def diagnose(pool: Pool, known: Known) -> list[Finding]:
             left[points] = False
 
     take(epsilon_in_log(pool, left))  # before the models, since a clip fits its tails too
-    candidates = [] if findings else list(fitting_models(pool, known.causes))
+    candidates = [] if findings else fitting_models(pool, known.causes)
     while candidates and left.any():
         best = max(candidates, key=lambda finding: (finding.points & left).sum())
         if (best.points & left).sum() < best.points.sum() / 4:
@@ -44,6 +44,7 @@ def diagnose(pool: Pool, known: Known) -> list[Finding]:
         take(best)
         candidates = [finding for finding in candidates if finding is not best]
     take(_inherited(pool, left, known))
+    take(_from_the_loss(pool, known))
     for symptom in FITTED:
         take(_read_with(known, symptom(pool, left)) if left.any() else None)
     _record(pool, findings, known)
@@ -51,13 +52,14 @@ def diagnose(pool: Pool, known: Known) -> list[Finding]:
     if findings and left.sum() < STRAGGLERS * pool.failed.sum():
         take(max(findings, key=lambda finding: finding.points.sum())._replace(points=left))
     if left.any():
-        spots = list(weak_spots(pool, left, known.value_is_finite))
+        spots = list(weak_spots(pool, left, known.finite))
         marked = np.any([spot.points for spot in spots], axis=0)
         finite, other = (share(marked, left & kind) > MOST for kind in (pool.finite, ~pool.finite))
         for spot in spots:
             take(spot._replace(points=spot.points & np.where(pool.finite, finite, other)))
     if findings and left.sum() < STRAGGLERS * pool.failed.sum():
         take(max(findings, key=lambda finding: finding.points.sum())._replace(points=left))
+    known.causes.update(finding.cause for finding in findings if pool.function == "cross_entropy")
     take(Finding(None, "", pool.failed))
     return findings
 
@@ -76,6 +78,17 @@ def _record(pool: Pool, findings: Sequence[Finding], known: Known) -> None:
         if pool.function in ("value", "derivative"):
             for i in np.unique(pool.owner[finding.points]):
                 known.by_curve.setdefault(tuple(pool.parts[i].case.parameters.values()), finding)
+
+
+def _from_the_loss(pool: Pool, known: Known) -> Finding | None:
+    """A loss that rounds N or 1 − N spoils its slope at the same ends, in many ways."""
+    if pool.function != "cross_entropy_derivative":
+        return None
+    if "log_of_rounded_output" in known.causes:
+        return Finding("log_of_rounded_output", "", ends(pool))
+    if "complement_by_subtraction" in known.causes:
+        return Finding("complement_by_subtraction", "", ends(pool) & (pool.y == 0))
+    return None
 
 
 def _inherited(pool: Pool, left: Bools, known: Known) -> Finding | None:

@@ -49,6 +49,20 @@ def unmasked(p: Pool, left: Bools) -> Finding | None:
     return Finding("harvest_always", "in ∂/∂E", points) if established else None
 
 
+def ends(p: Pool) -> Bools:
+    """The finite results that rounding N or 1 − N can spoil."""
+    return p.finite & (np.minimum(p.N, p.complement) < 0.05)
+
+
+def held_logarithm(p: Pool, left: Bools) -> Finding | None:
+    """A loss of 100 where it should be far less: that is PyTorch's stand-in for −ln 0."""
+    established = (
+        p.function == "cross_entropy" and (left & (p.got == 100) & (p.truth < 90)).sum() > 20
+    )
+    detail = "and held to 100, as by PyTorch's BCELoss"
+    return Finding("log_of_rounded_output", detail, ends(p)) if established else None
+
+
 def capped(p: Pool, left: Bools) -> Finding | None:
     """Larger results are all replaced by one number, whatever the curve."""
     usable = left & p.finite
@@ -75,6 +89,17 @@ def scaled(p: Pool, left: Bools) -> Finding | None:
     if abs(factor + 1) < 1e-2:
         return Finding("wrong_sign", "", points)
     return Finding("scaled", written(factor), points)
+
+
+def powered(p: Pool, left: Bools) -> Finding | None:
+    """ln N is off by one factor, as with another base for e."""
+    usable = left & p.finite & (p.got > 0) & (np.abs(p.log_N) > 0.1) & (p.precision.tiny < p.N)
+    if p.function != "value" or usable.sum() < 50:
+        return None
+    power = float(np.median((np.log(p.got) / p.log_N)[usable]))
+    points = np.abs(p.got - np.exp(power * p.log_N)) <= p.allowed + p.error / 100
+    established = share(points, left) >= 0.98
+    return Finding("scaled", f"{written(power)}, in ln N", points) if established else None
 
 
 def written(factor: float) -> str:
@@ -157,6 +182,17 @@ def floored(p: Pool, left: Bools) -> Finding | None:
     return Finding("hidden_clipping", f"below N = {floor:.1g}", points) if established else None
 
 
+def early_asymptote(p: Pool, left: Bools) -> Finding | None:
+    """Far out, the errors are just the next term of the tail's expansion."""
+    small = np.minimum((p.N / p.K) ** (1 / p.q) * p.q, np.abs(p.complement))
+    size = np.abs(p.truth)
+    term = small * (np.minimum(size, 1) if p.function == "cross_entropy" else size)
+    points = (small < 1e-3) & (p.error <= 3 * term + p.allowed)
+    established = left.sum() >= 20 and share(points & (p.error > term / 3), left) > MOST
+    detail = f"an exponent of {-np.log(small[left & points].max(initial=0)):.0f}"
+    return Finding("early_asymptote", f"beyond {detail}", points) if established else None
+
+
 def flushed(p: Pool, left: Bools) -> Finding | None:
     zero = left & (p.got == 0)
     if zero.sum() < 5 or share(zero, left) < MOST:
@@ -188,8 +224,14 @@ def large_q(p: Pool, left: Bools) -> Finding | None:
 
 
 def lower_precision(p: Pool, left: Bools) -> Finding | None:
-    """Noise on the middle of the curve, of the size of a narrower dtype's rounding."""
+    """Noise of the size of a narrower dtype's rounding."""
     middle = (np.abs(p.exponent) < 3) & (p.N > 0.05 * p.K) & (p.N < 0.95 * p.K) & ~p.near_critical
+    # A rounded exponent shows first where it is large. Only N itself cancels nothing there.
+    tail = (p.tau < 0) & (p.N < 0.05 * p.K) & (p.N > 1e-12) & (p.function == "value")
+    return _noise(p, left, middle) or _noise(p, left, tail)
+
+
+def _noise(p: Pool, left: Bools, middle: Bools) -> Finding | None:
     inside = left & p.finite & middle
     if inside.sum() < 50 or share(left, middle) < 1 / 4:
         return None
@@ -235,6 +277,6 @@ def perturbed_parameter(p: Pool, left: Bools) -> Finding | None:
 
 
 FITTED: tuple[Symptom, ...] = (
-    *(kink, unmasked, capped, scaled, offset, flushed, floored, flat_tail),
-    *(finite_differences, large_q, perturbed_parameter, lower_precision),
+    *(kink, unmasked, held_logarithm, capped, scaled, powered, offset, flushed, floored, flat_tail),
+    *(early_asymptote, finite_differences, large_q, perturbed_parameter, lower_precision),
 )

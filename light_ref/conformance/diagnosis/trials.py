@@ -14,9 +14,23 @@ from .wrong_models import Model, wrong_models
 SAMPLE = 7  # cases that fail, and as many others, which may refute a model
 
 
-def fitting_models(pool: Pool, suspects: Collection[str | None]) -> Iterator[Finding]:
+def fitting_models(pool: Pool, suspects: Collection[str | None]) -> list[Finding]:
     """Each model whose departures from the truth the port follows for some q, suspects first."""
-    trials = [_Trial(pool, pool.q == q) for q in np.unique(pool.q[pool.failed & pool.finite])]
+    found = list(_fitting(pool, suspects, np.full(pool.t.shape, True)))
+    # Ports write the two sides of T apart, so a mistake may be in one side's formula alone.
+    for name, side in {"before T": pool.tau < 0, "from T on": pool.tau >= 0}.items():
+        worthwhile = pool.function == "value" or share(side, pool.failed) == 1
+        if not (found or pool.key) and worthwhile and share(pool.failed, side) > 1 / 10:
+            found = [
+                finding._replace(detail=", ".join(filter(None, [finding.detail, name])))
+                for finding in _fitting(pool, suspects, side)
+            ]
+    return found
+
+
+def _fitting(pool: Pool, suspects: Collection[str | None], side: Bools) -> Iterator[Finding]:
+    shapes = np.unique(pool.q[pool.failed & pool.finite & side])
+    trials = [_Trial(pool, pool.q == q, side) for q in shapes]
     first = pool.parts[0].case.parameters
     models = wrong_models(pool.declaration, pool.function, pool.key, first)
     for model in sorted(models, key=lambda model: model.cause not in suspects):
@@ -59,10 +73,10 @@ class _Points:
 
 
 class _Trial:
-    """The cases of one q."""
+    """The cases of one q. A model is held to the points of `side`."""
 
-    def __init__(self, pool: Pool, inside: Bools):
-        self.pool, self.failed = pool, pool.failed & inside
+    def __init__(self, pool: Pool, inside: Bools, side: Bools):
+        self.pool, self.failed, self.side = pool, pool.failed & inside & side, side
         telling = self.failed & pool.finite & (pool.error > 3 * pool.allowed)
         failing, counts = np.unique(pool.owner[telling], return_counts=True)
         worst = failing[np.argsort(-counts, kind="stable")]
@@ -89,7 +103,7 @@ class _Trial:
 
         if any(_fits(*probe.compare(model), least=3) for probe in self.probes):
             compare(self.sample)
-        if not _fits(follows, departs, least=10):
+        if not _fits(follows, departs & self.side, least=10):
             return np.full(pool.t.size, False)
         if share(follows, self.failed & np.isin(pool.owner, self.sample)) > 0.95:
             return self.failed

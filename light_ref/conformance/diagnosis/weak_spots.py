@@ -4,7 +4,7 @@ A fault of any kind has some failures in these spots, so the marks are believed 
 they cover nearly all that is unexplained.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -16,15 +16,19 @@ from ..pool import Pool
 from .symptoms import Finding, share
 
 
-def weak_spots(p: Pool, left: Bools, value_is_finite: bool) -> Iterator[Finding]:
-    """A failure goes to the first spot that marks it."""
+def weak_spots(p: Pool, left: Bools, finite: Mapping[str, bool]) -> Iterator[Finding]:
+    """A failure goes to the first spot that marks it. `finite` tells which functions had no NaN."""
     critical = _at_critical(p)
     yield Finding("printed_eq6_pole", "", np.isnan(p.truth) & np.isfinite(p.t))
     yield Finding("zero_over_zero", "", (p.a == 0) & _is_undefined(p) & critical)
     yield Finding("cancellation_near_E_r", "", p.near_critical & p.harvested & p.finite & critical)
     for q in np.unique(p.q):
-        yield Finding("unselected_branch", "", _unselected(p, p.q == q, value_is_finite))
+        yield Finding("unselected_branch", "", _unselected(p, p.q == q, finite.get("value", True)))
+    forward = "cross_entropy" if p.is_loss else "value"
+    if p.is_slope and p.declaration.gradients == "autodiff" and finite.get(forward):
+        yield Finding("nan_in_backward_pass", "", np.isnan(p.got))
     if p.is_loss:
+        yield _blended_labels(p)
         yield from _of_losses(p, left)
     vanishes = (p.log_N < np.log(p.precision.tiny)) & ~p.finite  # N · N′/N is then 0 · inf
     lost = ~p.finite | (p.got == 0) | (np.abs(p.truth) < np.sqrt(p.precision.tiny) * 1e3)
@@ -76,10 +80,23 @@ def _unselected(p: Pool, shape: Bools, value_is_finite: bool) -> Bools:
         return nan & before
     if alone or (spared.any() and share(nan, spared) < 0.05 and share(nan, other) > 0.3):
         return nan & other
+    # Overflow alone takes N to 0 here. To be NaN throughout, the inf must meet a mask.
+    if p.function == "value" and share(nan, before & (-p.exponent > _limit(p))) > 0.9:
+        return nan & before
     # Autodiff of a two-sided form, whose half for the left tail overflows on the right.
     if p.is_slope and value_is_finite and p.declaration.gradients == "autodiff":
         return nan & (p.exponent > _limit(p) / 2) & (p.E > 0 if p.is_loss else True)
     return np.full(nan.shape, False)
+
+
+def _blended_labels(p: Pool) -> Finding:
+    """NaN for y = 0 just where the loss of y = 1 overflows, which is itself no failure."""
+    nan, overflows = np.isnan(p.got), -p.log_N > p.precision.max
+    points = nan & overflows & (p.y == 0)
+    established = (
+        share(nan, overflows & (p.y == 0)) > 0.9 and share(nan, overflows & (p.y == 1)) < 0.1
+    )
+    return Finding("unselected_branch", "the other label's", points & established)
 
 
 def _of_losses(p: Pool, left: Bools) -> Iterator[Finding]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ _OF_GRADIENTS = (
     *("harvest_never", "harvest_always", "harvest_after_only", "N_0_for_N_T", "N_T_for_N_0"),
     *("gradient_in_q", "gradients_swapped", "wrong_sign", "missing_factor", "detached"),
 )
+_APPENDIX = {"eq. 13": printed.A.eq13, "eq. 14": printed.A.eq14}
 
 
 class Model(NamedTuple):
@@ -128,6 +130,8 @@ def _of_held_parameters(declaration: Declaration) -> Iterator[Model]:
             "clamped_parameter", f"{anchor} >= {low:g}", _bind(_held, anchor, low, math.inf)
         )
     yield Model("clamped_parameter", "E <= r", _harvest_capped)
+    for name in ("r", "E", "T"):  # what an array or a default of integer type does
+        yield Model("clamped_parameter", f"{name} is cut to an integer", _bind(_whole, name))
     for narrow in PRECISIONS.values():
         if narrow.eps > declaration.precision.eps:
             for names in (("r", "E", "K", "T", anchor), ("r", "E"), ("K", anchor), ("T", anchor)):
@@ -137,6 +141,10 @@ def _of_held_parameters(declaration: Declaration) -> Iterator[Model]:
 
 def _held(c: Query, name: str, low: float, high: float) -> Floats:
     return c.changed(None, **{name: min(max(c.p[name], low), high)})
+
+
+def _whole(c: Query, name: str) -> Floats:
+    return c.changed(None, **{name: int(c.p[name])})
 
 
 def _harvest_capped(c: Query) -> Floats:
@@ -154,15 +162,26 @@ def _of_the_papers(function: str) -> Iterator[Model]:
     yield Model("printed_eq9", "with epsilon = 1", lambda c: c.eq9(before=True, epsilon=1))
     yield Model("printed_eq9", "with epsilon = 1, after T", lambda c: c.eq9(False, epsilon=1))
     if function.endswith("derivative"):
-        for sign in (1, -1):
-            for before in (True, False):
-                yield Model("printed_eq11", "", _bind(_eq11, sign, before))
+        for epsilon, sign, before in product((None, 1), (1, -1), (True, False)):
+            detail = "with epsilon = 1" if epsilon else ""
+            yield Model("printed_eq11", detail, _bind(_eq11, sign, before, epsilon))
+    for (name, form), before in product(_APPENDIX.items(), (True, False)):
+        yield Model("printed_appendix", name, _bind(_appendix, form, before))
     yield Model("tsallis_logarithm", "", lambda c: c.differenced(lambda t: _tsallis(c, t)))
     yield Model("tsallis_logarithm", "in A eq. 9", lambda c: c.differenced(lambda t: _eq9(c, t)))
 
 
-def _eq11(c: Query, sign: int, before: bool) -> Floats:
-    harvested, free = printed.A.eq11(c.t, **c.p), printed.A.eq11(c.t, **c.p | {"E": 0})
+def _appendix(c: Query, form: Callable[..., Any], before: bool) -> Floats:
+    p = {name: x for name, x in c.p.items() if name != "q"}
+    return c.differenced(
+        lambda t: np.where(c.after | before, form(t, **p), form(t, **p | {"E": 0}))
+    )
+
+
+def _eq11(c: Query, sign: int, before: bool, epsilon: float | None) -> Floats:
+    harvested, free = (
+        printed.A.eq11(c.t, **c.p | {"E": E}, epsilon=epsilon) for E in (c.p["E"], 0)
+    )
     slope: Any = np.where(c.after | before, harvested, free)
     return c.slope_of(sign * slope, c.N)
 

@@ -23,8 +23,9 @@ def render(report: "Report", full: bool) -> str:
     for number, groups in enumerate(shown, 1):
         lines += ["", *_block(number, groups)]
     if len(shown) < len(ranked):
-        rest = ", ".join(groups[0].cause or "unknown" for groups in ranked[len(shown) :])
-        lines += ["", *_wrapped(f"Also: {rest}. See report.text(full=True), or --full.", "")]
+        lines += ["", "Also, with reproducers in report.text(full=True) or --full:"]
+        for number, groups in enumerate(ranked[len(shown) :], len(shown) + 1):
+            lines += _wrapped(f"{number}. {groups[0].explanation}.", "")
     lines.append("")
     skipped = [name for name, tally in report.checks.items() if not tally.cases]
     lines += [_summary(name, tally) for name, tally in report.checks.items() if tally.cases]

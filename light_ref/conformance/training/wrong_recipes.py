@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
 import numpy as np
@@ -60,6 +60,7 @@ class Recipe:
     optimizer: Any = None
     divisor: Callable[[int, int], float] | None = None  # of the rows and the run's batch size
     skips: Callable[[int, int], bool] = lambda rows, size: False
+    skips_last: bool = False  # of each epoch, however long
     restarts: str = ""  # "step" or "epoch"
     counter: Callable[[int], int] = lambda steps: steps
     factor: float = 1.0
@@ -74,15 +75,15 @@ class Recipe:
         run, plan = trace.run, PLANS[trace.run.name]
         optimizer = self.optimizer or declaration.optimizer
         flat = run.steps[0].before
-        is_bias = run.is_bias
+        is_bias, batches = run.is_bias, -(-plan.rows // plan.batch_size)
         state, rows = optimizer.init([flat]), []
         for k, step in enumerate(run.steps):
             flat = flat if trace.own else step.before
-            epoch_starts = k % -(-plan.rows // plan.batch_size) == 0
+            epoch_starts, epoch_ends = k % batches == 0, (k + 1) % batches == 0
             if self.restarts == "step" or (self.restarts == "epoch" and epoch_starts):
                 state = optimizer.init([flat])
             decaying = flat * (self.biases_decay | ~is_bias)
-            if not self.skips(len(step.X), plan.batch_size):
+            if not (self.skips(len(step.X), plan.batch_size) or (self.skips_last and epoch_ends)):
                 g = self.clip(self._gradient(declaration, run, flat, step, state), run)
                 g = g + self.decay * decaying
                 (update,), moved = optimizer.update(
@@ -119,14 +120,28 @@ def diagnose_training(
     ranked = sorted(traces, key=lambda trace: (not trace.failed.any(), len(trace.run.steps)))
     # A second fault may spoil a run, so one failing run in six may differ.
     spare = sum(bool(trace.failed.any()) for trace in traces) // 6
-    for recipe in _recipes(declaration, traces, port, slope_cause):
+    recipes = _recipes(declaration, traces, port, slope_cause)
+    for recipe in recipes:
         misses = (trace for trace in ranked if not _follows(recipe, declaration, trace))
         first = next(misses, None)
         if first is None or (first is not ranked[0] and len([*islice(misses, spare)]) < spare):
+            if recipe.optimizer:  # conventions differ little, so the first to fit may be another's
+                rivals = takewhile(lambda rival: rival.optimizer, recipes)
+                alike = [r for r in rivals if type(r.optimizer) is type(recipe.optimizer)]
+                recipe = min([recipe, *alike], key=partial(_distance, declaration, traces))
             return recipe.cause, recipe.detail
     wrong = [trace.failed & trace.run.is_bias for trace in traces if not trace.own]
     only_biases = sum(map(np.sum, wrong)) == sum(trace.failed.sum() for trace in traces) >= 10
     return "bias_gradient" if only_biases else None, ""
+
+
+def _distance(declaration: Declaration, traces: Sequence[Trace], recipe: Recipe) -> int:
+    """How many of the port's parameters a recipe misses by more than 1% of their move."""
+    misses = 0
+    for trace in traces:
+        miss = np.abs(trace.got - recipe.predict(declaration, trace))
+        misses += int((miss > trace.allowed + np.abs(trace.got - trace.start) / 100).sum())
+    return misses
 
 
 def _follows(recipe: Recipe, declaration: Declaration, trace: Trace) -> bool:
@@ -151,12 +166,14 @@ def _recipes(
     if declaration.reduction == "mean":
         yield Recipe("sum_for_mean", divisor=lambda rows, size: 1)
         yield Recipe("last_batch_size", "the full batch's", divisor=lambda rows, size: size)
-        yield Recipe("last_batch_size", "75", divisor=lambda rows, size: 75)
+        for fixed in (75, 16, 32, 64, 100, 128, 256):
+            yield Recipe("last_batch_size", f"{fixed}", divisor=partial(_constant, fixed))
         yield Recipe("last_batch_size", "one row fewer", divisor=lambda n, size: max(n - 1, 1))
     else:
         yield Recipe("mean_for_sum", divisor=lambda rows, size: rows)
     yield Recipe("dropped_last_batch", skips=lambda rows, size: rows < size)
     yield Recipe("dropped_last_batch", skips=lambda rows, size: rows != 75)
+    yield Recipe("dropped_last_batch", "even if it is full", skips_last=True)
     yield Recipe("biases_not_updated", bias_factor=0)
     yield Recipe("updated_weights_in_backprop", eager=True)
     yield Recipe("wrong_sign", "the steps ascend", factor=-1)
@@ -177,6 +194,17 @@ def _recipes(
             return port.array(port.call(query.function, *arrays, **query.p), query.t.shape)
 
         yield Recipe(slope_cause, model=Model("", "", own_slope))
+
+
+def _constant(divisor: int, rows: int, size: int) -> int:
+    return divisor
+
+
+class _Nesterov(SGD):
+    """The step looks ahead: it is the one that the same gradient would give next."""
+
+    def change(self, g: Floats, slots: Sequence[Floats], eta: float | Floats, t: int) -> Floats:
+        return self.momentum * super().change(g, slots, eta, t) - eta * g
 
 
 class _RootAdam(Adam):
@@ -202,6 +230,9 @@ def _of_optimizers(declared: Any) -> Iterator[Recipe]:
     if declared.slots:
         yield Recipe("state_not_carried", restarts="step")
         yield Recipe("state_not_carried", "at every epoch", restarts="epoch")
+    if isinstance(declared, SGD) and declared.momentum:
+        ahead = _Nesterov(**vars(declared))
+        yield Recipe("wrong_optimizer", "its momentum is Nesterov's", optimizer=ahead)
     if isinstance(declared, Adam):
         yield Recipe("no_bias_correction", "it is missing", counter=lambda steps: 10**9)
         yield Recipe("no_bias_correction", "t stays 1", counter=lambda steps: 0)
