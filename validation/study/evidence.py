@@ -1,0 +1,48 @@
+"""The stored results of the campaign, put together for comparison."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from light_ref import study
+from light_ref.study.methods import BASELINES, CONTROL
+from light_ref.study.result import ARRAYS
+
+from .campaign import RESULTS
+
+SIGMOIDS = (*BASELINES, CONTROL)
+SWEPT = ("layers", "spread", "width", "samples", "features", "search", "datasets")
+SETTINGS = list(dict.fromkeys(setting for name in SWEPT for setting in study.plan(name)))
+# A longer search reuses the headline's rows and draws, so it is no independent evidence.
+INDEPENDENT = [setting for setting in SETTINGS if setting.h_epoch == 1]
+TABULATED = study.plan("layers") + study.plan("datasets")
+
+
+@cache
+def stored(setting: study.Setting) -> study.Result:
+    (result,) = study.load(RESULTS / f"{setting.slug}.npz")
+    return result
+
+
+@cache
+def under(reading: str, setting: study.Setting) -> study.Result:
+    """The sigmoid's runs, which no reading affects, with LIGHT's runs under this one."""
+    first, second = stored(setting), stored(replace(setting, reading=reading))
+    for key in ("seeds", "data_sha256"):
+        assert first.provenance[key] == second.provenance[key], "the runs must be paired"
+    rows = dict.fromkeys(SIGMOIDS, first) | dict.fromkeys(second.setting.methods, second)
+    arrays = {k: np.array([getattr(r, k)[r.row(m)] for m, r in rows.items()]) for k in ARRAYS}
+    return study.Result(replace(second.setting, methods=tuple(rows)), second.provenance, **arrays)
+
+
+def searched(reading: str, setting: study.Setting) -> study.Result:
+    """A result with this reading's selected rates, which need no long training."""
+    only_searched = reading == "N_0-off" and setting != study.Setting()
+    return stored(replace(setting, reading=reading, epochs=1 if only_searched else setting.epochs))
+
+
+def pooled(reading: str, methods: list[str], quantity, settings=INDEPENDENT) -> np.ndarray:
+    """`quantity(result)[method]` for every run of these methods in these settings, end to end."""
+    results = [under(reading, setting) for setting in settings]
+    return np.concatenate([quantity(r)[r.row(method)] for method in methods for r in results])
