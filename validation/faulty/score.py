@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import light_ref as lr
 
-from . import behaviour, first_attempts, model, numerics, second_round, training
+from . import behaviour, first_attempts, model, numerics, second_round, third_round, training
 from .fault import Fault
 
 KINDS = {
@@ -14,6 +14,7 @@ KINDS = {
     "training": training.FAULTS,
     "first attempts": first_attempts.FAULTS,
     "second round": second_round.FAULTS,
+    "third round": third_round.FAULTS,
 }
 FAULTS = [fault for faults in KINDS.values() for fault in faults]
 
