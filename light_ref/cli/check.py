@@ -5,21 +5,17 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
-from typing import Any
 
 from ..conformance import CHECKS, check
 from ..conformance.declaration import OPTIONS
-from ..learning import SGD, Adadelta, Adagrad, Adam, RMSprop
+from ..learning import SGD
+from ..learning.optimizers import BY_NAME
 from .port_options import add_declaration, add_output, check_output, declared, show
 
 EXAMPLE = """\
   light-ref check my_port.py
   light-ref check my_package.light:port --dtype float64 --q 1 2 inf --gradients autodiff
   light-ref check my_port.py --only training --optimizer adam --convention torch"""
-
-OPTIMIZERS: dict[str, Any] = {
-    kind.__name__.lower(): kind for kind in (SGD, Adam, Adagrad, RMSprop, Adadelta)
-}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_declaration(parser)
     group = parser.add_argument_group("how its step trains (for more, set `declares` in the port)")
-    group.add_argument("--optimizer", type=str.lower, choices=OPTIMIZERS, help="default: sgd")
+    group.add_argument("--optimizer", type=str.lower, choices=BY_NAME, help="default: sgd")
     group.add_argument("--learning-rate", type=float, help="default: the convention's")
     group.add_argument("--convention", choices=tuple(SGD.DEFAULTS), help="default: keras2")
     group.add_argument("--reduction", choices=OPTIONS["reduction"], help="default: mean")
@@ -45,7 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
     check_output(arguments)
     keywords = declared(arguments) | {"reduction": arguments.reduction}
     if arguments.optimizer or arguments.convention or arguments.learning_rate is not None:
-        keywords["optimizer"] = OPTIMIZERS[arguments.optimizer or "sgd"](
+        keywords["optimizer"] = BY_NAME[arguments.optimizer or "sgd"](
             arguments.learning_rate, convention=arguments.convention or "keras2"
         )
     with _printing_to_stderr():

@@ -64,7 +64,7 @@ class Batch:
                 stacks[curve.pieces.kind()].append(row)
             else:  # under N_0 the library has no stacked form of it
                 stacks[
-                    (curve.pieces.kind(), _settles(curve)) if curve.anchor == "N_T" else row
+                    (curve.pieces.kind(), curve.pieces.settles) if curve.anchor == "N_T" else row
                 ].append(row)
         result = np.empty((6,) * (quantity == "parameter_gradient") + self.t.shape)
         for rows in stacks.values():
@@ -72,10 +72,6 @@ class Batch:
             subjects = [self.subjects[row] for row in rows]
             result[..., rows, :] = _stacked(quantity, subjects, self.t[rows], labels)
         return result
-
-
-def _settles(curve: Any) -> bool:
-    return bool(curve.E > 0 and curve.pieces.after.a > 0)
 
 
 def _stacked(quantity: str, subjects: Sequence[Any], t: Floats, y: Floats | None) -> Floats:
@@ -91,6 +87,6 @@ def _stacked(quantity: str, subjects: Sequence[Any], t: Floats, y: Floats | None
     stack = Stack([curve.pieces for curve in subjects])
     if quantity != "parameter_gradient":
         return stack(lambda point: getattr(point, quantity)(), t)
-    always, settles = first.harvest == "always", _settles(first)
+    always, settles = first.harvest == "always", first.pieces.settles
     starts = np.array([[curve.T] for curve in subjects])
     return stack(lambda point, T: gradient.light(point, T, always, settles, None), t, starts)

@@ -10,6 +10,7 @@ import numpy as np
 from ..arguments import Floats, InputError
 from ..curves import Light
 from ..learning.losses import CrossEntropy
+from ..printed.experiments import GRID_ANCHOR, GRID_E, GRID_R, GRID_T
 from .case import FUNCTIONS, LOSSES, Case, curve_with
 from .declaration import Declaration
 from .edges import locate_edge
@@ -18,9 +19,6 @@ from .precision import PRECISIONS, Array, Precision
 POINTS = 101  # a curve; one length for all, so that a jitted port compiles once
 Row = tuple[float, float, float, float, float]  # r, E, K, T, and the anchor as a share of K
 
-# Paper A's grid.
-RATES, EFFORTS = (0.1, 4.08, 8.06, 12.04, 16.02), (0, 4, 8, 12, 16)
-STARTS, SIZES = (0.1, 10.05, 20), (0.2, 0.5, 0.8)
 
 # fmt: off
 CHOSEN: tuple[Row, ...] = (
@@ -113,11 +111,11 @@ def exponent_limit(curve: Light, precision: Precision) -> float:
 
 def _rows(domain: str, q: float, precision: Precision) -> Iterator[Row]:
     if domain == "paper":
-        yield from ((r, E, 1, T, N) for r, E, T, N in product(RATES, EFFORTS, STARTS, SIZES))
+        yield from ((r, E, 1, T, N) for r, E, T, N in product(GRID_R, GRID_E, GRID_T, GRID_ANCHOR))
         return
     yield from CHOSEN
-    for i, (r, E) in enumerate(product(RATES, EFFORTS)):
-        yield r, E, 1, STARTS[i % 3], SIZES[i // 3 % 3]
+    for i, (r, E) in enumerate(product(GRID_R, GRID_E)):
+        yield r, E, 1, GRID_T[i % 3], GRID_ANCHOR[i // 3 % 3]
     if q < math.inf:  # a = r − νE is 0 at E = q r, and ports switch formulas somewhere near it
         gaps = [0, 3 * precision.eps, 0.05, -7e-3, 8e-4, -9e-5, 6e-6, -4e-7, 8e-9, -7e-11, 6e-13]
         for i, gap in enumerate(gap for gap in gaps if not 0 < abs(gap) < precision.eps):

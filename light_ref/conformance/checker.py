@@ -14,7 +14,7 @@ from .declaration import KEYWORDS, Declaration
 from .diagnosis.probes import probe
 from .grading import explain, tallies
 from .notes import notes
-from .port import Port, load, member
+from .port import Port, loaded, member, ready_for
 from .report import Report, Tally
 from .report.reproducers import Source
 from .training.check import Training
@@ -65,10 +65,9 @@ def check(
     given = {name: x for name, x in locals().items() if name in KEYWORDS}
     names = [choice("only", name, CHECKS) for name in ([only] if isinstance(only, str) else only)]
     target = str(port) if isinstance(port, str | Path) else None
-    port = port if target is None else load(target)
+    port = loaded(port)
     declaration = declaration_of(port, given)
-    prepare = member(port, "for_dtype")
-    ready = prepare(declaration.dtype) if callable(prepare) else port
+    ready = ready_for(port, declaration.dtype)
     source = Source.of(port, ready, declaration.dtype, target)
     return _report(Behaviour(Port(ready, declaration.precision), declaration, source), names)
 

@@ -9,7 +9,7 @@ import numpy as np
 from ..arguments import InputError, choice, real, real_array
 from ..learning.optimizer import Optimizer
 from ..learning.optimizers import SGD
-from .precision import PRECISIONS, Precision
+from .precision import PRECISIONS, Precision, precision_of
 
 OPTIONS = {
     "dtype": tuple(PRECISIONS),
@@ -42,7 +42,7 @@ class Declaration:
         def store(name: str, value: Any) -> None:
             object.__setattr__(self, name, value)
 
-        store("dtype", getattr(self.dtype, "__name__", None) or str(self.dtype).split(".")[-1])
+        store("dtype", precision_of(self.dtype).name)
         for name, options in OPTIONS.items():
             choice(name, getattr(self, name), options)
         listed = sorted(self.q) if isinstance(self.q, set | frozenset) else self.q

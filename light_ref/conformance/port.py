@@ -84,6 +84,17 @@ def member(port: Any, name: str) -> Any:
     return port.get(name) if isinstance(port, Mapping) else getattr(port, name, None)
 
 
+def loaded(port: Any) -> Any:
+    """The port itself, whether it is given or named."""
+    return load(port) if isinstance(port, str | Path) else port
+
+
+def ready_for(port: Any, dtype: str) -> Any:
+    """The port, told the dtype under test if it asks for it."""
+    prepare = member(port, "for_dtype")
+    return prepare(dtype) if callable(prepare) else port
+
+
 class Port:
     """Someone's implementation, with its warnings silenced and its printing set aside."""
 

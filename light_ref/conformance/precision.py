@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..exact.formats import FORMATS, format_name
+
 Array = NDArray[Any]
 
 
@@ -44,11 +46,11 @@ class Precision:
 
 
 PRECISIONS = {
-    precision.name: precision
-    for precision in (
-        Precision("float64", 52, 1023, np.dtype("float64")),
-        Precision("float32", 23, 127, np.dtype("float32")),
-        Precision("float16", 10, 15, np.dtype("float16")),
-        Precision("bfloat16", 7, 127, np.dtype("float32")),
-    )
+    name: Precision(name, f.bits - 1, f.overflow - 1, np.dtype(f.storage))
+    for name, f in FORMATS.items()
 }
+
+
+def precision_of(dtype: Any) -> Precision:
+    """The format of a name, or of a dtype of NumPy, JAX or PyTorch."""
+    return PRECISIONS[format_name(dtype)]

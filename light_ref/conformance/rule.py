@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arguments import Floats, InputError, choice, real_array
+from ..arguments import Floats, InputError, real_array
+from ..curves import Curve
 from ..learning.loss import Bools
 from ..learning.losses import CrossEntropy, Deficit
 from .batch import Batch, curve_of, with_curve
 from .edges import distance_to_edge
 from .oracles import Measured, Oracle, certified
-from .precision import PRECISIONS, Precision
+from .precision import Precision, precision_of
 
 # An exponential whose result is in range has a smaller condition number, unless its exponent is
 # itself a difference.
@@ -188,7 +189,7 @@ def needed_constant(
     subject: Any,
     t: ArrayLike,
     got: ArrayLike,
-    dtype: str = "float64",
+    dtype: Any = "float64",
     y: ArrayLike | None = None,
 ) -> Floats:
     """The least C at which each entry of `got` passes, with truth and sensitivities from `exact`.
@@ -196,7 +197,11 @@ def needed_constant(
     `quantity` names a function of `exact`, or a gradient's entry such as "gradient.r". `subject`
     is a curve, or a loss with labels `y`. Its parameters and t are first rounded to the dtype.
     """
-    precision = PRECISIONS[choice("dtype", dtype, PRECISIONS)]
+    precision = precision_of(dtype)
+    if not isinstance(curve_of(subject), Curve):
+        raise InputError(
+            f"subject must be a Light, a Definition1 or a loss on one, not {subject!r}"
+        )
     if quantity == "parameter_gradient":
         raise InputError('name one entry of the gradient, such as "gradient.r"')
     if (y is None) == quantity.startswith("loss"):
@@ -208,7 +213,7 @@ def needed_constant(
         labels = labels.reshape(1, -1)
     if results.shape != points.shape:
         raise InputError(f"got has shape {results.shape}; give one result a point, {points.shape}")
-    if dtype != "float64":
+    if precision.name != "float64":
         curve = curve_of(subject)
         rounded = {name: float(precision.round(x)) for name, x in curve.parameters.items() if x}
         subject = with_curve(subject, curve.replace(**rounded))

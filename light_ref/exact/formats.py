@@ -60,12 +60,14 @@ FORMATS = {
 }
 
 
-def float_format(dtype: Any) -> Format:
-    """The format of a name in `FORMATS`, or of a dtype of NumPy, JAX or PyTorch."""
+def format_name(dtype: Any) -> str:
+    """The key in `FORMATS` of such a name, or of a dtype of NumPy, JAX or PyTorch."""
     name = np.dtype(dtype).name if isinstance(dtype, type | np.dtype) else dtype
-    if str(name).startswith("torch."):
-        name = str(name).removeprefix("torch.")
-    return FORMATS[choice("dtype", name, FORMATS)]
+    return choice("dtype", str(name).rpartition(".")[2], FORMATS)
+
+
+def float_format(dtype: Any) -> Format:
+    return FORMATS[format_name(dtype)]
 
 
 def to_mpf(x: Interval, bits: int) -> mpmath.mpf:

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from ..arguments import InputError, choice
-from ..conformance import CHECKS, check, load
+from ..conformance import CHECKS, check
 from ..conformance.checker import declaration_of
-from ..conformance.port import Port
+from ..conformance.port import Port, loaded
 from ..extras import require
 
 Runs = Mapping[tuple[str, str], Callable[[], None]]  # by name and dtype
@@ -31,7 +30,7 @@ def parametrize_checks(
     fail, so that the list cannot go stale. What the port lacks is skipped. The other keywords
     are those of `check`.
     """
-    port = load(port) if isinstance(port, str | Path) else port
+    port = loaded(port)
     runs = {
         (name, dtype): partial(_run, port, name, declared | {"dtype": dtype})
         for dtype in dtypes_of(port, dtypes, declared)

@@ -2,15 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..arguments import InputError, choice
-from ..conformance import load
 from ..conformance.case import LOSSES
 from ..conformance.checker import declaration_of
+from ..conformance.port import loaded
 from ..extras import require
 from .laws import LAWS
 from .parametrization import dtypes_of, parametrized
@@ -39,7 +38,7 @@ def check_properties(
     """
     __tracebackhide__ = True
     names = [choice("only", n, PROPERTIES) for n in ([only] if isinstance(only, str) else only)]
-    port = load(port) if isinstance(port, str | Path) else port
+    port = loaded(port)
     trial = Trial(port, declaration_of(port, declared), any_q)
     settings = hypothesis.settings(
         settings,
@@ -67,7 +66,7 @@ def parametrize_properties(
     **declared: Any,
 ) -> Any:
     """As `parametrize_checks`, with one `check` for each of `PROPERTIES` and each dtype."""
-    port = load(port) if isinstance(port, str | Path) else port
+    port = loaded(port)
     run = partial(_run, port, settings=settings, any_q=any_q)
     runs = {
         (name, dtype): partial(run, only=name, **declared | {"dtype": dtype})

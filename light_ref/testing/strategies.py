@@ -10,19 +10,12 @@ import numpy as np
 from ..arguments import InputError, integer
 from ..conformance import Declaration
 from ..conformance.case import curve_with
-from ..conformance.cases import (
-    EFFORTS,
-    RATES,
-    SIZES,
-    STARTS,
-    exponent_limit,
-    is_probability,
-    ratio_is_in_range,
-)
+from ..conformance.cases import exponent_limit, is_probability, ratio_is_in_range
 from ..conformance.precision import Array
 from ..curves import Light
 from ..extras import require
 from ..learning import Network
+from ..printed.experiments import GRID_ANCHOR, GRID_E, GRID_R, GRID_T
 
 hypothesis, st = require("hypothesis", "test"), require("hypothesis.strategies", "test")
 Strategy = Any
@@ -80,7 +73,7 @@ def curves(
 
 
 def _paper() -> Strategy:
-    return st.tuples(*map(st.sampled_from, (RATES, EFFORTS, [1], STARTS, SIZES)))
+    return st.tuples(*map(st.sampled_from, (GRID_R, GRID_E, [1], GRID_T, GRID_ANCHOR)))
 
 
 @st.composite

@@ -9,7 +9,7 @@ import numpy as np
 from ..arguments import Floats
 from ..conformance import Case, Declaration, Report, judge
 from ..conformance.judging import judge_case
-from ..conformance.port import Fault, Port, member
+from ..conformance.port import Fault, Port, ready_for
 from ..conformance.precision import Array
 from ..curves import Light
 from . import strategies
@@ -33,8 +33,7 @@ class MismatchError(AssertionError):
 
 class Trial:
     def __init__(self, port: Any, declaration: Declaration, any_q: bool) -> None:
-        prepare = member(port, "for_dtype")
-        self.port = Port(prepare(declaration.dtype) if prepare else port, declaration.precision)
+        self.port = Port(ready_for(port, declaration.dtype), declaration.precision)
         self.declaration, self.any_q = declaration, any_q
         self.round = declaration.precision.round
         self.decided = 0  # how many comparisons could have failed

@@ -305,3 +305,16 @@ def test_bad_input_is_refused(arguments, message):
 def test_zero_fails_for_the_logarithm_of_the_sigmoid_at_500():
     assert needs("log", SIGMOID, 500, -math.exp(-500), "float64") < 1
     assert needs("log", SIGMOID, 500, 0, "float64") > 1e9
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.dtype("float32")])
+def test_a_dtype_may_be_given_as_numpys_own(dtype):
+    got = np.nextafter(np.float32(0.5), np.float32(1))
+    assert needed_constant("value", lr.Light(), 0, got, dtype) == needed_constant(
+        "value", lr.Light(), 0, got, "float32"
+    )
+
+
+def test_a_curve_that_the_rule_does_not_cover_is_refused():
+    with pytest.raises(lr.InputError, match="subject must be a Light"):
+        needed_constant("value", lr.GeneralizedLogistic(), 0, 0.5)

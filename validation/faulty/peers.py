@@ -13,7 +13,7 @@ from jax.test_util import check_grads
 
 import light_ref as lr
 from light_ref.conformance import Case, Declaration, cases, expected
-from light_ref.conformance.cases import EFFORTS, RATES, SIZES, STARTS
+from light_ref.printed.experiments import GRID_ANCHOR, GRID_E, GRID_R, GRID_T
 
 from ..ports import in_numpy
 from .fault import Fault
@@ -24,8 +24,8 @@ SLOPES = {"value": "derivative", "cross_entropy": "cross_entropy_derivative"}
 
 def grid(d: Declaration) -> Iterator[tuple[dict[str, float], np.ndarray]]:
     """Each of paper A's 25 pairs of r and E at each q, with its T and N_T in turn."""
-    for q, (i, (r, E)) in product(d.q, enumerate(product(RATES, EFFORTS))):
-        numbers = d.precision.round([r, E, 1, STARTS[i % 3], SIZES[i // 3 % 3], q]).tolist()
+    for q, (i, (r, E)) in product(d.q, enumerate(product(GRID_R, GRID_E))):
+        numbers = d.precision.round([r, E, 1, GRID_T[i % 3], GRID_ANCHOR[i // 3 % 3], q]).tolist()
         parameters = dict(zip(("r", "E", "K", "T", d.anchor, "q"), numbers, strict=True))
         yield parameters, d.precision.round(parameters["T"] + OFFSETS)
 

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from ...arguments import Floats
+from ...learning.network import flatten
 from ..declaration import Declaration
 from ..port import Fault, Port
 from ..precision import Array
 from ..report import Group, Tally
 from ..report.reproducers import Source, keywords, outcome
-from .forecast import Forecast, flatten, forecast
+from .forecast import Forecast, forecast
 from .runs import PLANS, training_runs
 from .wrong_recipes import Trace, diagnose_training
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from ...arguments import Floats
 from ...learning import Network, gradients
+from ...learning.network import flatten, unflatten
 from ..case import Case
 from ..declaration import Declaration
 from ..judging import rules_for
@@ -46,16 +47,16 @@ class Forecast:
     data: TrainingData
     steps: list[Step]
 
+    @cached_property
+    def start(self) -> Network:
+        return Network(self.data.weights, self.data.biases)
+
     def network(self, flat: Array) -> Network:
-        shapes = [x.shape for x in Network(self.data.weights, self.data.biases).parameters]
-        parts = np.split(flat, np.cumsum([np.prod(shape) for shape in shapes])[:-1])
-        arrays = [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
-        return Network.from_parameters(arrays, bias=True)
+        return unflatten(flat, like=self.start)
 
     @cached_property
     def is_bias(self) -> Array:
-        arrays = Network(self.data.weights, self.data.biases).parameters
-        return flatten([np.full(x.shape, x.ndim == 1) for x in arrays])
+        return flatten([np.full(x.shape, x.ndim == 1) for x in self.start.parameters])
 
     def case(self, z: Floats, y: Floats) -> Case:
         return Case("cross_entropy_derivative", self.parameters, z, y)
@@ -65,17 +66,13 @@ class Forecast:
         return flatten(gradients(self.network(flat), X, np.ones(len(X)), known, reduction))
 
 
-def flatten(arrays: Sequence[Array]) -> Array:
-    return np.concatenate([array.ravel() for array in arrays])
-
-
 def forecast(declaration: Declaration, name: str, parameters: dict[str, float]) -> Forecast:
     """Run the oracle, and push the allowance for each slope through the network and optimizer."""
     data = training_data(name, declaration.dtype)
     run = Forecast(name, parameters, data, [])
     precision, optimizer = declaration.precision, declaration.optimizer
     rounding = declaration.constant * precision.eps
-    before = flatten(Network(data.weights, data.biases).parameters)
+    before = flatten(run.start.parameters)
     drift = np.zeros_like(before)
     # Beside the true optimizer run others, each with one step's gradient moved up or down by its
     # allowance: axis 0 is that step, axis 1 is for `allowed` and `drift`, and axis 2 is the sign.

@@ -11,7 +11,7 @@ from ...arguments import choice
 from ..case import curve_with
 from ..cases import Row, is_probability
 from ..declaration import Declaration
-from ..precision import PRECISIONS, Array
+from ..precision import Array, precision_of
 
 
 class Plan(NamedTuple):
@@ -51,7 +51,7 @@ class TrainingData(NamedTuple):
 def training_data(name: str, dtype: str) -> TrainingData:
     """The starting weights and biases of one run, its samples, and its batches in order."""
     plan = PLANS[choice("name", name, PLANS)]
-    precision = PRECISIONS[choice("dtype", dtype, PRECISIONS)]
+    precision = precision_of(dtype)
     random = np.random.RandomState(list(PLANS).index(name))  # the stream that never changes
 
     def draw(*shape: int) -> Array:

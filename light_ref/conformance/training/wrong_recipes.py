@@ -11,12 +11,13 @@ import numpy as np
 from ...arguments import Floats, InputError
 from ...learning import SGD, Adadelta, Adagrad, Adam, RMSprop
 from ...learning.loss import Bools
+from ...learning.network import flatten
 from ..declaration import Declaration
 from ..diagnosis.query import Query
 from ..diagnosis.symptoms import share, written
 from ..diagnosis.wrong_models import Model, wrong_models
 from ..port import Fault, Port
-from .forecast import Forecast, Step, flatten
+from .forecast import Forecast, Step
 from .runs import PLANS
 
 _TRUTH = Model("", "", lambda query: query.truth)
