@@ -83,8 +83,8 @@ def _table(claims: list) -> str:
 
 
 def _plain(text: str) -> str:
-    """E* and |x| are mathematics, not Markdown."""
-    return re.sub(r"([*|])", r"\\\1", text)
+    """E*, |x| and ln^[q](u) are mathematics, not Markdown."""
+    return re.sub(r"([*|]|(?<=\])\()", r"\\\1", text)
 
 
 if __name__ == "__main__":
