@@ -21,6 +21,18 @@ _BLOCK = 16_000  # points: a temporary stays under malloc's threshold for fresh 
 _TAIL = 170.0  # within |x| ≤ 170, a product of four factors e^x is still in range
 
 
+def _range_errors_are_flagged() -> bool:
+    """WebAssembly, for one, has no floating-point flags. Every point then takes Wide numbers."""
+    flags = []
+    with np.errstate(all="call", call=lambda kind, _: flags.append(kind)):
+        np.exp([-720.0])
+        np.multiply([1e300], 1e300)
+    return flags == ["underflow", "overflow"]
+
+
+_FLAGGED = _range_errors_are_flagged()
+
+
 class Stack:
     """Curves of one kind. Times have a row for each curve, or any shape for a single curve."""
 
@@ -66,6 +78,8 @@ class Stack:
                 return self._with_tails(formula, t, arrays)
 
     def _in_floats(self, formula: Formula, t: Any, arrays: Sequence[Any]) -> Floats:
+        if not _FLAGGED:
+            raise FloatingPointError("an overflow could pass unseen")
         if t.ndim:
             piece = self._whole or InForce(self._constants.floats, self._index(t))
         else:

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import light_ref as lr
+from light_ref.curves import stack
 
 FUNCTIONS = "__call__", "log", "log_complement", "derivative", "log_derivative", "second_derivative"
 CURVES = [
@@ -177,3 +178,11 @@ def test_above_other_levels(curve, level, expected):
 def test_an_end_of_above_that_is_a_float_is_not_moved():
     assert lr.Light(r=1, E=1).above(0.25)[1] == 2  # N = 1/(2 + t)
     assert lr.Light(T=3).above(0.5)[0] == 3
+
+
+def test_without_floating_point_flags_the_bits_are_the_same(monkeypatch):
+    t = [-900, -1, 0.1, 2, 900]
+    assert stack._range_errors_are_flagged()
+    expected = [everything(curve, times) for curve in CURVES for times in (t, 0.5)]
+    monkeypatch.setattr(stack, "_FLAGGED", False)
+    np.testing.assert_equal([everything(c, times) for c in CURVES for times in (t, 0.5)], expected)
