@@ -110,7 +110,8 @@ def test_the_reproducer_of_an_exception_raises_it_on_one_point(right, capsys):
 
 def test_json_is_strict_and_complete(first_attempt):
     data = json.loads(first_attempt.to_json(), parse_constant=pytest.fail)
-    assert (data["format"], data["passed"], data["declaration"]["q"]) == (1, False, [1, "inf"])
+    assert data["format_version"] == 1
+    assert (data["passed"], data["declaration"]["q"]) == (False, [1, "inf"])
     assert data["checks"]["derivative"]["status"] == "not checked"
     assert "nan" in [group["got"] for group in data["groups"]]
     assert all(group["fix"] and group["reproducer"] for group in data["groups"])

@@ -94,7 +94,7 @@ class Report:
     def as_dict(self) -> dict[str, Any]:
         declared = self.declaration.as_dict() | {"optimizer": repr(self.declaration.optimizer)}
         return {
-            "format": FORMAT,
+            "format_version": FORMAT,
             "passed": self.passed,
             "declaration": declared,
             "checks": {name: {"status": t.status, **asdict(t)} for name, t in self.checks.items()},
