@@ -1,7 +1,7 @@
 """The decimal functions behind a curve's constants keep all sixty digits, however they cancel."""
 
 import decimal
-import runpy
+import importlib.util
 from decimal import Decimal
 
 import mpmath
@@ -54,6 +54,7 @@ def test_the_default_context_of_new_threads_does_not_matter(monkeypatch):
     for name, value in {"rounding": decimal.ROUND_UP, "Emin": -9, "Emax": 9}.items():
         monkeypatch.setattr(decimal.DefaultContext, name, value)
     monkeypatch.setitem(decimal.DefaultContext.traps, decimal.Inexact, True)
-    afresh = runpy.run_path(precise.__file__, run_name=precise.__name__)["precisely"]
-    third = afresh(lambda power: Decimal(10) ** power / 3)
+    afresh = importlib.util.module_from_spec(precise.__spec__)
+    precise.__spec__.loader.exec_module(afresh)
+    third = afresh.precisely(lambda power: Decimal(10) ** power / 3)
     assert [third(k) for k in (-999, 999)] == [Decimal(f"0.{'3' * 60}e{k}") for k in (-999, 999)]

@@ -97,7 +97,7 @@ def test_the_remainders_of_tiny_and_huge_arguments_raise_no_flag():
 
 
 def test_the_quadrature_rule_is_gauss_legendre_correctly_rounded():
-    nodes = _nodes()
+    nodes = _nodes.__wrapped__()  # not from the cache
     n = len(nodes)
     with mpmath.workdps(40):
         for node, weight in nodes:

@@ -72,3 +72,7 @@ def test_log_loss_is_the_loss_itself_on_a_sigmoid():
 def test_refusals(call, message):
     with pytest.raises(lr.InputError, match=message):
         call()
+
+
+def test_the_default_is_one_fold():
+    assert lr.GrowingLoss(lr.GeneralizedLogistic()).derivative(0, 1) == -0.5

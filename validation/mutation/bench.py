@@ -98,7 +98,10 @@ class Bench:
 
     def _passes(self, test: str) -> bool:
         if test not in self.items:
-            self._collect([test.partition("::")[0]])
+            try:
+                self._collect([test.partition("::")[0]])
+            except pytest.UsageError:  # what pytest raises if a conftest.py cannot be imported
+                return False
         if self.broken or test not in self.items:  # a mutant can change the repr in a test's name
             return not self.broken
         self.session.ihook.pytest_runtest_protocol(item=self.items[test], nextitem=None)
