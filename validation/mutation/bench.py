@@ -81,8 +81,9 @@ class Bench:
 
         def run() -> Verdict:
             resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
-            unchanged = SourceFileLoader.get_code
-            SourceFileLoader.get_code = lambda loader, name: (  # type: ignore[method-assign]
+            loaders: Any = SourceFileLoader
+            unchanged = loaders.get_code
+            loaders.get_code = lambda loader, name: (
                 mutated if loader.path == str(path) else unchanged(loader, name)
             )
             for test in tests:
