@@ -116,7 +116,9 @@ def harvesting() -> Table:
     rows = []
     for name, methods in (("-E-", ["V-E", "G-E"]), ("-Er-", ER)):
         E, T, change = (pooled("N_0", methods, q) for q in (chosen(1), chosen(2), over_sgd))
-        groups = {"E = 0": E == 0} | {f"E > 0, T = {t:g}": (E > 0) & (t == T) for t in GRID_T[::-1]}
+        groups = {"none: E = 0": E == 0} | {
+            f"from T = {t:g}": (E > 0) & (t == T) for t in GRID_T[::-1]
+        }
         rows += [
             [name, group, str(some.sum()), plus_minus(interval(change[some]), "+")]
             for group, some in groups.items()
