@@ -6,18 +6,19 @@ points concerned are done again in Wide numbers.
 
 from bisect import bisect
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ..arguments import Floats
+from .blocks import BLOCK, in_blocks
 from .in_force import Constants, InForce, per_curve
 from .pieces import Pieces
 from .wide import Number, Wide, narrow
 
 Formula = Callable[..., Number]  # of a Point, and of arrays that broadcast to its times
 
-_BLOCK = 16_000  # points: a temporary stays under malloc's threshold for fresh pages
 _TAIL = 170.0  # within |x| ≤ 170, a product of four factors e^x is still in range
 
 
@@ -53,29 +54,27 @@ class Stack:
 
     def __call__(self, formula: Formula, t: Floats, *arrays: Any) -> Floats:
         """`formula(point, *arrays)` at the times `t`. It may put an axis of its own in front."""
-        if t.size > _BLOCK:
-            return self._in_blocks(formula, t, arrays)
-        return self._block(formula, t, arrays)
+        if t.size > BLOCK:
+            return in_blocks(partial(self._block, formula), self._rows(t), (t, *arrays))
+        return self._block(formula, t, *arrays)
 
-    def _in_blocks(self, formula: Formula, t: Floats, arrays: Sequence[Any]) -> Floats:
-        shape = t.shape
-        grid = (1 if self._single else len(t), -1)
-        t, *others = (np.broadcast_to(array, shape).reshape(grid) for array in (t, *arrays))
-        width = max(_BLOCK // len(t), 64)
-        for first in range(0, t.shape[1], width):
-            columns = np.s_[..., first : first + width]
-            block = self._block(formula, t[columns], [array[columns] for array in others])
-            if not first:
-                result = np.empty(block.shape[:-2] + t.shape)
-            result[columns] = block
-        return result.reshape(result.shape[:-2] + shape)
+    def _rows(self, t: Floats) -> int:
+        return 1 if self._single else len(t)
 
-    def _block(self, formula: Formula, t: Floats, arrays: Sequence[Any]) -> Floats:
+    def _block(self, formula: Formula, t: Floats, *arrays: Any) -> Floats:
         try:
             return self._in_floats(formula, t, arrays)
         except FloatingPointError:
+            pass  # go on outside the handler, which holds the first attempt's temporaries
+
+        def again(t: Floats, *arrays: Any) -> Floats:
             with np.errstate(all="ignore"):
                 return self._with_tails(formula, t, arrays)
+
+        # A thread's block is too large for Wide numbers, which take several times the memory.
+        return (
+            in_blocks(again, self._rows(t), (t, *arrays)) if t.size > BLOCK else again(t, *arrays)
+        )
 
     def _in_floats(self, formula: Formula, t: Any, arrays: Sequence[Any]) -> Floats:
         if not _FLAGGED:

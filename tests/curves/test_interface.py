@@ -4,6 +4,7 @@ import dataclasses
 import decimal
 import math
 import pickle
+import threading
 import tracemalloc
 from fractions import Fraction
 
@@ -186,3 +187,22 @@ def test_without_floating_point_flags_the_bits_are_the_same(monkeypatch):
     expected = [everything(curve, times) for curve in CURVES for times in (t, 0.5)]
     monkeypatch.setattr(stack, "_FLAGGED", False)
     np.testing.assert_equal([everything(c, times) for c in CURVES for times in (t, 0.5)], expected)
+
+
+@pytest.mark.parametrize(("allowed", "threaded"), [("2", True), ("1", False)])
+def test_threads_give_the_same_bits_in_bounded_memory(allowed, threaded, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", allowed)
+    t, seen = np.linspace(-9, 9, 900_001), set()
+    t[::100_000] = 1e4
+    curve = CURVES[2].replace()
+    tracemalloc.start()
+    threading.setprofile(lambda *_: seen.add(threading.get_ident()))
+    try:
+        result = curve(t)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        threading.setprofile(None)
+        tracemalloc.stop()
+    assert bool(seen) == threaded
+    assert peak - result.nbytes < 2 * result.nbytes
+    np.testing.assert_array_equal(result, np.concatenate([*map(curve, np.array_split(t, 77))]))
