@@ -1,6 +1,8 @@
 """LIGHT-V and LIGHT-G on a million points, against the printed formula in three frameworks."""
 
 import math
+import subprocess
+import sys
 from functools import partial
 
 import jax
@@ -44,6 +46,8 @@ def _column(q: float, formula: Formula, t: np.ndarray) -> dict[str, str]:
     seconds = best(lambda: curve(t), 20)
     ratios = {name: best(peer, 20) / seconds for name, peer in peers.items()}
     naive = min(ratio for name, ratio in ratios.items() if name.endswith("naive"))
+    fresh = [sys.executable, "-m", f"{__package__}.fresh", *map(str, (POINTS, R, E, q))]
+    ratios["NumPy, naive, in a fresh process"] = float(subprocess.check_output(fresh))
     extra = peak_bytes(lambda: curve(t)) / t.nbytes - 1
     return {
         "light_ref, ns a point": figure(seconds / POINTS * 1e9),
