@@ -30,7 +30,7 @@ def in_blocks(evaluate: Callable[..., Floats], rows: int, arrays: Sequence[Any])
         columns = np.s_[..., first : first + width]
         result[columns] = evaluate(*(grid[columns] for grid in grids))
 
-    firsts = range(0, result.shape[-1], width)
+    firsts = range(0, grids[0].shape[1], width)
     if threads > 1:
         from concurrent.futures import ThreadPoolExecutor
 
