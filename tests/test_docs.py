@@ -25,9 +25,16 @@ BLOCK = re.compile(r"^```(pycon|python|console)\n(.*?)^```", re.DOTALL | re.MULT
 OPTIONAL = "torch|jax|optax|keras|dask|distributed|matplotlib|sklearn"
 
 
+class Runner(doctest.DocTestRunner):
+    def report_unexpected_exception(self, out, test, example, exc_info):
+        if isinstance(exc_info[1], MissingExtraError):
+            raise exc_info[1]
+        super().report_unexpected_exception(out, test, example, exc_info)
+
+
 def run_doctest(text, namespace, name):
     test = doctest.DocTestParser().get_doctest(text, namespace, name, name, 0)
-    failed, attempted = doctest.DocTestRunner(optionflags=FLAGS).run(test, clear_globs=False)
+    failed, attempted = Runner(optionflags=FLAGS).run(test, clear_globs=False)
     assert attempted
     assert not failed
     namespace.update(test.globs)
