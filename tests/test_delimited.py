@@ -3,7 +3,7 @@ import io
 import math
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from light_ref import InputError, delimited
@@ -136,11 +136,18 @@ def test_shown_text_is_short_and_inert():
     name=st.sampled_from(["comma", "semicolon", "tab", "bar"]),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
 )
+@example(rows=[(0.0, "|\n|", 0)], name="bar", quoting=csv.QUOTE_MINIMAL)
 def test_what_the_csv_module_writes_comes_back(read, rows, name, quoting):
-    text = io.StringIO()
+    mark, text = delimited.SEPARATORS[name], io.StringIO()
     rows = [(x, f"<{words}>", n) for x, words, n in rows]
-    csv.writer(text, delimiter=delimited.SEPARATORS[name], quoting=quoting).writerows(rows)
-    assert cells(read(text.getvalue(), separator=name)) == [list(map(str, row)) for row in rows]
+    csv.writer(text, delimiter=mark, quoting=quoting).writerows(rows)
+    # A record whose lines are each a whole row could as well be two stray quotes.
+    records = [record.split("\n") for record in text.getvalue().split("\r\n")]
+    if any(len(lines) > 1 and {line.count(mark) for line in lines} == {2} for lines in records):
+        with pytest.raises(InputError, match="joins this row"):
+            cells(read(text.getvalue(), separator=name))
+    else:
+        assert cells(read(text.getvalue(), separator=name)) == [list(map(str, row)) for row in rows]
 
 
 @reuses_file

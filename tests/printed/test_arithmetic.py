@@ -16,7 +16,8 @@ DEFAULTS = {"r": 1, "E": 0, "K": 1, "T": 0, "N_T": 0.5}
 @pytest.mark.parametrize("number", [float, mpf])
 def test_zero_over_zero_costs_only_its_own_points(number):
     N = A.eq6([[number(0)], [number(1)]], **DEFAULTS | {"E": [0, 1]})
-    assert_allclose(N.astype(float), [[0.5, math.nan], [1 / (1 + 1 / math.e), math.nan]], 1e-15)
+    found = [[float(x) for x in row] for row in N]
+    assert_allclose(found, [[0.5, math.nan], [1 / (1 + 1 / math.e), math.nan]], 1e-15)
 
 
 def test_the_far_tail_of_gompertz_ends_at_once_in_mpmath():
