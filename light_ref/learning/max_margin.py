@@ -100,8 +100,9 @@ def _least_distance(rows: Floats, lengths: Floats) -> MaxMargin | None:
     from scipy.optimize import nnls
 
     units = rows / lengths[:, np.newaxis]
-    system = np.vstack([units.T, lengths.min() / lengths])
-    target = np.eye(1, len(system), len(system) - 1)[0]
+    # The row of zeros changes nothing, but SciPy 1.15's nnls goes wrong once it has used every row.
+    system = np.vstack([units.T, lengths.min() / lengths, np.zeros(len(rows))])
+    target = np.eye(1, len(system), len(system) - 2)[0]
     try:
         weights = nnls(system, target, maxiter=100 * len(rows))[0] / lengths
     except (RuntimeError, np.linalg.LinAlgError):  # it cycled, or met a singular system
