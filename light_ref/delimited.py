@@ -143,8 +143,9 @@ def _rows(name: str, lines: list[str], separator: str, start: int) -> Iterator[R
                 yield Row(end + 1, cells)
             end = last
     except csv.Error as error:
+        reason = str(error).replace("\t", "\\t")  # it quotes the separator raw
         raise InputError(
-            f"{name}, line {end + 1}: a stray quote or an overlong cell ({error}). "
+            f"{name}, line {end + 1}: a stray quote or an overlong cell ({reason}). "
             'Close each quoted cell, and write a quote inside it as ""'
         ) from None
 
