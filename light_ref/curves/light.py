@@ -107,13 +107,18 @@ class Light(Curve):
         after = replace(self._free, E=Decimal(self.E), start=Decimal(self.T), w0=w_T)
         return Pieces(after if self.harvest == "always" else self._free, after)
 
-    def _gradient(self, t: Floats, start: gradient.Start | None = None) -> Floats:
+    @cached_property
+    def _start(self) -> gradient.Start | None:
+        """How the pieces' starts move with the parameters. Under N_T they are the anchor."""
+        return None if self.N_0 is None else initial.moving_start(self._free, self.pieces)
+
+    def _gradient(self, t: Floats) -> Floats:
         formula = partial(
             gradient.light,
             T=self.T,
             always=self.harvest == "always",
             settles=self.pieces.settles,
-            start=start,
+            start=self._start,
         )
         return self._stack(formula, t)
 
@@ -151,12 +156,8 @@ class _FromInitial(Light):
     def _harvested_at_zero(self) -> bool:
         return self.T < 0 or (self.T > 0 and self.harvest == "always")
 
-    @cached_property
-    def _start(self) -> gradient.Start:
-        return initial.moving_start(self._free, self.pieces)
-
-    def _gradient(self, t: Floats, start: gradient.Start | None = None) -> Floats:
-        result = super()._gradient(t, self._start)
+    def _gradient(self, t: Floats) -> Floats:
+        result = super()._gradient(t)
         if self._harvested_at_zero:
             initial.redo_between(result, self._free, self.T, t)
         return result
