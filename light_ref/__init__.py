@@ -35,7 +35,7 @@ from .learning import (
     train,
     train_many,
 )
-from .learning.losses import CrossEntropy, Deficit, LogMargin
+from .learning.losses import CrossEntropy, Deficit, Excess, LogMargin
 
 if TYPE_CHECKING:  # so that editors and type checkers see what loads on first use
     from . import claims, conformance, exact, printed, study, testing  # noqa: F401
@@ -50,8 +50,8 @@ _LAZY_MODULES = ("claims", "conformance", "exact", "printed", "study", "testing"
 def __getattr__(name: str) -> Any:
     if name in _LAZY_MODULES:
         return import_module(f".{name}", __name__)
-    if name == "check":
-        return import_module(".conformance", __name__).check
+    if name in ("check", "check_run"):
+        return getattr(import_module(".conformance", __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
@@ -68,6 +68,7 @@ __all__ = [
     "Deficit",
     "Definition1",
     "DivergenceError",
+    "Excess",
     "GeneralizedLogistic",
     "GrowingLoss",
     "InputError",

@@ -13,7 +13,8 @@ import light_ref
 ROOT = Path(__file__).resolve().parents[1]
 LAYERS = [
     *("arguments", "extras", "files", "delimited"),
-    *("curves", "learning", "exact", "printed", "claims", "conformance", "testing", "study", "cli"),
+    *("curves", "learning", "exact", "printed", "claims", "conformance", "testing", "study"),
+    *("estimator", "cli"),
 ]
 SOURCES = [
     path.relative_to(ROOT)

@@ -95,6 +95,11 @@ class Curve(ABC):
         return self.pieces.before.b > 0 and self.pieces.after.b > 0
 
     @property
+    def decreasing(self) -> bool:
+        """Whether the curve falls at every t."""
+        return self.pieces.before.b < 0 and self.pieces.after.b < 0
+
+    @property
     def limit(self) -> float:
         """The value as t → ∞."""
         after = self.pieces.after

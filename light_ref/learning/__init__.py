@@ -7,7 +7,7 @@ from .growing_loss import GrowingLoss
 from .jobs import MAX_RESULT_BYTES, MAX_RUNS
 from .labels import Labels
 from .loss import Loss
-from .losses import CrossEntropy, Deficit, LogMargin
+from .losses import CrossEntropy, Deficit, Excess, LogMargin
 from .max_margin import MaxMargin, max_margin
 from .network import MAX_HIDDEN_LAYERS, MAX_WEIGHTS, MAX_WIDTH, Network
 from .optimizer import Optimizer, State
@@ -30,6 +30,7 @@ __all__ = [
     "CrossEntropy",
     "Deficit",
     "DivergenceError",
+    "Excess",
     "Flow",
     "GrowingLoss",
     "GrowingRun",

@@ -179,3 +179,23 @@ class Deficit(_MarginLoss):
     @staticmethod
     def descent(point: Point) -> Number:
         return point.derivative()
+
+
+class Excess(_MarginLoss):
+    """ℓ(yz) − ℓ(∞), for a decreasing curve: A eq. 10 as it stands."""
+
+    def __post_init__(self) -> None:
+        _CurveLoss.__post_init__(self)
+        if not self.curve.decreasing:
+            raise InputError(
+                f"Excess needs a decreasing curve, and {self.curve!r} is not one; take a "
+                "Definition1 with ln_q(N_T/K) + E/r > 0, or use Deficit on an increasing curve"
+            )
+
+    @staticmethod
+    def of_margin(point: Point) -> Number:
+        return point.piece.final_N * np.expm1(-point.log_deficit())
+
+    @staticmethod
+    def descent(point: Point) -> Number:
+        return -point.derivative()
