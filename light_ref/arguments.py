@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import sys
 from collections.abc import Collection
 from decimal import Decimal
 from typing import Any, TypeVar
@@ -106,3 +107,13 @@ def choice(name: str, value: Option, options: Collection[Any]) -> Option:
     if several or value not in tuple(options):
         raise InputError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
     return value
+
+
+def require_gradual_underflow() -> None:
+    """Refuse to compute while the processor flushes subnormal numbers to zero."""
+    if not sys.float_info.min / 2 > 0:
+        raise InputError(
+            "the processor is set to flush subnormal numbers to zero, which would change the "
+            "result; call torch.set_flush_denormal(False) first, or unload the library that was "
+            "built with -ffast-math"
+        )
