@@ -12,8 +12,8 @@ from scipy.special import expi, wrightomega
 
 import light_ref as lr
 from light_ref.learning import gradients
-from light_ref.learning.flow import _Bridged
 from light_ref.learning.loss import Loss
+from light_ref.learning.theorem.flow import _Bridged
 
 LOGISTIC = lr.LogMargin(lr.Light())
 X, Y = np.array([[0.5, 0.6], [-0.5, 0.2], [0.8, 0.3]]), ["b", "a", "b"]
@@ -91,7 +91,7 @@ def test_what_cannot_be_followed_is_an_error():
 
 
 def test_the_work_is_bounded(monkeypatch):
-    monkeypatch.setattr("light_ref.learning.flow._MAX_GRADIENTS", 0)
+    monkeypatch.setattr("light_ref.learning.theorem.flow._MAX_GRADIENTS", 0)
     with pytest.raises(lr.InputError, match="could not be followed"):
         lr.gradient_flow([[1.0]], None, LOGISTIC, 1e100)
 
@@ -184,8 +184,8 @@ def test_an_overflow_or_a_stall_prints_no_warning(recwarn):
 
 def test_the_bound_on_the_work_grows_by_a_hundred_gradients_a_weight(monkeypatch):
     counted = Mock(side_effect=gradients)
-    monkeypatch.setattr("light_ref.learning.flow._MAX_GRADIENTS", 5)
-    monkeypatch.setattr("light_ref.learning.flow.gradients", counted)
+    monkeypatch.setattr("light_ref.learning.theorem.flow._MAX_GRADIENTS", 5)
+    monkeypatch.setattr("light_ref.learning.theorem.flow.gradients", counted)
     with pytest.raises(lr.InputError, match="could not be followed"):
         lr.gradient_flow(X, Y, LOGISTIC, 1e250)
     assert 205 <= counted.call_count <= 207

@@ -14,13 +14,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arguments import Floats, InputError, real, real_array
-from ..curves import Light
-from .descent import gradients
-from .loss import Bools, Loss
-from .losses import CrossEntropy
-from .network import Network, flatten, unflatten
-from .samples import labelled
+from ...arguments import Floats, InputError, real, real_array
+from ...curves import Light
+from ..descent import gradients
+from ..loss import Bools, Loss
+from ..losses import CrossEntropy
+from ..network import Network, flatten, unflatten
+from ..samples import labelled
 
 LATEST = 1e250  # the slopes, near 1/t, stay normal numbers
 MAX_PARAMETERS = 1000  # a stiff stretch needs their dense Jacobian

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..arguments import Floats, InputError, real_array
-from .samples import labelled, with_ones
+from ...arguments import Floats, InputError, real_array
+from ..samples import labelled, with_ones
 
 TOLERANCE = 1e-9  # on the optimality conditions, each relative to its own scale
 

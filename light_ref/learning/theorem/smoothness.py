@@ -5,15 +5,15 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arguments import InputError, choice
-from ..curves import Definition1
-from ..curves.logistic_map import NEGLIGIBLE_NU, per_capita
-from ..curves.wide import Number
-from .descent import REDUCTIONS
-from .growing_loss import GrowingLoss
-from .loss import Loss
-from .losses import CrossEntropy, Deficit, LogMargin
-from .samples import labelled, with_ones
+from ...arguments import InputError, choice
+from ...curves import Definition1
+from ...curves.logistic_map import NEGLIGIBLE_NU, per_capita
+from ...curves.wide import Number
+from ..descent import REDUCTIONS
+from ..growing_loss import GrowingLoss
+from ..loss import Loss
+from ..losses import CrossEntropy, Deficit, LogMargin
+from ..samples import labelled, with_ones
 
 
 class NotSmoothError(InputError):

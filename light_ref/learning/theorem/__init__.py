@@ -1,0 +1,1 @@
+"""The tools for Theorem 1 of paper A: the margin, the step that is safe, and the flow."""
