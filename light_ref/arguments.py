@@ -3,7 +3,8 @@
 import math
 import numbers
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from contextvars import ContextVar
 from decimal import Decimal
 from typing import Any, TypeVar
 
@@ -16,6 +17,25 @@ Option = TypeVar("Option")
 
 class InputError(ValueError):
     """A mistake in the caller's input. The command line prints it and exits 2."""
+
+
+# While a command runs: its option for each Python name, such as "--batch-size" for "batch_size".
+COMMAND_OPTIONS: ContextVar[Mapping[str, str]] = ContextVar("COMMAND_OPTIONS")
+
+
+def option(name: str, value: Any = ...) -> str:
+    """An argument for a message, as the user types it: `skip=2` in Python, `--skip 2` in a shell.
+
+    Without a value, it is the name alone.
+    """
+    flag = COMMAND_OPTIONS.get({}).get(name)
+    if value is ...:
+        return flag or name
+    if flag is None:
+        return f"{name}={'math.inf' if value == math.inf else repr(value)}"
+    if isinstance(value, bool):
+        return flag if value else f"--no-{flag[2:]}"
+    return " ".join([flag, *map(str, value if isinstance(value, list | tuple) else [value])])
 
 
 def is_masked(value: Any) -> bool:
@@ -71,6 +91,7 @@ def real(
     at_most: float | None = None,
 ) -> float:
     """One real number within the bounds. It is finite unless `at_most` is infinite."""
+    name = option(name)
     array = real_array(name, value)
     if array.ndim:
         raise InputError(f"{name} must be one number, not an array of shape {array.shape}")
@@ -91,6 +112,7 @@ def real(
 
 def integer(name: str, value: Any, *, at_least: int = 0, at_most: int | None = None) -> int:
     """One whole number within the bounds."""
+    name = option(name)
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
         raise InputError(f"{name} must be a whole number, not {value!r}")
     number = int(value)
@@ -103,6 +125,7 @@ def integer(name: str, value: Any, *, at_least: int = 0, at_most: int | None = N
 
 def choice(name: str, value: Option, options: Collection[Any]) -> Option:
     """One of `options`."""
+    name = option(name)
     several = isinstance(value, np.ndarray) and value.ndim  # these compare entry by entry
     if several or value not in tuple(options):
         raise InputError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
