@@ -11,10 +11,10 @@ from ..learning import Network, Run, train_many
 from .methods import Candidate, candidates
 from .result import ARRAYS, Arrays
 from .setting import Setting
-from .splits import Split
+from .splits import RunRows
 
 
-def train_part(setting: Setting, methods: Sequence[str], splits: Sequence[Split]) -> Arrays:
+def train_part(setting: Setting, methods: Sequence[str], splits: Sequence[RunRows]) -> Arrays:
     """The arrays of a `Result` for these methods and runs. It depends on its arguments alone."""
     # Dask delivers unaligned arrays, whose products NumPy rounds differently. Copies are aligned.
     splits = [replace(split, X=split.X.copy(), X_test=split.X_test.copy()) for split in splits]
@@ -28,7 +28,7 @@ def train_part(setting: Setting, methods: Sequence[str], splits: Sequence[Split]
     return {k: v.reshape(len(methods), len(splits), *v.shape[1:]) for k, v in stacked.items()}
 
 
-def search(setting: Setting, cells: Sequence[tuple[str, Split]]) -> list[Candidate]:
+def search(setting: Setting, cells: Sequence[tuple[str, RunRows]]) -> list[Candidate]:
     """Each method's best candidate after h_epoch epochs. The test rows take no part."""
     held_out = {split: split.validation() for _, split in cells}
     options = [candidates(method, setting.reading, split.seeds.search) for method, split in cells]
@@ -55,7 +55,7 @@ def _rank(run: Run, select: str) -> tuple[float, ...]:
     return (-accuracy, loss) if select == "accuracy" else (loss, -accuracy)
 
 
-def _train(setting: Setting, trials: Sequence[tuple[Candidate, Split]], epochs: int) -> list[Run]:
+def _train(setting: Setting, trials: Sequence[tuple[Candidate, RunRows]], epochs: int) -> list[Run]:
     """As the authors' notebooks train: Glorot weights, the mean loss, and no shuffling."""
     inits = {
         split: Network.glorot(split.X.shape[1], setting.hidden, seed=split.seeds.weights)
@@ -75,7 +75,7 @@ def _train(setting: Setting, trials: Sequence[tuple[Candidate, Split]], epochs: 
     )
 
 
-def _outcome(run: Run, candidate: Candidate, split: Split) -> dict[str, Any]:
+def _outcome(run: Run, candidate: Candidate, split: RunRows) -> dict[str, Any]:
     history, diverged = run.history, run.diverged is not None
     assert history.test_accuracy is not None and history.test_balanced_accuracy is not None
     constant = np.mean(split.y_test == (split.y.mean() > 0.5))
@@ -91,7 +91,7 @@ def _outcome(run: Run, candidate: Candidate, split: Split) -> dict[str, Any]:
     }
 
 
-def _dead(run: Run, candidate: Candidate, split: Split) -> bool:
+def _dead(run: Run, candidate: Candidate, split: RunRows) -> bool:
     """It predicts one class, or it makes mistakes and the clip leaves no gradient to mend them."""
     predicted = run.predict(split.X)
     slopes = candidate.loss.derivative(run.network.logits(split.X), split.y)

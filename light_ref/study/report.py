@@ -10,9 +10,9 @@ from typing import Any
 from ..arguments import InputError
 from ..files import replacing
 from . import plots
-from .jobs import fingerprint
 from .result import CHOSEN, FORMAT_VERSION, Result
-from .statistics import Interval, reference, summarise
+from .result_file import fingerprint
+from .statistics import Estimate, reference, summarise
 from .tables import escaped, outcomes, rates, readings
 
 
@@ -70,6 +70,6 @@ def as_data(results: Sequence[Result], target: float | None = None) -> dict[str,
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, Interval):
+    if isinstance(value, Estimate):
         return {name: _plain(number) for name, number in value._asdict().items()}
     return None if isinstance(value, float) and not math.isfinite(value) else value

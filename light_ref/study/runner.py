@@ -11,9 +11,9 @@ from typing import Any
 from ..arguments import InputError, integer
 from ..extras import require
 from .data import Dataset
-from .jobs import Job, Part
 from .protocol import train_part
 from .result import Arrays, Result, read
+from .result_file import Part, ResultFile
 from .setting import Setting
 from .splits import open_source
 from .workers import local_processes
@@ -48,11 +48,11 @@ def run(
     tqdm, threads = require("tqdm.auto", "study").tqdm, require("threadpoolctl", "study")
     wanted = _settings(settings)
     opened = dict(datasets or {})
-    jobs = [Job(open_source(setting, folder, opened), Path(out)) for setting in wanted]
-    distinct = list({job.path: job for job in jobs}.values())
-    parts = [part for job in distinct for part in job.missing()]
-    for job in distinct:
-        job.finish()  # an earlier study may have stopped just before this
+    files = [ResultFile(open_source(setting, folder, opened), Path(out)) for setting in wanted]
+    distinct = list({file.path: file for file in files}.values())
+    parts = [part for file in distinct for part in file.missing()]
+    for file in distinct:
+        file.finish()  # an earlier study may have stopped just before this
     if parts:
         Path(out).mkdir(parents=True, exist_ok=True)
         with ExitStack() as stack:
@@ -64,11 +64,11 @@ def run(
             else:
                 count = min(len(parts), workers or require("loky", "study").cpu_count())
                 executor = stack.enter_context(local_processes(count))
-            total = sum(len(job.parts) for job in distinct)
+            total = sum(len(file.parts) for file in distinct)
             bar = tqdm(total=total, initial=total - len(parts), unit="part", disable=not progress)
             stack.enter_context(bar)
             _compute(parts, executor, pending, bar)
-    return [read(job.path) for job in jobs]
+    return [read(file.path) for file in files]
 
 
 def _settings(settings: Setting | Iterable[Setting]) -> list[Setting]:
@@ -89,13 +89,13 @@ def _compute(parts: Sequence[Part], executor: Executor, pending: Pending, bar: A
         finished = wait(pending, return_when=FIRST_COMPLETED).done
         for future in sorted(finished, key=lambda f: f.exception() is not None):  # failures last
             part, _ = pending.pop(future)
-            part.job.keep(part, future.result())
+            part.file.keep(part, future.result())
             bar.update()
 
     try:
         for part in parts:
-            splits = [part.job.source.split(run) for run in part.runs]
-            future = executor.submit(train_part, part.job.setting, part.methods, splits)
+            splits = [part.file.source.split(run) for run in part.runs]
+            future = executor.submit(train_part, part.file.setting, part.methods, splits)
             pending[future] = part, sum(split.X.nbytes + split.X_test.nbytes for split in splits)
             while sum(size for _, size in pending.values()) > QUEUED_BYTES:
                 keep_finished()

@@ -29,7 +29,7 @@ class Seeds(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class RunRows:
     """One run's rows, ready to train on and in random order."""
 
     X: Floats
@@ -38,13 +38,13 @@ class Split:
     y_test: Bools
     seeds: Seeds
 
-    def validation(self) -> "Split":
+    def validation(self) -> "RunRows":
         """The training rows alone, with some of them held out in the test rows' place."""
         fit, held = stratified_split(self.y, VALIDATION_FRACTION, self.seeds.search)
-        return Split(self.X[fit], self.y[fit], self.X[held], self.y[held], self.seeds)
+        return RunRows(self.X[fit], self.y[fit], self.X[held], self.y[held], self.seeds)
 
 
-class Source:
+class SettingData:
     """A setting's data: `dataset` has two classes, or is None where each run draws its own."""
 
     def __init__(self, setting: Setting, dataset: Dataset | None) -> None:
@@ -63,7 +63,7 @@ class Source:
         problem = zlib.crc32(repr((s.hidden, s.m, self.features, s.std)).encode())
         return Seeds(*np.random.SeedSequence([s.seed, problem, run]).generate_state(4).tolist())
 
-    def split(self, run: int) -> Split:
+    def split(self, run: int) -> RunRows:
         seeds = self.seeds(run)
         data = self.dataset or _synthetic(self.setting, seeds.data)
         if data.X_test is None or data.y_test is None:
@@ -88,22 +88,22 @@ class Source:
         if data.image_shape is None:
             standardise = Standardiser.fit(X)
             X, X_test = standardise(X), standardise(X_test)
-        return Split(X, y, X_test, y_test, seeds)
+        return RunRows(X, y, X_test, y_test, seeds)
 
 
-def open_source(setting: Setting, folder: Folder, opened: dict[str, Dataset]) -> Source:
+def open_source(setting: Setting, folder: Folder, opened: dict[str, Dataset]) -> SettingData:
     """`opened` holds the datasets read so far, by name, and gains this one."""
     name = setting.data
     if name in SYNTHETIC:
         if name in opened:
             raise InputError(f"{name!r} names synthetic data; give your dataset another name")
-        return Source(setting, None)
+        return SettingData(setting, None)
     if name not in opened:
         opened[name] = load(name, folder) if name in DATASETS else read(name)
     if not isinstance(opened[name], Dataset):
         raise InputError(f"datasets[{name!r}] must be a Dataset, as study.data.read returns")
     dataset = opened[name].binary(setting.positive)
-    source = Source(setting, dataset if dataset.image_shape is None else dataset.pixels())
+    source = SettingData(setting, dataset if dataset.image_shape is None else dataset.pixels())
     source.split(0)  # data that cannot be split is refused before any work
     return source
 

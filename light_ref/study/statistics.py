@@ -15,7 +15,7 @@ ROUNDING = 1e-12  # accuracies this close are the same fraction
 NEAR = 0.01  # the default target is this far below the first method's final score
 
 
-class Interval(NamedTuple):
+class Estimate(NamedTuple):
     """A mean, and the half-width of its 95% Student interval: NaN for a single run."""
 
     mean: float
@@ -32,9 +32,9 @@ class Summary:
     """One method's runs in one setting. Accuracies are on the test rows, after the last epoch."""
 
     method: str
-    accuracy: Interval
-    balanced_accuracy: Interval
-    gain: Interval  # in accuracy over `reference(result)`, run by run
+    accuracy: Estimate
+    balanced_accuracy: Estimate
+    gain: Estimate  # in accuracy over `reference(result)`, run by run
     epochs_to_target: float  # the median; inf unless most runs reach the target
     reached: int
     loss: float  # the median training loss; a diverged run counts as inf
@@ -52,8 +52,8 @@ def half_width(values: Floats) -> Floats:
     return stdtrit(runs - 1, (1 + LEVEL) / 2) * values.std(axis=0, ddof=1) / math.sqrt(runs)
 
 
-def interval(values: Floats) -> Interval:
-    return Interval(float(values.mean()), float(half_width(values)))
+def interval(values: Floats) -> Estimate:
+    return Estimate(float(values.mean()), float(half_width(values)))
 
 
 def reference(result: Result) -> str:
@@ -61,7 +61,7 @@ def reference(result: Result) -> str:
     return CONTROL if CONTROL in result.setting.methods else result.setting.methods[0]
 
 
-def gain(result: Result, method: str, over: str, balanced: bool = False) -> Interval:
+def gain(result: Result, method: str, over: str, balanced: bool = False) -> Estimate:
     """The difference in final accuracy between runs that share their rows and initial weights."""
     final = (result.balanced_accuracy if balanced else result.accuracy)[..., -1]
     return interval(final[result.row(method)] - final[result.row(over)])

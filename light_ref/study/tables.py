@@ -13,7 +13,7 @@ from .methods import CONFIGURATIONS, READINGS, Q
 from .plans import PLANS
 from .result import Result
 from .setting import Setting
-from .statistics import NEAR, Interval, gain, interval, reference, summarise
+from .statistics import NEAR, Estimate, gain, interval, reference, summarise
 
 _PAPERS_NAMES = {
     "pima": "pima indians",
@@ -24,7 +24,7 @@ _PAPERS_NAMES = {
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """Cells of plain text. `str(table)` suits a terminal."""
 
     title: str
@@ -53,7 +53,7 @@ def escaped(text: str) -> str:
     return re.sub(r"[\\`*\[\]<>|&#~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
 
 
-def plus_minus(value: Interval, sign: str = "") -> str:
+def plus_minus(value: Estimate, sign: str = "") -> str:
     mean = f"{round(value.mean, 3) + 0:{sign}.3f}"  # adding 0 turns -0.0 into 0.0
     return mean if math.isnan(value.half_width) else f"{mean} ± {value.half_width:.3f}"
 
@@ -70,7 +70,7 @@ def verdict(result: Result) -> str:
     return f"clearly above {other} in balanced accuracy: {above}. Clearly below: {below}."
 
 
-def outcomes(result: Result, target: float | None = None) -> Table:
+def outcomes(result: Result, target: float | None = None) -> TextTable:
     """Each method's final test scores and speed, with its failed runs counted in."""
     setting = result.setting
     header = ["method", "accuracy", "balanced", f"vs {reference(result)}", "to target", "reached"]
@@ -93,7 +93,7 @@ def outcomes(result: Result, target: float | None = None) -> Table:
     header += ["loss"] * by_loss
     constant = ["constant guess", plus_minus(interval(result.constant[0])), "0.500"]
     goal = target or f"{NEAR} below {setting.methods[0]}'s last"
-    return Table(
+    return TextTable(
         f"{setting.label}: after {setting.epochs} epochs, on the test rows",
         header,
         [*rows, constant + [""] * (len(header) - len(constant))],
@@ -118,7 +118,7 @@ def papers_rows(setting: Setting) -> dict[str, rate_tables.Row]:
     }
 
 
-def rates(result: Result) -> Table | None:
+def rates(result: Result) -> TextTable | None:
     """The rates that the search selected, in the form of paper A's tables and beside them."""
     setting, paper, rows = result.setting, papers_rows(result.setting), []
     for family, q in Q.items():
@@ -138,14 +138,14 @@ def rates(result: Result) -> Table | None:
         header += [f"A's {name}" for name in header]
         note += f" A's figures are its Table {paper['V-r'].table}, as printed."
     title = f"{setting.label}: the selected rates"
-    return Table(title, ["method", *header], rows, note) if rows else None
+    return TextTable(title, ["method", *header], rows, note) if rows else None
 
 
 def _spread(values: np.ndarray) -> str:
     return f"{values.mean():.2f}" + (f" ± {values.std(ddof=1):.2f}" if len(values) > 1 else "")
 
 
-def readings(results: Sequence[Result], target: float | None = None) -> list[Table]:
+def readings(results: Sequence[Result], target: float | None = None) -> list[TextTable]:
     """Side by side, the results whose settings differ in the reading alone."""
     groups: dict[tuple[Setting, str], dict[str, Result]] = {}
     for result in results:
@@ -164,11 +164,11 @@ def readings(results: Sequence[Result], target: float | None = None) -> list[Tab
             note += f".\nFailed: dead or diverged, of {setting.runs} runs."
             note += "".join(f"\nUnder {name}, {verdict(r)}" for name, r in group.items())
             title = f"{setting.label}: final test accuracy under each reading of the curve"
-            tables.append(Table(title, header, rows, note))
+            tables.append(TextTable(title, header, rows, note))
     return tables
 
 
-def all_tables(results: Sequence[Result], target: float | None = None) -> list[Table]:
+def all_tables(results: Sequence[Result], target: float | None = None) -> list[TextTable]:
     """Every table of these results."""
     each = (table for result in results for table in (outcomes(result, target), rates(result)))
     return [*filter(None, each), *readings(results, target)]

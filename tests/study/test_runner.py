@@ -85,7 +85,7 @@ def test_other_settings_data_or_versions_never_overwrite_or_mix(inline, tmp_path
     run(replace(mine, methods="sigmoid-adam"), out, inline())  # the same label
     table.write_text("".join(rows[:-1]) + "5,1,1\n")
     (edited,) = run(mine, out, inline())
-    monkeypatch.setattr("light_ref.study.jobs.__version__", "99")
+    monkeypatch.setattr("light_ref.study.result_file.__version__", "99")
     run(mine, out, inline())
 
     assert edited.provenance["data_sha256"] != first.provenance["data_sha256"]

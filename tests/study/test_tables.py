@@ -4,7 +4,15 @@ import numpy as np
 
 from light_ref.claims.rate_tables import rows
 from light_ref.study import Setting, plan
-from light_ref.study.tables import Table, escaped, outcomes, papers_rows, rates, readings, verdict
+from light_ref.study.tables import (
+    TextTable,
+    escaped,
+    outcomes,
+    papers_rows,
+    rates,
+    readings,
+    verdict,
+)
 
 CURVES = {"sigmoid-sgd": [[0.6, 0.9], [0.9, 0.9]], "V-Er": [[0.5, 0.5], [0.7, 0.9]]}
 
@@ -55,4 +63,4 @@ def test_only_like_settings_are_set_side_by_side(made_up):
 
 def test_text_stays_text_in_markdown():
     assert escaped("<b>_a|b_ [x](y) d_l") == r"\<b\>\_a\|b\_ \[x\](y) d_l"
-    assert Table("", ["a"], [["|"]]).markdown() == "| a  |\n| -- |\n| \\| |"
+    assert TextTable("", ["a"], [["|"]]).markdown() == "| a  |\n| -- |\n| \\| |"

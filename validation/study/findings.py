@@ -9,7 +9,7 @@ from light_ref.printed.experiments import GRID_R, GRID_T
 from light_ref.study import tables
 from light_ref.study.methods import LIGHT, PREDEFINED, READINGS, UNHARVESTED
 from light_ref.study.statistics import epochs_to_target, gain, interval, loss_quantile
-from light_ref.study.tables import Table, epochs, plus_minus
+from light_ref.study.tables import TextTable, epochs, plus_minus
 
 from .asides import ASIDES
 from .campaign import GROWING
@@ -30,12 +30,12 @@ def chosen(column: int):
     return lambda result: result.chosen[..., column]
 
 
-def headline() -> Table:
+def headline() -> TextTable:
     (table,) = tables.readings([stored(setting) for setting in study.plan("readings")])
     return replace(table, note="")
 
 
-def totals() -> Table:
+def totals() -> TextTable:
     """Each method over every run of every independent setting."""
     cases = [("N_T", m) for m in SIGMOIDS + LIGHT + PREDEFINED]
     cases += [("N_0", m) for m in LIGHT + PREDEFINED + UNHARVESTED]
@@ -58,10 +58,10 @@ def totals() -> Table:
     constant = f"{pooled('N_T', ['sigmoid-sgd'], lambda r: r.constant).mean():.3f}"
     rows.append(["", "constant guess", constant, constant, "0.500", "", "", ""])
     header = ["reading", "method", "after 1 epoch", "final", "balanced", "to target"]
-    return Table("", [*header, "dead", "diverged"], rows)
+    return TextTable("", [*header, "dead", "diverged"], rows)
 
 
-def duels() -> Table:
+def duels() -> TextTable:
     """V and G together under N_0, each run against its partner."""
     pairs = [("Er", other) for other in (*SIGMOIDS, "r", "E", "E0")]
     pairs += [("Estar", "Er"), ("Estar", "sigmoid-adam"), ("E0", "sigmoid-tuned")]
@@ -88,10 +88,10 @@ def duels() -> Table:
             ]
         )
     header = ["LIGHT", "against", "sooner / level / later", "final accuracy"]
-    return Table("", [*header, "higher / unclear / lower"], rows)
+    return TextTable("", [*header, "higher / unclear / lower"], rows)
 
 
-def growth() -> Table:
+def growth() -> TextTable:
     """-r- has one candidate, so its r is a fair random draw."""
     methods = ["V-r", "G-r"]
     r, time, change = (pooled("N_0", methods, q) for q in (chosen(0), epochs_to_target, over_sgd))
@@ -108,10 +108,10 @@ def growth() -> Table:
         for rate in GRID_R
     ]
     header = ["r", "0.01 r²", "runs", "to target", "sigmoid-sgd's", "final, vs sigmoid-sgd"]
-    return Table("", header, rows)
+    return TextTable("", header, rows)
 
 
-def harvesting() -> Table:
+def harvesting() -> TextTable:
     """-E- has one candidate too, so its E and T are fair random draws."""
     rows = []
     for name, methods in (("-E-", ["V-E", "G-E"]), ("-Er-", ER)):
@@ -123,10 +123,10 @@ def harvesting() -> Table:
             [name, group, str(some.sum()), plus_minus(interval(change[some]), "+")]
             for group, some in groups.items()
         ]
-    return Table("", ["LIGHT", "harvesting", "runs", "final, vs sigmoid-sgd"], rows)
+    return TextTable("", ["LIGHT", "harvesting", "runs", "final, vs sigmoid-sgd"], rows)
 
 
-def selected() -> Table:
+def selected() -> TextTable:
     """The means of A's 18 tables, and ours over the same 18 settings."""
     cells = [("-r-: r", "r", 0), ("-Er-: r", "Er", 0), ("-E-: E", "E", 1), ("-Er-: E", "Er", 1)]
     rows = [["paper A"], *([reading] for reading in READINGS)]
@@ -140,10 +140,10 @@ def selected() -> Table:
         for row, values in zip(rows, means, strict=True):
             row.append("{:.1f} ± {:.1f}".format(*interval(np.array(values))))
     rows.append(["a blind draw", *[f"{np.mean(GRID_R):.1f}"] * 2, "8.0", "8.0"])
-    return Table("", ["", *(name for name, _, _ in cells)], rows)
+    return TextTable("", ["", *(name for name, _, _ in cells)], rows)
 
 
-def datasets() -> Table:
+def datasets() -> TextTable:
     methods = [*SIGMOIDS, *ER, *PREDEFINED]
     settings = study.plan("datasets")
     rows = [[method] for method in (*methods, "constant guess")]
@@ -154,10 +154,10 @@ def datasets() -> Table:
             accuracy = "{:.1f} ± {:.1f}".format(*(100 * x for x in s.accuracy))
             row.append(f"{accuracy} ({100 * s.balanced_accuracy.mean:.0f})")
         rows[-1].append(f"{100 * result.constant.mean():.1f} (50)")
-    return Table("", ["method", *(setting.data for setting in settings)], rows)
+    return TextTable("", ["method", *(setting.data for setting in settings)], rows)
 
 
-def growing() -> Table:
+def growing() -> TextTable:
     rows = [[method] for method in (*GROWING[0].methods, "sigmoid-tuned, steps 0.1 to 10")]
     header = ["method"]
     for setting in GROWING:
@@ -169,10 +169,10 @@ def growing() -> Table:
             r = f"{np.median(result.chosen[i, :, 0]):.2g}" if "growing" in s.method else ""
             row += f"{s.loss:.4f} ({low:.4f}–{high:.4f})", plus_minus(s.accuracy), r
             row.append(str(s.diverged))
-    return Table("", header, rows)
+    return TextTable("", header, rows)
 
 
-def open_grid() -> Table:
+def open_grid() -> TextTable:
     results = [study.load(ASIDES / f"{s.slug}.npz")[0] for s in study.plan("readings")]
     return replace(tables.readings(results)[0], note="")
 

@@ -14,7 +14,7 @@ import numpy as np
 from .. import __version__
 from .methods import stack_of
 from .result import ARRAYS, FORMAT_VERSION, Arrays, Result, read
-from .splits import Source
+from .splits import SettingData
 
 WIDE = 100  # features from which it pays more to share one run's rows than to stack runs
 LARGE = 1_000_000  # numbers in the data, from which stacked runs would take too much memory
@@ -25,16 +25,16 @@ STACKED_RUNS = 10
 class Part:
     """Some of a setting's methods in some of its runs, and the file for what they give."""
 
-    job: "Job"
+    file: "ResultFile"
     methods: tuple[str, ...]
     runs: tuple[int, ...]
     path: Path
 
 
-class Job:
+class ResultFile:
     """A setting on its data. Its file's name is a hash of all that decides the result."""
 
-    def __init__(self, source: Source, out: Path) -> None:
+    def __init__(self, source: SettingData, out: Path) -> None:
         self.source, self.setting = source, source.setting
         self.provenance: dict[str, Any] = {
             "data_sha256": source.digest,
