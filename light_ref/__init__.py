@@ -20,8 +20,13 @@ from .learning import (
     Adadelta,
     Adagrad,
     Adam,
+    AdamW,
+    CrossEntropy,
+    Deficit,
     DivergenceError,
+    Excess,
     GrowingLoss,
+    LogMargin,
     Loss,
     Network,
     NotSmoothError,
@@ -35,7 +40,6 @@ from .learning import (
     train,
     train_many,
 )
-from .learning.losses import CrossEntropy, Deficit, Excess, LogMargin
 
 if TYPE_CHECKING:  # so that editors and type checkers see what loads on first use
     from . import claims, conformance, exact, printed, study, testing  # noqa: F401
@@ -64,6 +68,7 @@ __all__ = [
     "Adadelta",
     "Adagrad",
     "Adam",
+    "AdamW",
     "CrossEntropy",
     "Deficit",
     "Definition1",

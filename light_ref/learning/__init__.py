@@ -1,16 +1,27 @@
 """Losses, linear networks, optimizers and training."""
 
-from .descent import gradients, step
+from .descent import REDUCTIONS, gradients, step
 from .growing import GrowingRun, candidate_rates, growing_descent
 from .growing_loss import GrowingLoss
 from .jobs import MAX_RESULT_BYTES, MAX_RUNS
 from .labels import Labels
-from .loss import Loss
+from .loss import Bools, Loss
 from .losses import CrossEntropy, Deficit, Excess, LogMargin
-from .network import MAX_HIDDEN_LAYERS, MAX_WEIGHTS, MAX_WIDTH, Network
-from .optimizer import Optimizer, State
-from .optimizers import SGD, Adadelta, Adagrad, Adam, RMSprop
+from .network import (
+    MAX_HIDDEN_LAYERS,
+    MAX_WEIGHTS,
+    MAX_WIDTH,
+    Network,
+    flatten,
+    layer_widths,
+    parameter_count,
+    unflatten,
+)
+from .optimizer import Optimizer, Schedule, State
+from .optimizers import BY_NAME as OPTIMIZERS
+from .optimizers import SGD, Adadelta, Adagrad, Adam, AdamW, RMSprop
 from .run import DivergenceError, History, Run
+from .split import Indices, stratified_split
 from .stack.batches import orders
 from .theorem.flow import Flow, gradient_flow
 from .theorem.max_margin import MaxMargin, max_margin
@@ -23,10 +34,14 @@ __all__ = [
     "MAX_RUNS",
     "MAX_WEIGHTS",
     "MAX_WIDTH",
+    "OPTIMIZERS",
+    "REDUCTIONS",
     "SGD",
     "Adadelta",
     "Adagrad",
     "Adam",
+    "AdamW",
+    "Bools",
     "CrossEntropy",
     "Deficit",
     "DivergenceError",
@@ -35,6 +50,7 @@ __all__ = [
     "GrowingLoss",
     "GrowingRun",
     "History",
+    "Indices",
     "Labels",
     "LogMargin",
     "Loss",
@@ -44,16 +60,22 @@ __all__ = [
     "Optimizer",
     "RMSprop",
     "Run",
+    "Schedule",
     "State",
     "candidate_rates",
+    "flatten",
     "gradient_flow",
     "gradients",
     "growing_descent",
+    "layer_widths",
     "max_margin",
     "orders",
+    "parameter_count",
     "safe_step",
     "smoothness",
     "step",
+    "stratified_split",
     "train",
     "train_many",
+    "unflatten",
 ]

@@ -55,6 +55,7 @@ def step(
     updates, state = optimizer.update(
         gradients(network, X, y, loss, reduction),
         optimizer.init(parameters) if state is None else state,
+        parameters,
     )
     moved = [parameter + update for parameter, update in zip(parameters, updates, strict=True)]
     return Network.from_parameters(moved, bias=network.biases is not None), state

@@ -11,11 +11,13 @@ from numpy.typing import ArrayLike
 from ..arguments import Floats, InputError, choice, real, real_array
 
 Schedule = Callable[[int], float]
+KERAS = ("keras2", "keras3")
 
 _DECAY = {"at_least": 0, "below": 1}
 _BOUNDS: dict[str, dict[str, int]] = {
     "learning_rate": {"at_least": 0},
     "initial_accumulator": {"at_least": 0},
+    "weight_decay": {"at_least": 0},
     "epsilon": {"above": 0},  # at 0 a zero gradient gives 0/0
     "momentum": _DECAY,
     "beta_1": _DECAY,
@@ -32,12 +34,13 @@ class State(NamedTuple):
 
 
 class Optimizer(ABC):
-    """A frozen dataclass with `learning_rate` first and `convention` last, all resolved."""
+    """A frozen dataclass whose first field is `learning_rate`, with every default filled in."""
 
     learning_rate: float | Schedule
     convention: str
+    weight_decay: float
 
-    #: For each convention, the defaults of the fields in their order.
+    #: For each convention, the defaults of the fields that come before `convention`.
     DEFAULTS: ClassVar[Mapping[str, tuple[float, ...]]]
     __dataclass_fields__: ClassVar[dict[str, Any]]
 
@@ -49,6 +52,21 @@ class Optimizer(ABC):
     @abstractmethod
     def change(self, g: Floats, slots: Sequence[Floats], eta: float | Floats, t: int) -> Floats:
         """What step t = 1, 2, ... adds to parameters of gradient g. Advances `slots` in place."""
+
+    @property
+    def decoupled(self) -> bool:
+        """Whether weight decay bypasses the rule, as in Keras, or joins the gradient."""
+        return self.convention in KERAS
+
+    def change_with_decay(
+        self, g: Floats, theta: Floats, slots: Sequence[Floats], eta: float | Floats, t: int
+    ) -> Floats:
+        """`change`, with the weight decay λ of the parameters θ."""
+        if not self.weight_decay:
+            return self.change(g, slots, eta, t)
+        if self.decoupled:
+            return self.change(g, slots, eta, t) - eta * self.weight_decay * theta
+        return self.change(g + self.weight_decay * theta, slots, eta, t)
 
     @property
     def rule(self) -> Hashable:
@@ -67,10 +85,19 @@ class Optimizer(ABC):
         starts = self.slots.items()
         return State(0, {name: [np.full(s, start) for s in shapes] for name, start in starts})
 
-    def update(self, gradients: Sequence[ArrayLike], state: State) -> tuple[list[Floats], State]:
-        """What to add to each parameter, and the next state. No argument is modified."""
+    def update(
+        self,
+        gradients: Sequence[ArrayLike],
+        state: State,
+        parameters: Sequence[ArrayLike] | None = None,
+    ) -> tuple[list[Floats], State]:
+        """What to add to each parameter, and the next state. No argument is modified.
+
+        Only weight decay needs the parameters, as they stand before the step.
+        """
         arrays = [real_array("gradients", g) for g in gradients]
-        wanted = {name: [g.shape for g in arrays] for name in self.slots}
+        shapes = [g.shape for g in arrays]
+        wanted = dict.fromkeys(self.slots, shapes)
         if not isinstance(state, State) or wanted != {
             name: [np.shape(array) for array in slot] for name, slot in state.slots.items()
         }:
@@ -78,22 +105,36 @@ class Optimizer(ABC):
                 f"state must be a State with slots of the shapes {wanted}; "
                 "start from this optimizer's init(parameters)"
             )
+        if parameters is None and self.weight_decay:
+            raise InputError(
+                "weight_decay needs the parameters; call update(gradients, state, parameters)"
+            )
+        thetas = arrays if parameters is None else [real_array("parameters", p) for p in parameters]
+        if (given := [theta.shape for theta in thetas]) != shapes:
+            raise InputError(f"parameters must have the gradients' shapes {shapes}, not {given}")
+
         slots = {
             name: [real_array("state", a).copy() for a in state.slots[name]] for name in wanted
         }
         eta, t = self.rate(state.step), state.step + 1
-        updates = [
-            self.change(g, [slot[i] for slot in slots.values()], eta, t)
-            for i, g in enumerate(arrays)
-        ]
+        with np.errstate(all="ignore"):  # an overflow shows in the result
+            updates = [
+                self.change_with_decay(g, theta, [slot[i] for slot in slots.values()], eta, t)
+                for i, (g, theta) in enumerate(zip(arrays, thetas, strict=True))
+            ]
         return updates, State(t, slots)
 
-    def _resolve(self, convention: str, *given: float | Schedule | None) -> None:
+    def _resolve(self, convention: str, *given: float | Schedule | None, **options: Any) -> None:
+        """Check and set the fields. Where one of `given` is None, the convention decides."""
         defaults = self.DEFAULTS[choice("convention", convention, self.DEFAULTS)]
-        for field, value, default in zip(fields(self)[:-1], given, defaults, strict=True):
-            if not (field.name == "learning_rate" and callable(value)):
-                value = real(field.name, default if value is None else value, **_BOUNDS[field.name])
-            object.__setattr__(self, field.name, value)
+        for field, value, default in zip(fields(self), given, defaults, strict=False):
+            options[field.name] = default if value is None else value
+        for name, value in options.items():
+            if name not in _BOUNDS:
+                value = bool(choice(name, value, (True, False)))
+            elif not (name == "learning_rate" and callable(value)):
+                value = real(name, value, **_BOUNDS[name])
+            object.__setattr__(self, name, value)
         object.__setattr__(self, "convention", convention)
 
 

@@ -1,7 +1,13 @@
 """SGD and the adaptive baselines, as each of four frameworks defines them.
 
 "keras2" is Keras 2.2.4, which the papers' authors used. An argument left out takes the
-convention's default. optax has no default learning rates, so PyTorch's stand in.
+convention's default. optax has no default learning rates, so PyTorch's stand in. Keras 2.2.4 has
+no weight decay, and no momentum or centring in RMSprop, so "keras2" takes those from Keras 3.
+
+Every optimizer takes a `weight_decay` λ, which acts on weights and biases alike:
+
+    Keras, and AdamW everywhere   θ ← θ − η λ θ, beside the rule's own step
+    PyTorch, optax                g ← g + λ θ, before the rule
 """
 
 import math
@@ -12,10 +18,9 @@ from typing import ClassVar
 import numpy as np
 
 from ..arguments import Floats
-from .optimizer import Optimizer, Schedule
+from .optimizer import KERAS, Optimizer, Schedule
 
 Defaults = dict[str, tuple[float, ...]]
-_KERAS = ("keras2", "keras3")
 _EPSILON_INSIDE = ("keras3", "optax")
 
 
@@ -26,7 +31,8 @@ class SGD(Optimizer):
         Keras            velocity ← μ velocity − η g,    θ ← θ + velocity
         PyTorch, optax   velocity ← μ velocity + g,      θ ← θ − η velocity
 
-    The two differ only when η follows a schedule.
+    The two differ only when η follows a schedule. With `nesterov`, θ moves as it would if the
+    velocity took in the same g once more (Sutskever et al., 2013).
 
     >>> sgd = SGD(0.5)
     >>> sgd.update([[2.0]], sgd.init([[0.0]]))[0]
@@ -36,6 +42,8 @@ class SGD(Optimizer):
     learning_rate: float | Schedule
     momentum: float
     convention: str
+    nesterov: bool
+    weight_decay: float
 
     DEFAULTS: ClassVar[Defaults] = {
         "keras2": (0.01, 0),
@@ -49,8 +57,13 @@ class SGD(Optimizer):
         learning_rate: float | Schedule | None = None,
         momentum: float | None = None,
         convention: str = "keras2",
+        *,
+        nesterov: bool = False,
+        weight_decay: float = 0.0,
     ):
-        self._resolve(convention, learning_rate, momentum)
+        self._resolve(
+            convention, learning_rate, momentum, nesterov=nesterov, weight_decay=weight_decay
+        )
 
     @property
     def slots(self) -> dict[str, float]:
@@ -60,12 +73,10 @@ class SGD(Optimizer):
         if not self.momentum:
             return -eta * g
         (velocity,) = slots
+        push, scale = (-eta * g, 1) if self.convention in KERAS else (g, -eta)
         velocity *= self.momentum
-        if self.convention in _KERAS:
-            velocity -= eta * g
-            return velocity.copy()
-        velocity += g
-        return -eta * velocity
+        velocity += push
+        return scale * (self.momentum * velocity + push if self.nesterov else velocity)
 
 
 @dataclass(frozen=True, init=False)
@@ -76,8 +87,11 @@ class Adam(Optimizer):
         Keras            θ ← θ − η (√c₂/c₁) m / (√v + ε)
         PyTorch, optax   θ ← θ − η (m/c₁) / (√(v/c₂) + ε)
 
-    >>> Adam(convention="torch")
-    Adam(learning_rate=0.001, beta_1=0.9, beta_2=0.999, epsilon=1e-08, convention='torch')
+    With `amsgrad` (Reddi, Kale and Kumar, 2018), the largest v so far stands in for v. In optax,
+    the largest v/c₂ so far stands in for v/c₂.
+
+    >>> Adam(convention="torch").epsilon
+    1e-08
     """
 
     learning_rate: float | Schedule
@@ -85,6 +99,8 @@ class Adam(Optimizer):
     beta_2: float
     epsilon: float
     convention: str
+    amsgrad: bool
+    weight_decay: float
 
     DEFAULTS: ClassVar[Defaults] = {
         "keras2": (0.001, 0.9, 0.999, 1e-7),
@@ -100,20 +116,49 @@ class Adam(Optimizer):
         beta_2: float | None = None,
         epsilon: float | None = None,
         convention: str = "keras2",
+        *,
+        amsgrad: bool = False,
+        weight_decay: float | None = None,
     ):
-        self._resolve(convention, learning_rate, beta_1, beta_2, epsilon)
+        decay = self._default_decay(convention) if weight_decay is None else weight_decay
+        numbers = learning_rate, beta_1, beta_2, epsilon
+        self._resolve(convention, *numbers, amsgrad=amsgrad, weight_decay=decay)
+
+    def _default_decay(self, convention: str) -> float:
+        return 0.0
 
     @property
     def slots(self) -> dict[str, float]:
-        return {"m": 0.0, "v": 0.0}
+        return {"m": 0.0, "v": 0.0} | ({"v_max": 0.0} if self.amsgrad else {})
 
     def change(self, g: Floats, slots: Sequence[Floats], eta: float | Floats, t: int) -> Floats:
-        m, v = slots
+        m, v = slots[:2]
         _average(m, self.beta_1, g)
         _average(v, self.beta_2, np.square(g))
-        c_1, root_c_2 = _one_minus_power(self.beta_1, t), _one_minus_power(self.beta_2, t) ** 0.5
-        epsilon = self.epsilon if self.convention in _KERAS else self.epsilon * root_c_2
-        return _over_root(m, v, epsilon, inside=False, times=eta * (-root_c_2 / c_1))
+        c_1, c_2 = _one_minus_power(self.beta_1, t), _one_minus_power(self.beta_2, t)
+        if self.amsgrad:
+            if self.convention == "optax":
+                v, c_2 = v / c_2, 1.0
+            v = np.maximum(slots[2], v, out=slots[2])
+        epsilon = self.epsilon if self.convention in KERAS else self.epsilon * c_2**0.5
+        return _over_root(m, v, epsilon, inside=False, times=eta * (-(c_2**0.5) / c_1))
+
+
+class AdamW(Adam):
+    """Loshchilov and Hutter, "Decoupled Weight Decay Regularization" (2019).
+
+    Adam's step, and beside it θ ← θ − η λ θ. It takes Adam's arguments.
+
+    >>> [AdamW(convention=name).weight_decay for name in ("keras3", "torch", "optax")]
+    [0.004, 0.01, 0.0001]
+    """
+
+    def _default_decay(self, convention: str) -> float:
+        return 0.004 if convention in KERAS else 0.01 if convention == "torch" else 1e-4
+
+    @property
+    def decoupled(self) -> bool:
+        return True
 
 
 @dataclass(frozen=True, init=False)
@@ -124,14 +169,15 @@ class Adagrad(Optimizer):
         Keras 2, PyTorch   θ ← θ − η g / (√v + ε)
         Keras 3, optax     θ ← θ − η g / √(v + ε)
 
-    >>> Adagrad(convention="keras3")
-    Adagrad(learning_rate=0.001, epsilon=1e-07, initial_accumulator=0.1, convention='keras3')
+    >>> Adagrad(convention="keras3").initial_accumulator
+    0.1
     """
 
     learning_rate: float | Schedule
     epsilon: float
     initial_accumulator: float
     convention: str
+    weight_decay: float
 
     DEFAULTS: ClassVar[Defaults] = {
         "keras2": (0.01, 1e-7, 0),
@@ -146,8 +192,11 @@ class Adagrad(Optimizer):
         epsilon: float | None = None,
         initial_accumulator: float | None = None,
         convention: str = "keras2",
+        *,
+        weight_decay: float = 0.0,
     ):
-        self._resolve(convention, learning_rate, epsilon, initial_accumulator)
+        numbers = learning_rate, epsilon, initial_accumulator
+        self._resolve(convention, *numbers, weight_decay=weight_decay)
 
     @property
     def slots(self) -> dict[str, float]:
@@ -165,34 +214,28 @@ class Adagrad(Optimizer):
 
 
 @dataclass(frozen=True, init=False)
-class _MeanSquare(Optimizer):
-    """The fields that RMSprop and Adadelta share."""
-
-    learning_rate: float | Schedule
-    rho: float
-    epsilon: float
-    convention: str
-
-    def __init__(
-        self,
-        learning_rate: float | Schedule | None = None,
-        rho: float | None = None,
-        epsilon: float | None = None,
-        convention: str = "keras2",
-    ):
-        self._resolve(convention, learning_rate, rho, epsilon)
-
-
-class RMSprop(_MeanSquare):
+class RMSprop(Optimizer):
     """Tieleman and Hinton, "Neural Networks for Machine Learning", lecture 6 (2012).
 
         v ← ρ v + (1 − ρ) g²
         Keras 2, PyTorch   θ ← θ − η g / (√v + ε)
         Keras 3, optax     θ ← θ − η g / √(v + ε)
 
-    >>> RMSprop(convention="torch")
-    RMSprop(learning_rate=0.01, rho=0.99, epsilon=1e-08, convention='torch')
+    With `centered` (Graves, 2013), m ← ρ m + (1 − ρ) g, and the slot v holds the variance v − m².
+    With `momentum`, the quotient takes the place of g in SGD's momentum: in PyTorch's form under
+    "torch", and in Keras' form otherwise.
+
+    >>> RMSprop(convention="torch").rho
+    0.99
     """
+
+    learning_rate: float | Schedule
+    rho: float
+    epsilon: float
+    convention: str
+    momentum: float
+    centered: bool
+    weight_decay: float
 
     DEFAULTS: ClassVar[Defaults] = {
         "keras2": (0.001, 0.9, 1e-7),
@@ -201,9 +244,24 @@ class RMSprop(_MeanSquare):
         "optax": (0.01, 0.9, 1e-8),
     }
 
+    def __init__(
+        self,
+        learning_rate: float | Schedule | None = None,
+        rho: float | None = None,
+        epsilon: float | None = None,
+        convention: str = "keras2",
+        *,
+        momentum: float = 0.0,
+        centered: bool = False,
+        weight_decay: float = 0.0,
+    ):
+        options = {"momentum": momentum, "centered": centered, "weight_decay": weight_decay}
+        self._resolve(convention, learning_rate, rho, epsilon, **options)
+
     @property
     def slots(self) -> dict[str, float]:
-        return {"v": 0.0}
+        wanted = {"v": True, "m": self.centered, "velocity": self.momentum}
+        return {name: 0.0 for name in wanted if wanted[name]}
 
     @property
     def epsilon_inside(self) -> bool:
@@ -211,19 +269,37 @@ class RMSprop(_MeanSquare):
         return self.convention in _EPSILON_INSIDE
 
     def change(self, g: Floats, slots: Sequence[Floats], eta: float | Floats, t: int) -> Floats:
-        (v,) = slots
-        _average(v, self.rho, np.square(g))
-        return _over_root(g, v, self.epsilon, self.epsilon_inside, times=-eta)
+        v = slots[0]
+        if self.centered:  # the variance's own recurrence, since v − m² would cancel
+            m = slots[1]
+            _average(v, self.rho, self.rho * np.square(g - m))
+            _average(m, self.rho, g)
+        else:
+            _average(v, self.rho, np.square(g))
+        if not self.momentum:
+            return _over_root(g, v, self.epsilon, self.epsilon_inside, times=-eta)
+        before, after = (1, -eta) if self.convention == "torch" else (-eta, 1)
+        velocity = slots[-1]
+        velocity *= self.momentum
+        velocity += _over_root(g, v, self.epsilon, self.epsilon_inside, times=before)
+        return after * velocity
 
 
-class Adadelta(_MeanSquare):
+@dataclass(frozen=True, init=False)
+class Adadelta(Optimizer):
     """Zeiler, "ADADELTA: An Adaptive Learning Rate Method" (2012). One rule in every convention:
 
         v ← ρ v + (1 − ρ) g²,    Δ = g √(u + ε) / √(v + ε),    u ← ρ u + (1 − ρ) Δ²,    θ ← θ − η Δ
 
-    >>> Adadelta()
-    Adadelta(learning_rate=1.0, rho=0.95, epsilon=1e-07, convention='keras2')
+    >>> Adadelta().learning_rate
+    1.0
     """
+
+    learning_rate: float | Schedule
+    rho: float
+    epsilon: float
+    convention: str
+    weight_decay: float
 
     DEFAULTS: ClassVar[Defaults] = {
         "keras2": (1, 0.95, 1e-7),
@@ -231,6 +307,17 @@ class Adadelta(_MeanSquare):
         "torch": (1, 0.9, 1e-6),
         "optax": (1, 0.9, 1e-6),
     }
+
+    def __init__(
+        self,
+        learning_rate: float | Schedule | None = None,
+        rho: float | None = None,
+        epsilon: float | None = None,
+        convention: str = "keras2",
+        *,
+        weight_decay: float = 0.0,
+    ):
+        self._resolve(convention, learning_rate, rho, epsilon, weight_decay=weight_decay)
 
     @property
     def slots(self) -> dict[str, float]:
@@ -244,7 +331,7 @@ class Adadelta(_MeanSquare):
         return -eta * delta
 
 
-BY_NAME = {rule.__name__.lower(): rule for rule in (SGD, Adam, Adagrad, Adadelta, RMSprop)}
+BY_NAME = {kind.__name__.lower(): kind for kind in (SGD, Adam, AdamW, Adagrad, Adadelta, RMSprop)}
 
 
 def _average(mean: Floats, decay: float, sample: Floats) -> None:

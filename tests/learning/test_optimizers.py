@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from mpmath import mpf, sqrt, workdps
 
-from light_ref import SGD, Adadelta, Adagrad, Adam, InputError, RMSprop
+from light_ref import SGD, Adadelta, Adagrad, Adam, AdamW, InputError, RMSprop
 from light_ref.learning import State
 
 CONVENTIONS = ["keras2", "keras3", "torch", "optax"]
@@ -94,6 +94,63 @@ def test_updates_follow_the_equations(kind, equations, numbers, convention):
     assert state.step == len(GRADIENTS)
 
 
+def path(optimizer, gradients, theta=1.0):
+    state, thetas = optimizer.init([theta]), []
+    for g in gradients:
+        (update,), state = optimizer.update([g], state, [theta])
+        thetas.append(theta := theta + float(update))
+    return thetas
+
+
+@pytest.mark.parametrize("convention", CONVENTIONS)
+def test_nesterov_takes_the_gradient_ahead_of_the_iterate(convention):
+    """Nesterov's own form, on f = x²/2. The frameworks hold the point ahead, x + μ v."""
+    optimizer = SGD(0.25, 0.5, convention, nesterov=True)
+    x, v, theta, state = 1.0, 0.0, 1.0, optimizer.init([1.0])
+    for _ in range(6):
+        v = 0.5 * v - 0.25 * (x + 0.5 * v)
+        x += v
+        (update,), state = optimizer.update([theta], state)
+        theta += update
+        assert theta == x + 0.5 * v
+
+
+@pytest.mark.parametrize("kind", [SGD, Adam, AdamW, Adagrad, RMSprop, Adadelta])
+@pytest.mark.parametrize("convention", CONVENTIONS)
+def test_weight_decay_shrinks_the_parameter_or_joins_the_gradient(kind, convention):
+    decayed = kind(0.5, convention=convention, weight_decay=0.25)
+    if kind is AdamW or convention.startswith("keras"):
+        assert path(decayed, [0, 0]) == [7 / 8, 49 / 64]
+    else:
+        assert path(decayed, [1]) == path(kind(0.5, convention=convention), [1.25])
+    with pytest.raises(InputError, match=r"call update\(gradients, state, parameters\)"):
+        decayed.update([1.0], decayed.init([1.0]))
+    with pytest.raises(InputError, match="parameters must have the gradients' shapes"):
+        decayed.update([1.0], decayed.init([1.0]), [[1.0, 2.0]])
+
+
+@pytest.mark.parametrize(("convention", "v"), [("torch", 8 / 0.75), ("optax", 16)])
+def test_amsgrad_keeps_the_largest_mean_square(convention, v):
+    first, second = path(Adam(1, 0, 0.5, 1e-300, convention, amsgrad=True), [4, 1])
+    assert first - second == pytest.approx(v**-0.5, rel=1e-15)
+
+
+@pytest.mark.parametrize("convention", CONVENTIONS)
+def test_centred_rmsprop_with_momentum_follows_the_equations(convention):
+    """The variance of a steady gradient decays, and v − m² would lose its digits."""
+    gradients = [0.3] * 30
+    optimizer = RMSprop(schedule, 0.5, 1e-30, convention, momentum=0.25, centered=True)
+    with workdps(40):
+        m = v = u = 0
+        expected = [mpf(1)]
+        for step, g in enumerate(map(mpf, gradients)):
+            m, v, eta = (m + g) / 2, (v + g * g) / 2, schedule(step)
+            before, after = (1, eta) if convention == "torch" else (eta, 1)
+            u = u / 4 + before * g / root(convention, v - m * m, mpf(1e-30))
+            expected.append(expected[-1] - after * u)
+    np.testing.assert_allclose(path(optimizer, gradients), np.array(expected[1:], float), 1e-14)
+
+
 DEFAULTS = {  # in the order of CONVENTIONS
     SGD: [(0.01, 0), (0.01, 0), (0.001, 0), (0.001, 0)],
     Adam: [(0.001, 0.9, 0.999, epsilon) for epsilon in (1e-7, 1e-7, 1e-8, 1e-8)],
@@ -105,7 +162,9 @@ DEFAULTS = {  # in the order of CONVENTIONS
 
 @pytest.mark.parametrize("kind", DEFAULTS)
 def test_defaults(kind):
-    assert [astuple(kind(convention=c))[:-1] for c in CONVENTIONS] == DEFAULTS[kind]
+    assert [astuple(kind(convention=c))[: len(DEFAULTS[kind][0])] for c in CONVENTIONS] == DEFAULTS[
+        kind
+    ]
     assert kind().convention == "keras2"
 
 
@@ -156,6 +215,10 @@ def test_rules_differ_in_all_but_the_rate():
         (Adam, "epsilon", 0),
         (Adagrad, "initial_accumulator", -0.1),
         (RMSprop, "rho", 1),
+        (RMSprop, "momentum", 1),
+        (RMSprop, "centered", "yes"),
+        (SGD, "nesterov", 0.9),
+        (AdamW, "weight_decay", -1e-9),
     ],
 )
 def test_bad_settings(kind, name, value):

@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import inspect
 import os
 import subprocess
 import sys
@@ -28,7 +29,24 @@ CASES = [
     ("RMSprop", True, {"rho": 0.75, "epsilon": 2**-10}),
     ("Adadelta", True, {"rho": 0.75, "epsilon": 2**-10}),
 ]
-every_case = pytest.mark.parametrize(("name", "scheduled", "settings"), CASES)
+CASES += [
+    ("SGD", True, {"momentum": 0.75, "nesterov": True}),
+    ("Adam", True, {"beta_1": 0.75, "beta_2": 0.5, "amsgrad": True}),
+]
+# Keras 2.2.4 has none of these.
+LATER_CASES = [
+    *[
+        (name, True, {"weight_decay": 0.125})
+        for name in ("SGD", "Adam", "AdamW", "Adagrad", "RMSprop", "Adadelta")
+    ],
+    ("SGD", True, {"momentum": 0.75, "nesterov": True, "weight_decay": 0.125}),
+    ("AdamW", False, {}),
+    ("AdamW", True, {"beta_1": 0.75, "beta_2": 0.5, "amsgrad": True}),
+    ("RMSprop", True, {"centered": True}),
+    ("RMSprop", True, {"momentum": 0.5}),
+    ("RMSprop", True, {"momentum": 0.5, "centered": True, "weight_decay": 0.125}),
+]
+every_case = pytest.mark.parametrize(("name", "scheduled", "settings"), CASES + LATER_CASES)
 
 KERAS_2_SHA256 = "794d0c92c6c4122f1f0fcf3a7bc2f49054c6a54ddbef8d8ffafca62795d760b6"
 
@@ -46,7 +64,7 @@ def assert_follows(optimizer, advance):
     position = np.zeros(12)
     state, travelled = optimizer.init([position]), np.zeros(12)
     for step, g in enumerate(GRADIENTS):
-        (update,), state = optimizer.update([g], state)
+        (update,), state = optimizer.update([g], state, [position])
         position, travelled = position + update, travelled + abs(update)
         assert (abs(np.asarray(advance(step, g)) - position) <= 1e-12 * travelled).all()
 
@@ -74,6 +92,20 @@ def test_torch(name, scheduled, settings):
     assert_follows(ours("torch", name, scheduled, settings), advance)
 
 
+def in_optax(optax, name, rate, settings):
+    """optax spells some options as chains of transformations."""
+    if settings.pop("amsgrad", False):
+        if name == "adam":
+            return optax.amsgrad(rate, **settings)
+        decay = inspect.signature(optax.adamw).parameters["weight_decay"].default
+        scaled = optax.scale_by_amsgrad(**settings), optax.add_decayed_weights(decay)
+        return optax.chain(*scaled, optax.scale_by_learning_rate(rate))
+    if name in ("adamw", "adadelta"):
+        return getattr(optax, name)(rate, **settings)
+    decay = optax.add_decayed_weights(settings.pop("weight_decay", 0.0))
+    return optax.chain(decay, getattr(optax, name)(rate, **settings))
+
+
 @every_case
 def test_optax(name, scheduled, settings):
     jax, optax = pytest.importorskip("jax"), pytest.importorskip("optax")
@@ -82,7 +114,7 @@ def test_optax(name, scheduled, settings):
     theirs = renamed(settings, epsilon="eps", beta_1="b1", beta_2="b2", rho=rho)
     # optax counts steps in int32, which would make a float32 of the schedule.
     rate = (lambda count: schedule(int(count))) if scheduled else mine.learning_rate
-    optimizer = getattr(optax, name.lower())(rate, **theirs)
+    optimizer = in_optax(optax, name.lower(), rate, theirs)
     with jax.enable_x64():
         parameter = jax.numpy.zeros(12)
         state = optimizer.init(parameter)
@@ -146,6 +178,7 @@ def keras_2_classes(tmp_path_factory):
 class Backend:
     """The part of keras.backend that the optimizers use, on NumPy. A graph is rebuilt each step."""
 
+    maximum = staticmethod(np.maximum)
     sqrt, square, pow, int_shape = map(staticmethod, (np.sqrt, np.square, np.power, np.shape))
     name_scope = staticmethod(lambda name: np.errstate())
     variable = staticmethod(lambda value, dtype=float, name=None: np.array(value, dtype))
@@ -175,7 +208,7 @@ class Gradients(list):
         return any(gradient is item for gradient in self)
 
 
-@every_case
+@pytest.mark.parametrize(("name", "scheduled", "settings"), CASES)
 def test_keras_2(keras_2_classes, name, scheduled, settings):
     backend, parameter = Backend(), np.zeros(12)
     keras = {"K": backend, "interfaces": SimpleNamespace(legacy_get_updates_support=lambda f: f)}

@@ -33,7 +33,11 @@ class Chain:
         # The output layer is itself the vector pulled back, and its gradient the one pushed to it.
         self.output, self.pushed = junctions[-1].pulled[:, :1], junctions[-1].pushed[:, :1]
         self.output[:, 0] = self._matrices(networks, -1)[:, :, 0]
-        self.optimized = Optimized(self.output, self.pushed, optimizer) if optimizer.slots else None
+        self.optimized = (
+            Optimized(self.output, self.pushed, optimizer)
+            if optimizer.slots or optimizer.weight_decay
+            else None
+        )
         for layer in reversed(self.hidden):
             layer.pull()
 
@@ -76,7 +80,7 @@ class Chain:
 def _layer(
     matrix: Floats, width: int, before: Junction, after: Junction, optimizer: Optimizer
 ) -> Layer:
-    if optimizer.slots:
+    if optimizer.slots or optimizer.weight_decay:
         return StatefulLayer(matrix, width, before, after, optimizer)
     _, d_in, d_out = matrix.shape
     if d_in > d_out:  # BLAS is up to twice as fast with the long axis contiguous

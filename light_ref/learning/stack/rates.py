@@ -30,6 +30,8 @@ class Rates:
             return self.known[rows]
         rates = [optimizer.rate(step) for optimizer in self.optimizers]
         eta = np.array(rates[0]) if len(set(rates)) == 1 else np.take(rates, self.of_run)
-        factor = (1 if self.optimizers[0].slots else -eta) / (rows if self.mean else 1)
+        factor = (1 if self.optimizers[0].slots or self.optimizers[0].weight_decay else -eta) / (
+            rows if self.mean else 1
+        )
         self.known[rows] = eta, np.asarray(factor)
         return self.known[rows]

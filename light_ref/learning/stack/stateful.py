@@ -20,12 +20,16 @@ class Optimized:
     """An array of parameters that moves in place, with the optimizer's slots for it."""
 
     def __init__(self, parameters: Floats, gradient: Floats, optimizer: Optimizer):
-        self.parameters, self.gradient, self.change = parameters, gradient, optimizer.change
+        self.parameters, self.gradient, self.change = (
+            parameters,
+            gradient,
+            optimizer.change_with_decay,
+        )
         slots = {name: np.full(parameters.shape, start) for name, start in optimizer.slots.items()}
         self.slots, self.squares = list(slots.values()), slots.get("v")
 
     def descend(self, eta: Floats, t: int) -> None:
-        self.parameters += self.change(self.gradient, self.slots, eta, t)
+        self.parameters += self.change(self.gradient, self.parameters, self.slots, eta, t)
         # Once g² overflows, dividing by √v freezes a weight in silence. That is a divergence.
         if self.squares is not None and not math.isfinite(self.squares.max()):
             self.parameters[np.isinf(self.squares)] = np.nan
@@ -36,7 +40,7 @@ class StatefulLayer(Layer):
         self, matrix: Floats, width: int, before: Junction, after: Junction, optimizer: Optimizer
     ):
         super().__init__(matrix, width, before, after)
-        self.blocks = []
+        self.blocks, self.one = [], matrix[:, -1, width:]
         for runs, rows in _blocks(*matrix.shape):
             block = matrix[runs, rows]
             gradient = self.outer[: block.shape[0], : block.shape[1]]  # reused by every block
@@ -48,6 +52,7 @@ class StatefulLayer(Layer):
         for runs, product, block in self.blocks:
             np.matmul(*product)
             block.descend(eta[runs] if eta.ndim else eta, t)
+        self.one[...] = 1  # no weight, so it does not decay
 
 
 def _blocks(runs: int, d_in: int, d_out: int) -> Iterator[tuple[slice, slice]]:

@@ -103,7 +103,14 @@ def test_the_span_is_for_one_wide_layer_under_sgd():
 @pytest.mark.parametrize("hidden", [(), (30,), (4, 1, 3)])
 @pytest.mark.parametrize(
     "optimizer",
-    [lr.SGD(0.1, 0.9), lr.Adam(0.01), lr.Adagrad(0.1, convention="optax"), lr.RMSprop(0.01)],
+    [
+        lr.SGD(0.1, weight_decay=0.1),
+        lr.AdamW(0.01, amsgrad=True),
+        lr.SGD(0.1, 0.9),
+        lr.Adam(0.01),
+        lr.Adagrad(0.1, convention="optax"),
+        lr.RMSprop(0.01),
+    ],
 )
 def test_optimizers_with_slots(agrees_with_plain_steps, optimizer, hidden, bias):
     agrees_with_plain_steps(2, hidden, optimizer, bias)
