@@ -3,23 +3,16 @@
 import argparse
 import json
 import math
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from ..arguments import InputError
-from ..curves import Definition1, Light
-from ..curves.curve import Curve
-from ..learning import SGD
-from ..learning.losses import CrossEntropy, Deficit, LogMargin
-from ..learning.network import layer_widths
-from ..learning.optimizer import Optimizer
+from ..curves import Curve, Definition1, GeneralizedLogistic, Light
+from ..learning import SGD, Optimizer
 from ..learning.optimizers import BY_NAME
 from ..study import data
-from ..study.holdout.ladder import CurveLoss, boundary
+from ..study.holdout import holdout
+from ..study.holdout.fitting import LOSSES, STEPS, boundary, check_size, named_loss
 from ..study.holdout.report import as_data, as_text
-from ..study.holdout.training import STEPS, check_size, holdout
 from .table_options import add_table_options, table_options
 
 EXAMPLE = """\
@@ -28,9 +21,10 @@ EXAMPLE = """\
   light-ref train patients.csv --curve gompertz --r 4 --E 1 --layers 100
   light-ref train mnist.npz --positive 5 --json     one class against the rest"""
 
+WORDS = {loss.__name__: f"--loss {name}" for name, loss in LOSSES.items()}
+
 _SHAPES = {"verhulst": 1.0, "gompertz": math.inf}
 _PAPER_NAMES = {"light-v": "verhulst", "light-g": "gompertz"}
-_LOSSES = ("cross-entropy", "log-margin", "deficit")
 _PARAMETERS = {
     "r": "the growth rate (default: 1)",
     "E": "the harvesting rate (default: 0)",
@@ -39,14 +33,16 @@ _PARAMETERS = {
     "N_T": "the value at T (default: 0.5)",
     "N_0": "the value at 0, in place of --N_T",
     "q": "paper A's shape: 1 is Verhulst, inf is Gompertz, any other is Richards",
+    "a": "the generalized curve's lower limit (default: 0)",
+    "b": "its upper limit (default: 1)",
+    "P_0": "its value at 0",
+    "nu": "its shape, 1/q: 1 is Verhulst, 0 is Gompertz",
 }
-# The library words its remedies for Python.
-_AS_OPTIONS = {
-    r"(with|and|pass) q=(?:math\.)?": r"\1 --q ",
-    r"(in|that) hidden": r"\1 --layers",
-    r"use CrossEntropy": "pass --loss cross-entropy",
-    r"^(r|E|K|T|N_T|N_0|q|clip|momentum) must": r"--\1 must",
-    r"\b(keep|lower|raise|or|and) (E|K|N_T|N_0)\b": r"\1 --\2",
+# Each curve's class, and the options that it takes.
+_LIGHT = Light, ("r", "E", "K", "T", "N_T", "N_0", "q", "harvest")
+_FAMILIES: dict[str, tuple[Any, tuple[str, ...]]] = {
+    "definition1": (Definition1, ("r", "E", "K", "T", "N_T", "q")),
+    "generalized": (GeneralizedLogistic, ("r", "a", "b", "P_0", "nu")),
 }
 
 
@@ -60,15 +56,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--curve",
         type=lambda name: _PAPER_NAMES.get(name.lower(), name.lower()),
-        choices=[*_SHAPES, "definition1"],
-        help="verhulst is LIGHT-V, gompertz LIGHT-G (default: verhulst, the sigmoid)",
+        choices=[*_SHAPES, *_FAMILIES],
+        help="verhulst is LIGHT-V, gompertz LIGHT-G, generalized paper B's curve "
+        "(default: verhulst, the sigmoid; generalized for --loss growing)",
     )
     for name, meaning in _PARAMETERS.items():
         spellings = dict.fromkeys([f"--{name}", f"--{name.replace('_', '-')}"])
         add(*spellings, type=float, metavar="X", help=meaning)
     add("--harvest", choices=("after", "always"), help="from T on (the default), or always")
-    add("--loss", choices=_LOSSES, default=_LOSSES[0], help="default: %(default)s")
+    add("--loss", choices=LOSSES, default="cross-entropy", help="default: %(default)s")
     add("--clip", type=float, metavar="X", help="clip cross-entropy, as Keras does at 1e-7")
+    add("--k", type=int, metavar="N", help="how often --loss growing composes its map (default: 1)")
 
     add = parser.add_argument_group("training").add_argument
     add(
@@ -97,9 +95,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with _in_options():
-        loss, optimizer = _loss(arguments), _optimizer(arguments)
-        layer_widths(1, arguments.layers)
+    loss = named_loss(arguments.loss, _curve(arguments), **_given(arguments, "clip", "k"))
+    optimizer = _optimizer(arguments)
     # What needs no data is refused before a large file is read.
     boundary(loss)
     check_size(1, arguments.layers, arguments.epochs)
@@ -124,15 +121,8 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-@contextmanager
-def _in_options() -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        message = str(error)
-        for python, option in _AS_OPTIONS.items():
-            message = re.sub(python, option, message)
-        raise InputError(message) from None
+def _given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(arguments, name)) is not None}
 
 
 def _widths(text: str) -> tuple[int, ...]:
@@ -154,30 +144,20 @@ def _dataset(arguments: argparse.Namespace) -> data.Dataset:
 
 
 def _curve(arguments: argparse.Namespace) -> Curve:
-    given: dict[str, Any] = {
-        name: value
-        for name in (*_PARAMETERS, "harvest")
-        if (value := getattr(arguments, name)) is not None
-    }
-    if arguments.curve == "definition1":
-        if "N_0" in given or "harvest" in given:
-            raise InputError("--curve definition1 takes neither --N_0 nor --harvest")
-        return Definition1(**given)
+    given = _given(arguments, *_PARAMETERS, "harvest")
+    growing = arguments.loss == "growing"
+    name = arguments.curve or ("generalized" if growing else None)
+    if growing != (name == "generalized"):
+        raise InputError("--loss growing and --curve generalized go only with each other")
+    family, taken = _FAMILIES.get(name or "", _LIGHT)
+    if strangers := [parameter for parameter in given if parameter not in taken]:
+        raise InputError(f"this curve has no --{strangers[0]}; it takes --{', --'.join(taken)}")
     shape = _SHAPES.get(arguments.curve)
     if shape is not None and given.setdefault("q", shape) != shape:
         raise InputError(f"--curve {arguments.curve} means --q {shape:g}; pass only one of them")
     if "N_0" in given and "N_T" in given:
         raise InputError("--N_0 and --N_T each fix the curve's height; pass only one of them")
-    return Light.from_initial(**given) if "N_0" in given else Light(**given)
-
-
-def _loss(arguments: argparse.Namespace) -> CurveLoss:
-    curve = _curve(arguments)
-    if arguments.loss == "cross-entropy":
-        return CrossEntropy(curve, clip=arguments.clip or 0)
-    if arguments.clip is not None:
-        raise InputError("--clip applies only to --loss cross-entropy")
-    return LogMargin(curve) if arguments.loss == "log-margin" else Deficit(curve)
+    return Light.from_initial(**given) if "N_0" in given else family(**given)
 
 
 def _optimizer(arguments: argparse.Namespace) -> Optimizer:

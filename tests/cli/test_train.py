@@ -71,10 +71,23 @@ def test_options_reach_the_run(train, table):
     [
         ("--loss log-margin --N_0 0.2 --T 1", "LogMargin(curve=Light.from_initial(N_0=0.2"),
         ("--loss deficit --curve definition1", "Deficit(curve=Definition1("),
+        ("--loss excess --curve definition1 --E 1", "Excess(curve=Definition1("),
+        ("--loss growing --k 2 --r 3 --nu 0.5", "GrowingLoss(curve=GeneralizedLogistic(r=3.0"),
     ],
 )
 def test_other_curves_and_losses(train, options, loss):
-    assert train(f"--json --epochs 1 {options}")["loss"].startswith(loss)
+    report = train(f"--json --epochs 5 {options}")
+    assert report["loss"].startswith(loss) and report["test"]["accuracy"] > 0.98
+
+
+def test_it_says_when_the_curve_falls_after_T(train):
+    falling = "--r 4.08 --E 4 --T 0.1 --N_T 0.8 --epochs 1"
+    # The equilibrium is K (1 − E/r) = 0.0196, and the sigmoid passes 1/2 at T − ln(4)/r = −0.24.
+    assert "falls after T = 0.1, from 0.8 towards 0.0196" in train(falling)
+    assert "only logits from -0.24 to" in train(falling) and "lower --E" in train(falling)
+    assert train(f"{falling} --json")["falls_after_T"]
+    assert "falls" not in train("--r 4 --E 1 --epochs 1")
+    assert "falls after T" in train("--r 4 --E 1 --N_T 0.9 --epochs 1")  # but stays above 1/2
 
 
 @pytest.mark.parametrize(
@@ -114,16 +127,19 @@ def test_one_class_of_images_against_the_rest(train, shared, capsys):
         ("--E 1 --loss deficit", "--loss cross-entropy"),
         ("--curve gompertz --q 2", "only one of them"),
         ("--N_0 0.1 --N_T 0.2", "only one of them"),
-        ("--curve definition1 --N_0 0.1", "neither --N_0"),
+        ("--curve definition1 --N_0 0.1", "has no --N_0"),
+        ("--nu 0.5", "has no --nu"),
+        ("--curve generalized", "--loss growing"),
+        ("--k 2", "--k applies only to --loss growing"),
         ("--loss deficit --clip 1e-7", "--clip applies only"),
         ("--loss deficit --curve gompertz --T 20", "bring --T nearer"),
         ("--optimizer adam --momentum 0.9", "--momentum applies only"),
-        ("--layers 1000000", "in --layers must be at most"),
+        ("--layers 1000000", "--layers must be at most"),
         ("absent.csv --epochs 1000000000", "--epochs must be at most"),
         ("absent.csv --layers 3000,30000", "use narrower layers"),
         ("--layers 50000,98", "5,000,098 weights"),
         ("--test-fraction 1", "--test-fraction must be below 1"),
-        ("--curve gompertz --r 8 --learning-rate 1e9 --batch-size 1 --epochs 1", "--clip 1e-7"),
+        ("--curve gompertz --r 8 --learning-rate 1e9 --batch-size 1 --epochs 1", "--clip 1e-07"),
     ],
 )
 def test_a_mistake_exits_2_with_a_remedy_in_the_commands_options(capsys, options, remedy):

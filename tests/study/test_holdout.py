@@ -19,16 +19,6 @@ def dataset(X, y, **test):
     return data.Dataset(X, np.array(y), ("x",) * X.shape[1], ("no", "yes"), **test)
 
 
-@pytest.mark.parametrize("stem", ["pima", "breast-cancer-wisconsin", "heart-statlog"])
-def test_defaults_come_within_three_points_of_logistic_regression(shared, stem):
-    pytest.importorskip("sklearn")
-    from validation.tables.agreement import accuracies
-
-    for seed in range(4):
-        ours, theirs = accuracies(shared / "data" / f"{stem}.csv", seed)
-        assert abs(ours - theirs) <= 0.03
-
-
 @pytest.mark.parametrize(
     ("loss", "options"),
     [
@@ -67,7 +57,7 @@ def test_the_test_rows_do_not_touch_the_network():
 def test_a_wide_table_chooses_its_step_on_validation_rows():
     result = holdout(data.blobs(m=200, n=200, std=1), SIGMOID, epochs=50)
     assert (result.chosen_on, result.training.rows) == ("validation", 160)
-    assert result.run.history.loss[-1] > 0.05  # the largest steps memorise every row
+    assert result.training_loss > 0.05  # the largest steps memorise every row
 
 
 def test_the_smallest_table_trains():

@@ -49,6 +49,12 @@ class Standardiser:
         result[np.isnan(result)] = 0
         return np.clip(result, -_FARTHEST, _FARTHEST, out=result)
 
+    def unfolded(self, weights: Floats, bias: float) -> tuple[Floats, float]:
+        """The weights and bias that give, on raw features, what these give on standardised ones."""
+        with np.errstate(all="ignore"):
+            slopes = weights / self.deviation
+            return slopes / self.unit, float(bias - slopes @ self.mean)
+
 
 def _rows(X: ArrayLike) -> Floats:
     rows = real_array("X", X)

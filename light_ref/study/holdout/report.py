@@ -1,14 +1,17 @@
 """What `light-ref train` prints: what it read, how it trained and what it scored."""
 
+import math
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
+from ...arguments import option
 from ...delimited import shown
+from ...learning import CrossEntropy, Excess
 from ..data import Dataset
 from ..data.dataset import listed
-from .ladder import LADDER
+from .fitting import LADDER, CurveLoss
 from .training import Holdout, Score
 
 FORMAT_VERSION = 1
@@ -17,7 +20,6 @@ _MOST_NOTES = 30
 
 def as_data(source: str, dataset: Dataset, result: Holdout) -> dict[str, Any]:
     """Everything, ready for JSON. The weights act on the standardised features."""
-    trainer = result.trainer
     weights, bias = result.run.network.collapsed()
     return {
         "format_version": FORMAT_VERSION,
@@ -30,15 +32,16 @@ def as_data(source: str, dataset: Dataset, result: Holdout) -> dict[str, Any]:
         "positive": dataset.classes[1],
         "notes": list(dataset.notes),
         "loss": repr(result.run.loss),
+        "falls_after_T": bool(_fall(result.loss)),
         "hidden": list(result.run.network.widths[1:-1]),
-        "optimizer": type(trainer.optimizer).__name__,
-        "convention": trainer.optimizer.convention,
+        "optimizer": type(result.optimizer).__name__,
+        "convention": result.optimizer.convention,
         "learning_rate": result.learning_rate,
         "learning_rate_chosen_on": result.chosen_on,
-        "batch_size": trainer.batch_size,
-        "epochs": trainer.epochs,
-        "seed": trainer.seed,
-        "training_loss": float(result.run.history.loss[-1]),
+        "batch_size": result.batch_size,
+        "epochs": result.epochs,
+        "seed": result.seed,
+        "training_loss": result.training_loss,
         "training": asdict(result.training),
         "test": asdict(result.test),
         "constant": asdict(result.constant),
@@ -55,7 +58,7 @@ def as_text(source: str, dataset: Dataset, result: Holdout) -> str:
     if len(dataset.notes) > _MOST_NOTES:
         notes.append(f"and {len(dataset.notes) - _MOST_NOTES:,} more, which --json lists")
     split = "as in the file" if dataset.X_test is not None else "stratified"
-    trainer, on = result.trainer, result.chosen_on
+    on = result.chosen_on
     step = f"falling to 0, the best of {len(LADDER)} by {on} loss" if on else "constant"
     facts = [
         ("data", f"{source}: {rows:,} rows, {gaps:,} missing cell{'s' * (gaps != 1)}"),
@@ -68,11 +71,12 @@ def as_text(source: str, dataset: Dataset, result: Holdout) -> str:
         *(("note", note) for note in notes),
         ("split", f"{result.training.rows:,} training and {result.test.rows:,} test rows, {split}"),
         ("loss", repr(result.run.loss)),
+        *(("curve", sentence) for sentence in _fall(result.loss)),
         ("layers", " -> ".join(map(str, result.run.network.widths))),
         (
             "training",
-            f"{type(trainer.optimizer).__name__}, {trainer.epochs:,} epochs in batches of "
-            f"{trainer.batch_size:,}, seed {trainer.seed}",
+            f"{type(result.optimizer).__name__}, {result.epochs:,} epochs in batches of "
+            f"{result.batch_size:,}, seed {result.seed}",
         ),
         ("step", f"{result.learning_rate:.3g}, {step}"),
     ]
@@ -87,6 +91,23 @@ def as_text(source: str, dataset: Dataset, result: Holdout) -> str:
     if result.test.correct <= result.constant.correct:
         lines += ["", "On the test rows, the accuracy is no better than a constant guess's."]
     return "\n".join(lines)
+
+
+def _fall(loss: CurveLoss) -> list[str]:
+    """If the curve falls after T, sentences that say so, and what it does to the classes."""
+    if not isinstance(loss, CrossEntropy | Excess):  # the others refuse such a curve
+        return []
+    curve, T = loss.curve, loss.curve.parameters["T"]
+    if curve.log_derivative(T) >= 0:
+        return []
+    said = [f"it falls after T = {T:g}, from {curve(T):.3g} towards {curve.limit:.3g}"]
+    low, high = loss.positive_interval
+    if math.isfinite(low) and math.isfinite(high):
+        said.append(
+            f"so only logits from {low:.3g} to {high:.3g} are positive, and rows far on the "
+            f"positive side are called negative; lower {option('E')} for a curve that rises"
+        )
+    return said
 
 
 def _missing_cells(dataset: Dataset) -> int:
