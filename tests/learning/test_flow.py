@@ -1,19 +1,14 @@
 import math
-import warnings
 from concurrent.futures import ThreadPoolExecutor
-from types import SimpleNamespace
-from unittest.mock import Mock
 
 import numpy as np
 import pytest
 from pytest import approx
 from scipy.integrate import quad
+from scipy.optimize import brentq
 from scipy.special import expi, wrightomega
 
 import light_ref as lr
-from light_ref.learning import gradients
-from light_ref.learning.loss import Loss
-from light_ref.learning.theorem.flow import _Bridged
 
 LOGISTIC = lr.LogMargin(lr.Light())
 X, Y = np.array([[0.5, 0.6], [-0.5, 0.2], [0.8, 0.3]]), ["b", "a", "b"]
@@ -69,7 +64,7 @@ def test_it_is_the_limit_of_small_steps(loss):
 def test_it_crosses_the_kink_on_time():
     loss = lr.LogMargin(lr.Light(r=2, E=1, T=0.5, N_T=0.2))
     time = quad(lambda z: -1 / loss.derivative(z, 1), 0, 2, points=[0.5])[0]
-    assert lr.gradient_flow([[1.0]], None, loss, time).theta[0, 0] == approx(2, abs=1e-6)
+    assert lr.gradient_flow([[1.0]], None, loss, time).theta[0, 0] == approx(2, abs=1e-8)
 
 
 @pytest.mark.parametrize(
@@ -78,22 +73,8 @@ def test_it_crosses_the_kink_on_time():
 )
 def test_it_comes_to_rest_on_the_kink(loss, y, rest):
     curve = lr.Light(r=1, E=0.87, T=0.3, N_T=0.1)
-    flow = lr.gradient_flow([[1.0], [0.5]], y, loss(curve), [100, 1e6])
-    assert flow.theta[:, 0] == approx([rest] * 2, abs=1e-6)
-
-
-def test_what_cannot_be_followed_is_an_error():
-    with pytest.raises(lr.InputError, match=r"followed past t = .*not separable"):
-        lr.gradient_flow([[1.0], [-0.5]], None, LOGISTIC, 1e250)
-    gompertz = lr.LogMargin(lr.Light(q=math.inf))
-    with pytest.raises(lr.InputError, match="past t = 0: its gradient overflows"):
-        lr.gradient_flow([[1.0]], None, gompertz, 1, init=lr.Network([[[-800.0]]]))
-
-
-def test_the_work_is_bounded(monkeypatch):
-    monkeypatch.setattr("light_ref.learning.theorem.flow._MAX_GRADIENTS", 0)
-    with pytest.raises(lr.InputError, match="could not be followed"):
-        lr.gradient_flow([[1.0]], None, LOGISTIC, 1e100)
+    flow = lr.gradient_flow([[1.0], [0.5]], y, loss(curve), [100, 1e250])
+    assert flow.theta[:, 0] == approx([rest] * 2, abs=1e-11)
 
 
 @pytest.mark.parametrize(
@@ -138,66 +119,86 @@ def test_a_thousand_weights_are_allowed():
     assert lr.gradient_flow(np.ones((1, 1000)), None, LOGISTIC, 0).theta.shape == (1, 1000)
 
 
-def test_a_loss_needs_no_curve():
-    class Exponential(Loss):
-        kind = None
-
-        @classmethod
-        def kernel(cls, losses):
-            return SimpleNamespace(slope=lambda z, positive: -np.exp(-z))
-
-    assert lr.gradient_flow([[1.0]], None, Exponential(), 9).theta[0] == approx(math.log(10))
+def test_the_error_is_relative_however_small_the_weights():
+    t, x = np.array([1e-12, 1e-6, 1, 1e10, 1e100]), 1e-12
+    early, late = t[:4] * x / 2, math.log(x * x * t[4]) / x  # xθ + e^(xθ) = 1 + x²t
+    theta = lr.gradient_flow([[x]], None, LOGISTIC, t).theta[:, 0]
+    assert theta == approx([*early, late], rel=1e-9, abs=0)
 
 
-@pytest.mark.parametrize(("r", "T"), [(1e3, 1e-4), (1, 2), (0.01, 0.3)])
-def test_the_rest_on_the_kink_is_where_the_bridged_slopes_balance(r, T):
-    """The bridge reaches 1e-6 of the curve's scale to each side, and is straight."""
-    loss = lr.CrossEntropy(lr.Light(r=r, E=0.89 * r, T=T, N_T=0.1))
-    start = lr.Network([[[1.01 * T]]])
-    pull = 0.5 * float(loss.derivative(0.5 * T, 0))
-    left, right = -0.9 * r, -0.01 * r  # −N'/N on each side of T
-    along = (-pull - left) / (right - left)
-    assert 0 < along < 1
-    flow = lr.gradient_flow([[1.0], [0.5]], [1, 0], loss, 1e3 / r**2, init=start, tolerance=1e-12)
-    assert (flow.theta[0, 0] - T) / (1e-6 * max(1 / r, T)) == approx(2 * along - 1, abs=1e-3)
+@pytest.mark.parametrize("start", [0, -5.2])  # the slope at the far start is 6e278
+def test_excess_has_a_closed_form(start):
+    # With c = 3.5 and v = c e^(−θ), dv/dt = ε v² e^v, so εt is the change in −e^(−v)/v − Ei(−v).
+    curve, ends = lr.Definition1(E=4), np.array([start + 0.1, 2, 200])
+    v = 3.5 * np.exp(-np.append(start, ends))
+    clock = (np.exp(-v) / v + expi(-v)) * math.exp(4)
+    flow = lr.gradient_flow(
+        [[1.0]], None, lr.Excess(curve), clock[1:] - clock[0], init=lr.Network([[[start]]])
+    )
+    assert flow.theta[:, 0] == approx(ends, rel=1e-8)
 
 
-def test_cross_entropy_has_its_kink_at_T_for_the_negative_class_too():
-    loss = lr.CrossEntropy(lr.Light(E=0.9, T=0.3, N_T=0.5))  # the curve peaks at T
-    bridged = _Bridged(loss, np.array([False]))
-    assert bridged.derivative(np.array([0.3]), None) == approx((0.5 - 0.4) / 2, abs=1e-5)
+def test_it_slides_along_the_kink_as_small_steps_do():
+    rows, loss = (
+        np.array([[0.2, 0]] * 50 + [[-0.5, 0.6]]),
+        lr.LogMargin(lr.Light(4, 2, 1, 0.1, 0.2)),
+    )
+    t, theta, steps = 0.005 * np.arange(1, 801), np.zeros(2), []
+    for _ in range(8000):
+        theta = theta - 0.0005 * loss.derivative(rows @ theta, 1) @ rows
+        steps.append(theta)
+    *early, late = lr.gradient_flow(rows, None, loss, [*t, 1e100]).theta
+    assert np.array(early) == approx(np.array(steps[9::10]), abs=0.02)
+    assert np.sum(abs(np.array(early) @ rows[-1] - 0.1) < 1e-11) > 10  # it stays on the kink
+    assert lr.max_margin(rows).direction_error(late) < 0.01
 
 
-@pytest.mark.parametrize("curve", [lr.Light(T=1), lr.Light(E=0.2, T=1, harvest="always")])
-def test_a_smooth_loss_is_not_bridged(curve):
-    loss, z = lr.LogMargin(curve), 1 + np.linspace(-1e-6, 1e-6, 9)
-    assert (_Bridged(loss, np.ones(9, bool)).derivative(z, None) == loss.derivative(z, 1)).all()
+@pytest.mark.parametrize("init", [None, lr.Network([[[0.5, 0.1], [-0.2, 0.3]], [[0.4], [0.1]]])])
+def test_a_falling_curve_holds_a_row_at_its_peak_while_the_other_leaves(init):
+    loss = lr.CrossEntropy(lr.Light(r=8.06, E=4, T=0.1, N_T=0.8))
+    rows, t = np.array([[0.6, 0.8], [-0.8, 0.6]]), np.array([1e50, 1e100])
+    held, leaving = rows @ lr.gradient_flow(rows, [1, 0], loss, t, init=init).theta.T
+    assert held == approx([0.1, 0.1], abs=1e-6)
+    assert leaving[1] - leaving[0] == approx(-math.log(1e50) / 8.06, rel=0.01 if init else 1e-8)
 
 
-def test_an_overflow_or_a_stall_prints_no_warning(recwarn):
-    with pytest.raises(lr.InputError, match="could not be followed"):
+def test_a_start_on_the_kink_takes_the_slope_of_the_side_that_each_row_goes_to():
+    loss = lr.LogMargin(lr.Light(E=0.5, N_T=0.2))  # −N'/N is −0.8 before T = 0, and −0.3 after
+    theta = lr.gradient_flow([[1.0], [-0.25]], None, loss, 1e-9).theta[0, 0]
+    assert theta == approx(1e-9 * (0.3 - 0.25 * 0.8), rel=1e-7, abs=0)
+    assert lr.gradient_flow([[1.0], [-0.5]], None, loss, 1e100).theta[0, 0] == approx(0, abs=1e-15)
+
+
+BALANCE = brentq(lambda z: 1 / (1 + math.exp(z)) - 0.5 / (1 + math.exp(-z / 2)), 0, 2, xtol=1e-15)
+
+
+@pytest.mark.parametrize("init", [None, lr.Network([[[0.5, 0.2]], [[0.3], [-0.1]]])])
+def test_it_reaches_a_finite_minimum(init):
+    flow = lr.gradient_flow([[1.0], [-0.5]], None, LOGISTIC, [1e3, 1e250], init=init)
+    assert flow.theta[:, 0] == approx([BALANCE] * 2, rel=1e-9)
+
+
+@pytest.mark.parametrize("start", [(0, 0), (BALANCE, 70)])
+def test_some_rows_rest_while_another_goes_on(start):
+    turn = np.array([[0.6, 0.8], [-0.8, 0.6]])
+    rows, init = [[1, 0], [-0.5, 0], [0, 1]] @ turn, lr.Network([(start @ turn)[:, None]])
+    theta = lr.gradient_flow(rows, None, LOGISTIC, 1e100, init=init).theta[0]
+    assert turn @ theta == approx([BALANCE, math.log(1e100)], rel=1e-7)
+
+
+def test_a_thin_margin_is_not_taken_for_a_minimum():
+    init = lr.Network([[[1.0], [1.0]]])
+    theta = lr.gradient_flow([[1, 1e-6], [-1, 1e-6]], None, LOGISTIC, 1e100, init=init).theta[0]
+    assert theta[1] == approx(math.log(2e88) / 1e-6, rel=1e-8)
+
+
+def test_what_cannot_be_followed_is_an_error_and_no_warning(recwarn, monkeypatch):
+    gompertz = lr.LogMargin(lr.Light(q=math.inf))
+    with pytest.raises(lr.InputError, match="past t = 0: its gradient overflows"):
+        lr.gradient_flow([[1.0]], None, gompertz, 1, init=lr.Network([[[-800.0]]]))
+    with pytest.raises(lr.InputError, match="overflows"):
         lr.gradient_flow([[1e200]], None, LOGISTIC, 1, init=lr.Network([[[-1e200]], [[1e200]]]))
-    with pytest.raises(lr.InputError, match=r"past t = \d\.\d+e\+\d\d"):
-        lr.gradient_flow([[1.0], [-0.5]], None, LOGISTIC, 1e250)
+    monkeypatch.setattr("light_ref.learning.theorem.flow._MAX_GRADIENTS", 0)
+    with pytest.raises(lr.InputError, match="lost in rounding"):
+        lr.gradient_flow([[1.0]], None, LOGISTIC, 1e100)
     assert not recwarn.list
-
-
-def test_the_bound_on_the_work_grows_by_a_hundred_gradients_a_weight(monkeypatch):
-    counted = Mock(side_effect=gradients)
-    monkeypatch.setattr("light_ref.learning.theorem.flow._MAX_GRADIENTS", 5)
-    monkeypatch.setattr("light_ref.learning.theorem.flow.gradients", counted)
-    with pytest.raises(lr.InputError, match="could not be followed"):
-        lr.gradient_flow(X, Y, LOGISTIC, 1e250)
-    assert 205 <= counted.call_count <= 207
-
-
-def test_the_solvers_own_failure_is_an_error_that_says_how_far_it_came(monkeypatch, recwarn):
-    def gives_up(*_, **__):
-        warnings.warn("lsoda: Repeated convergence failures", stacklevel=1)
-        warnings.warn("something else", stacklevel=1)
-        return SimpleNamespace(success=False, t=np.log1p([0, 2, 4, 7]))
-
-    monkeypatch.setattr("scipy.integrate.solve_ivp", gives_up)
-    with pytest.raises(lr.InputError, match="past t = 7:"):
-        lr.gradient_flow(X, Y, LOGISTIC, 100)
-    assert [str(warning.message) for warning in recwarn] == ["something else"]
