@@ -1,6 +1,6 @@
 """Losses, linear networks, optimizers and training."""
 
-from .descent import REDUCTIONS, gradients, step
+from .descent import REDUCTIONS, descend, gradients, orders, step
 from .growing import GrowingRun, candidate_rates, growing_descent
 from .growing_loss import GrowingLoss
 from .jobs import MAX_RESULT_BYTES, MAX_RUNS
@@ -22,7 +22,6 @@ from .optimizers import BY_NAME as OPTIMIZERS
 from .optimizers import SGD, Adadelta, Adagrad, Adam, AdamW, RMSprop
 from .run import DivergenceError, History, Run
 from .split import Indices, stratified_split
-from .stack.batches import orders
 from .theorem.flow import Flow, gradient_flow
 from .theorem.max_margin import MaxMargin, max_margin
 from .theorem.smoothness import NotSmoothError, safe_step, smoothness
@@ -63,6 +62,7 @@ __all__ = [
     "Schedule",
     "State",
     "candidate_rates",
+    "descend",
     "flatten",
     "gradient_flow",
     "gradients",

@@ -1,17 +1,71 @@
-"""One step of descent, written plainly. The faster routes in `stack` are tested against it."""
+"""The whole of stochastic gradient descent, written plainly. `train` is tested against it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from ..arguments import Floats, choice
+from ..arguments import Floats, InputError, choice, integer
 from .loss import Loss
 from .network import Network
 from .optimizer import Optimizer, State, checked_optimizer
+from .run import DivergenceError
 from .samples import labelled_features
 
 REDUCTIONS = ("mean", "sum")
 
 
+def descend(
+    network: Network,
+    X: ArrayLike,
+    y: ArrayLike,
+    loss: Loss,
+    optimizer: Optimizer,
+    *,
+    batch_size: int | None = 75,
+    epochs: int = 1500,
+    reduction: str = "mean",
+    shuffle: bool = True,
+    seed: int = 0,
+) -> Network:
+    """The network after `epochs` passes over the rows of X, with y in 0/1, ±1 or bool.
+
+    `train` takes the same steps faster, and keeps a history.
+    """
+    X, y = labelled_features(X, y), np.asanyarray(y)
+    size = len(X) if batch_size is None else integer("batch_size", batch_size, at_least=1)
+    state = None
+    for order in islice(orders(len(X), shuffle, seed), integer("epochs", epochs)):
+        for first in range(0, len(X), size):
+            rows = order[first : first + size]
+            network, state = step(network, state, X[rows], y[rows], loss, optimizer, reduction)
+            if not all(np.isfinite(x).all() for x in network.parameters + state.slots.get("v", [])):
+                raise DivergenceError(state.step)
+    return network
+
+
+@np.errstate(all="ignore")  # an overflow shows in the result
+def step(
+    network: Network,
+    state: State | None,
+    X: ArrayLike,
+    y: ArrayLike,
+    loss: Loss,
+    optimizer: Optimizer,
+    reduction: str = "mean",
+) -> tuple[Network, State]:
+    """The network and the optimizer's state after one batch. Pass None as the first state."""
+    optimizer, parameters = checked_optimizer(optimizer), network.parameters
+    state = optimizer.init(parameters) if state is None else state
+    updates, state = optimizer.update(gradients(network, X, y, loss, reduction), state, parameters)
+    moved = [theta + update for theta, update in zip(parameters, updates, strict=True)]  # A eq. 2
+    return Network.from_parameters(moved, bias=network.biases is not None), state
+
+
+@np.errstate(all="ignore")
 def gradients(
     network: Network, X: ArrayLike, y: ArrayLike, loss: Loss, reduction: str = "mean"
 ) -> list[Floats]:
@@ -22,7 +76,7 @@ def gradients(
     weighted by their slopes and pushed forward, times the output, pulled back.
     """
     X = labelled_features(X, y)
-    slopes = loss.derivative(network.logits(X), y)
+    slopes = single_loss(loss).derivative(network.logits(X), y)
     if choice("reduction", reduction, REDUCTIONS) == "mean":
         slopes = slopes / len(X)
 
@@ -40,22 +94,20 @@ def gradients(
     return result
 
 
-def step(
-    network: Network,
-    state: State | None,
-    X: ArrayLike,
-    y: ArrayLike,
-    loss: Loss,
-    optimizer: Optimizer,
-    reduction: str = "mean",
-) -> tuple[Network, State]:
-    """The network and the optimizer's state after one batch. Pass None as the first state."""
-    parameters = network.parameters
-    checked_optimizer(optimizer)
-    updates, state = optimizer.update(
-        gradients(network, X, y, loss, reduction),
-        optimizer.init(parameters) if state is None else state,
-        parameters,
-    )
-    moved = [parameter + update for parameter, update in zip(parameters, updates, strict=True)]
-    return Network.from_parameters(moved, bias=network.biases is not None), state
+def orders(m: int, shuffle: bool = True, seed: int = 0) -> Iterator[NDArray[np.intp]]:
+    """The order in which training visits m rows, epoch after epoch."""
+    # A child of the seed, so that the order is independent of the start drawn from it.
+    random = np.random.default_rng(np.random.SeedSequence(integer("seed", seed), spawn_key=(0,)))
+    choice("shuffle", shuffle, (True, False))
+    while True:
+        yield random.permutation(m) if shuffle else np.arange(m)
+
+
+def single_loss(loss: Loss) -> Loss:
+    """`loss`, if it is one loss. An array of them would broadcast against the rows of a batch."""
+    if shape := getattr(loss, "shape", ()):
+        raise InputError(
+            f"loss is an array of shape {shape}, and a run trains on one loss; "
+            "pick one with loss[i], or pass the array itself to train_many for a run on each"
+        )
+    return loss

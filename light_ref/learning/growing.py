@@ -1,5 +1,7 @@
 """Growing descent (paper B, §3), with its rate r chosen on held-out rows."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass

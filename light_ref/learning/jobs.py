@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..arguments import InputError, choice, integer
-from .descent import REDUCTIONS
+from .descent import REDUCTIONS, single_loss
 from .labels import Labels
 from .loss import Loss
 from .network import Network, layer_widths, parameter_count
 from .optimizer import Optimizer, checked_optimizer
-from .samples import Samples, labelled_features
+from .samples import Samples, column_names, in_training_order, labelled_features
 
 MAX_RUNS = 100_000
 MAX_RESULT_BYTES = 8 * 2**30
@@ -31,10 +31,17 @@ class Settings:
     reduction: str
     shuffle: bool
     record: tuple[str, ...]
+    history: bool
 
     @classmethod
     def checked(
-        cls, batch_size: Any, epochs: Any, reduction: Any, shuffle: Any, record: Any
+        cls,
+        batch_size: Any,
+        epochs: Any,
+        reduction: Any,
+        shuffle: Any,
+        record: Any,
+        history: Any = True,
     ) -> "Settings":
         names = record if isinstance(record, Iterable) and not isinstance(record, str) else [record]
         return cls(
@@ -43,6 +50,7 @@ class Settings:
             choice("reduction", reduction, REDUCTIONS),
             choice("shuffle", shuffle, (True, False)),
             tuple(choice("record", name, RECORDS) for name in names),
+            choice("history", history, (True, False)),
         )
 
     def batch_rows(self, m: int) -> int:
@@ -77,6 +85,11 @@ def checked_jobs(
 ) -> list[Job]:
     """Jobs from each run's own arguments. Arguments that are one object give one object."""
     choice("bias", bias, (True, False))
+    if not settings.history and (settings.record or any(run["test"] is not None for run in runs)):
+        raise InputError(
+            "test and record add to the history, which history=False leaves out; "
+            "drop them, or keep the history"
+        )
     data = _once(lambda X, y: _training_data(X, y, positive))
     held_out, checked_init, glorot = _once(_test_data), _once(_init), cache(Network.glorot)
 
@@ -129,7 +142,7 @@ def _once(function: Callable[..., Result]) -> Callable[..., Result]:
 
 def _training_data(X: Any, y: Any, positive: Any) -> tuple[Samples, Labels]:
     labels = Labels.of(y, positive)
-    return Samples(labelled_features(X, y), labels.encode(y)), labels
+    return Samples(labelled_features(X, y), labels.encode(y), column_names(X)), labels
 
 
 def _pair(test: Any) -> Sequence[Any]:
@@ -141,6 +154,7 @@ def _pair(test: Any) -> Sequence[Any]:
 def _test_data(X: Any, y: Any, training: Samples, labels: Labels) -> Samples:
     names = "the X of test", "the y of test"
     positive = labels.encode(y, names[1])
+    X = in_training_order(names[0], X, training.columns)
     return Samples(labelled_features(X, positive, training.X.shape[1], names), positive)
 
 
@@ -168,7 +182,7 @@ def _init(init: Network, bias: bool) -> Network:
 def _loss(loss: Any, allow_constant: bool) -> Loss:
     if not isinstance(loss, Loss):
         raise InputError(f"loss must be a loss such as CrossEntropy(curve), not {loss!r}")
-    low, high = loss.positive_interval
+    low, high = single_loss(loss).positive_interval
     if not allow_constant and (low >= high or (low, high) == (-np.inf, np.inf)):
         raise InputError(
             f"loss {loss!r} gives every sample the same class, since its curve never passes 1/2. "
@@ -180,10 +194,11 @@ def _loss(loss: Any, allow_constant: bool) -> Loss:
 
 def _refuse_oversize(widths: Sequence[tuple[int, ...]], settings: Settings) -> None:
     networks = 1 + settings.epochs * ("weights" in settings.record)
-    size = 8 * sum(networks * parameter_count(run) + 7 * settings.epochs for run in widths)
+    measures = 7 * settings.epochs * settings.history
+    size = 8 * sum(networks * parameter_count(run) + measures for run in widths)
     if size > MAX_RESULT_BYTES:
         raise InputError(
             f"the results would take {size >> 30:,} GiB, past the limit of "
             f"{MAX_RESULT_BYTES >> 30} GiB a call; ask for fewer runs or epochs, "
-            'narrower hidden layers, or leave "weights" out of record'
+            'narrower hidden layers or history=False, or leave "weights" out of record'
         )

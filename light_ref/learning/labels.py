@@ -1,5 +1,7 @@
 """Any two labels, as a negative and a positive class."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,16 +19,9 @@ class Labels:
     classes: NDArray[Any]
 
     @classmethod
-    def of(cls, y: ArrayLike, positive: Any = None) -> "Labels":
+    def of(cls, y: ArrayLike, positive: Any = None) -> Labels:
         """The two labels in y. The one that sorts last is positive, unless `positive` says."""
-        labels = _labels("y", y)
-        try:
-            classes = np.unique(labels)
-        except TypeError:
-            raise InputError(
-                "y mixes labels that cannot be sorted together, such as text and None; "
-                "drop the rows without a label, and give the rest one type"
-            ) from None
+        classes = distinct_labels(label_vector("y", y))
         if len(classes) != 2:
             remedy = (
                 "pass y == your_positive_label for one class against the rest"
@@ -52,7 +47,7 @@ class Labels:
 
     def encode(self, y: ArrayLike, name: str = "y") -> Bools:
         """True where y has the positive label."""
-        labels = _labels(name, y)
+        labels = label_vector(name, y)
         negative, positive = labels == self.classes[0], labels == self.classes[1]
         if not (known := negative | positive).all():
             raise InputError(
@@ -66,12 +61,16 @@ class Labels:
         return self.classes[positive.astype(np.intp)]
 
 
-def _labels(name: str, y: ArrayLike) -> NDArray[Any]:
+def label_vector(name: str, y: ArrayLike) -> NDArray[Any]:
+    """y as a vector in which no label is missing, and none has been turned into text."""
     if is_masked(y):
         raise InputError(f"{name} has masked entries; drop rows without a label")
     try:
         labels = np.asarray(y)
-        missing = labels != labels
+        if labels.dtype.kind in "SU" and not isinstance(y, np.ndarray):
+            given = np.asarray(y, object)  # beside text, NumPy makes "nan" of NaN and "1" of 1
+            labels = labels if (given == labels).all() else given
+        missing = ~(labels == labels)
     except (ValueError, TypeError) as error:
         raise InputError(f"{name} must be a flat list of labels, none missing: {error}") from None
     if labels.ndim != 1:
@@ -84,6 +83,17 @@ def _labels(name: str, y: ArrayLike) -> NDArray[Any]:
     if missing.any():
         raise InputError(f"{name} has NaN in row {missing.argmax()}; drop rows without a label")
     return labels
+
+
+def distinct_labels(labels: NDArray[Any]) -> NDArray[Any]:
+    """The labels that occur, sorted."""
+    try:
+        return np.unique(labels)
+    except (TypeError, ValueError):
+        raise InputError(
+            "y mixes labels that cannot be sorted together, such as text and None; "
+            "drop the rows without a label, and give the rest one type"
+        ) from None
 
 
 def _some(labels: NDArray[Any]) -> str:

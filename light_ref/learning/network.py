@@ -1,5 +1,7 @@
 """A network of linear layers with one output (A eq. 3)."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
@@ -43,7 +45,7 @@ class Network:
     @classmethod
     def glorot(
         cls, n: int, hidden: Sequence[int] = (), bias: bool = True, seed: int = 0
-    ) -> "Network":
+    ) -> Network:
         """Keras' start: weights uniform within ±√(6/(d_in + d_out)), and zero biases."""
         shapes = list(pairwise(layer_widths(n, hidden)))
         random = np.random.default_rng(integer("seed", seed))
@@ -52,7 +54,7 @@ class Network:
         return cls(weights, biases if choice("bias", bias, (True, False)) else None)
 
     @classmethod
-    def from_parameters(cls, parameters: Sequence[ArrayLike], bias: bool) -> "Network":
+    def from_parameters(cls, parameters: Sequence[ArrayLike], bias: bool) -> Network:
         """The inverse of `parameters`."""
         return cls(parameters[::2], parameters[1::2]) if bias else cls(parameters)
 
@@ -68,6 +70,7 @@ class Network:
         """The number of features, each hidden width, and 1."""
         return (*(len(W) for W in self.weights), 1)
 
+    @np.errstate(all="ignore")  # an overflow shows in the result
     def collapsed(self) -> tuple[Floats, float]:
         """The vector w and the number b with logits(X) = X w + b."""
         w, b = np.ones(1), 0.0
@@ -77,6 +80,7 @@ class Network:
             w = self.weights[layer] @ w
         return w, b
 
+    @np.errstate(all="ignore")
     def logits(self, X: ArrayLike) -> Floats:
         """The output for each row of X, before the curve."""
         w, b = self.collapsed()

@@ -1,5 +1,7 @@
 """What every optimizer offers: a pure init/update pair around one elementwise rule."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import fields

@@ -10,6 +10,8 @@ Every optimizer takes a `weight_decay` λ, which acts on weights and biases alik
     PyTorch, optax                g ← g + λ θ, before the rule
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass

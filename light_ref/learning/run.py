@@ -1,5 +1,7 @@
 """What training returns."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +12,7 @@ from ..arguments import Floats, InputError
 from .labels import Labels
 from .loss import Bools, Loss
 from .network import Network
+from .samples import in_training_order
 
 
 class DivergenceError(InputError):
@@ -52,19 +55,29 @@ class History:
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """A trained network. `diverged` is None, or the first step, from 1, that overflowed."""
+    """A trained network, with the loss and the labels that it predicts by.
+
+    history: None under history=False.
+    diverged: None, or the first step, from 1, that overflowed.
+    columns: the names of the features, if training was given a data frame.
+    """
 
     network: Network
-    history: History
+    history: History | Any  # Any stands for None, so that callers need not rule it out
     loss: Loss
     labels: Labels = field(repr=False)
     diverged: int | None = None
+    columns: tuple[Any, ...] | None = field(default=None, repr=False)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """A label for each row of X, from the two that training was given."""
+        """A label for each row of X, from the two that training was given.
+
+        If X and the training rows are both data frames, their columns are matched by name.
+        """
         if self.diverged is not None:
             raise DivergenceError(self.diverged)
-        return self.labels.decode(classified(self.network.logits(X), self.loss.positive_interval))
+        z = self.network.logits(in_training_order("X", X, self.columns))
+        return self.labels.decode(classified(z, self.loss.positive_interval))
 
 
 def classified(z: Floats, interval: tuple[float, float]) -> Bools:

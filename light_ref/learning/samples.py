@@ -1,5 +1,6 @@
 """Checked rows of features, each with its class."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,12 +49,38 @@ def labelled_features(
     return np.ascontiguousarray(matrix)  # BLAS rounds differently in another layout
 
 
+def column_names(X: Any) -> tuple[Any, ...] | None:
+    """The names of the columns of a pandas, Polars or Arrow table, or None for an array."""
+    # Asked of the class, since pandas would answer with a column that has this name.
+    names = getattr(X, "column_names" if hasattr(type(X), "column_names") else "columns", None)
+    return tuple(names) if isinstance(names, Iterable) else None
+
+
+def in_training_order(name: str, X: ArrayLike, columns: tuple[Any, ...] | None) -> ArrayLike:
+    """X with its columns in the order of `columns`. Without names on both sides, X as it is."""
+    given = column_names(X)
+    if columns is None or given is None or given == columns:
+        return X
+    position = {column: i for i, column in enumerate(given)}
+    if position.keys() == set(columns) and len(position) == len(given) == len(columns):
+        return features(name, X).take([position[column] for column in columns], axis=1)
+    if tuple(range(len(columns))) in (given, columns):  # a frame that was never given names
+        return X
+    lacking = [column for column in columns if column not in position]
+    new = position.keys() - set(columns)
+    raise InputError(
+        f"{name} must have the columns that training had, each once, but it lacks {lacking[:5]} "
+        f"and adds {sorted(new, key=str)[:5]}; rename them, or pass an array in training's order"
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class Samples:
     """Compared by identity: runs that hold the same Samples share the work on them."""
 
     X: Floats
     positive: Bools
+    columns: tuple[Any, ...] | None = None  # their names, if X was a data frame
 
     def __len__(self) -> int:
         return len(self.X)

@@ -1,9 +1,12 @@
 """Holding rows out."""
 
+from __future__ import annotations
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..arguments import InputError, integer, real
+from .labels import distinct_labels, label_vector
 
 Indices = NDArray[np.intp]
 
@@ -14,12 +17,10 @@ def stratified_split(
     """Training and test indices, each in random order and with every class in proportion."""
     fraction = real("test_fraction", test_fraction, above=0, below=1)
     generator = np.random.default_rng(integer("seed", seed))
-    labels = np.asarray(y)
-    if labels.ndim != 1:
-        raise InputError(f"y must be a vector of labels, not of shape {labels.shape}")
+    labels = label_vector("y", y)
     order = generator.permutation(len(labels))
     shuffled, held_out = labels[order], np.zeros(len(labels), dtype=bool)
-    for label in np.unique(labels):
+    for label in distinct_labels(labels):
         rows = np.flatnonzero(shuffled == label)
         if len(rows) < 2:
             raise InputError(

@@ -1,10 +1,11 @@
 """Training one network, or many at once."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arguments import InputError
@@ -38,6 +39,7 @@ def train(
     positive: Any = None,
     allow_constant: bool = False,
     record: Iterable[str] = (),
+    history: bool = True,
 ) -> Run:
     """Train a linear network on the rows of X, which have any two labels y.
 
@@ -49,10 +51,12 @@ def train(
     positive: the positive label, by default the one that sorts last.
     allow_constant: train even if the loss gives every logit the same class.
     record: "margins" and "weights" add those to the history.
+    history: False measures nothing after each epoch, which is faster and gives the same weights.
 
+    It takes the steps of `learning.descend`, which is the same loop written plainly.
     Raises DivergenceError if the weights overflow. No argument is modified.
     """
-    settings = Settings.checked(batch_size, epochs, reduction, shuffle, record)
+    settings = Settings.checked(batch_size, epochs, reduction, shuffle, record, history)
     own: dict[str, Any] = {"X": X, "y": y, "loss": loss, "hidden": hidden, "optimizer": optimizer}
     own |= {"seed": seed, "init": init, "test": test}
     (run,) = _train([own], settings, bias=bias, positive=positive, allow_constant=allow_constant)
@@ -79,6 +83,7 @@ def train_many(
     positive: Any = None,
     allow_constant: bool = False,
     record: Iterable[str] = (),
+    history: bool = True,
 ) -> list[Run]:
     """For each of `losses`, the run that `train` would give, with the runs advanced together.
 
@@ -86,7 +91,7 @@ def train_many(
     one for each. Runs that are given the same X and y objects share the work on them.
     A run that diverges has `diverged` set, and the others go on.
     """
-    settings = Settings.checked(batch_size, epochs, reduction, shuffle, record)
+    settings = Settings.checked(batch_size, epochs, reduction, shuffle, record, history)
     if not isinstance(losses, Iterable):
         raise InputError(f"losses must be a list with a loss for each run, not {losses!r}")
     losses = list(islice(losses, MAX_RUNS + 1))
@@ -109,7 +114,6 @@ def train_many(
 def _train(runs: Sequence[dict[str, Any]], settings: Settings, **shared: Any) -> list[Run]:
     jobs = checked_jobs(runs, settings, **shared)
     results: dict[Job, Run] = {}
-    with np.errstate(all="ignore"):  # a run may overflow; the stack's watch reports it
-        for stack in stacks(jobs, settings):
-            results.update(zip(stack, train_stack(stack, settings), strict=True))
+    for stack in stacks(jobs, settings):
+        results.update(zip(stack, train_stack(stack, settings), strict=True))
     return [results[job] for job in jobs]

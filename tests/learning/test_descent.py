@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import light_ref as lr
-from light_ref.learning import gradients, step
+from light_ref.learning import descend, gradients, orders, step
 
 LOGISTIC = lr.CrossEntropy(lr.Light())
 X = np.random.default_rng(0).normal(size=(7, 3))
@@ -52,6 +52,24 @@ def test_steps_carry_their_state(bias):
     slopes = complex_step(start), complex_step(first)
     for p, p_2, g, g_1 in zip(start.parameters, second.parameters, *slopes, strict=True):
         assert_allclose(p_2, p - 1.5 * 0.1 * g / 7 - 0.1 * g_1, rtol=1e-12)
+
+
+@pytest.mark.parametrize("shuffle", [True, False])
+def test_descend_is_logistic_regression_by_the_textbook(shuffle):
+    start = network_with((), False)
+    w, order = start.weights[0][:, 0], orders(7, shuffle, 3)
+    for _ in range(4):
+        for rows in np.split(next(order), [3, 6]):
+            w = w + 0.5 * (Y[rows] / (1 + np.exp(Y[rows] * (X[rows] @ w)))) @ X[rows] / len(rows)
+    options = {"batch_size": 3, "epochs": 4, "shuffle": shuffle, "seed": 3}
+    network = descend(start, X.tolist(), Y.tolist(), LOGISTIC, lr.SGD(0.5), **options)
+    assert_allclose(network.weights[0][:, 0], w, rtol=1e-13)
+
+
+@pytest.mark.parametrize("name", ["batch_size", "epochs", "reduction", "shuffle", "seed"])
+def test_descend_names_a_bad_option(name):
+    with pytest.raises(lr.InputError, match=f"^{name} must"):
+        descend(network_with((), True), X, Y, LOGISTIC, lr.SGD(), **{name: -1})
 
 
 @pytest.mark.parametrize(

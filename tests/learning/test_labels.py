@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from numpy.dtypes import StringDType
 
-from light_ref import InputError
-from light_ref.learning import Labels
+from light_ref import InputError, Light, LogMargin, growing_descent, max_margin, train
+from light_ref.learning import Labels, stratified_split
 
 
 @pytest.mark.parametrize(
@@ -34,6 +35,12 @@ def test_positive_chooses(positive, encoded):
         (["a", "a"], None, "holds 1: 'a'; give samples of both"),
         ([], None, "holds 0"),
         ([0, 1, np.nan], None, "y has NaN in row 2"),
+        ([np.nan, np.nan, "y", "y"], None, "y has NaN in row 0"),
+        ((b"y", np.nan), None, "y has NaN in row 1"),
+        (np.array(["2020", "NaT"], "datetime64[Y]"), None, "y has NaN in row 1"),
+        (np.array(["y", np.nan], StringDType(na_object=np.nan)), None, "y has NaN in row 1"),
+        ([1, "1", "y"], None, "y mixes labels"),
+        ([True, "y"], None, "y mixes labels"),
         (["a", None], None, "y mixes labels"),
         ([0j, 1j], None, "y is complex"),
         ([[0], [1]], None, r"y must be a flat list of labels, not of shape \(2, 1\)"),
@@ -51,3 +58,16 @@ def test_bad_labels(y, positive, message):
 def test_an_unseen_label(y, shown):
     with pytest.raises(InputError, match=f"^y holds {shown}, .* training labels 0, 1;"):
         Labels.of([0, 1]).encode(y)
+
+
+def test_every_function_that_takes_labels_refuses_nan_among_text():
+    X, y, loss = [[-2], [-1], [1], [2]], [np.nan, np.nan, "y", "y"], LogMargin(Light())
+    for attempt in (
+        lambda: train(X, y, loss),
+        lambda: train(X, ["nan", "nan", "y", "y"], loss, test=(X, y)),
+        lambda: growing_descent(X, y),
+        lambda: max_margin(X, y),
+        lambda: stratified_split(y),
+    ):
+        with pytest.raises(InputError, match="has NaN in row 0"):
+            attempt()

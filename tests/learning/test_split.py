@@ -46,7 +46,7 @@ def test_the_defaults_are_a_fifth_and_seed_0():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (([[0, 1]] * 2,), "^y must be a vector"),
+        (([[0, 1]] * 2,), "^y must be a flat list"),
         (([0, 0], 0), "^test_fraction must be above 0"),
         (([0, 0], 1), "^test_fraction must be below 1"),
         (([0, 0], 0.5, -1), "^seed must"),

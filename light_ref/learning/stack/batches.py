@@ -1,74 +1,64 @@
-"""The batches of a stack. Runs that read the same rows in the same order share one stream."""
+"""The batches of a stack. Where all the runs read the same rows, they share one copy."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import repeat
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...arguments import Floats
+from ..descent import orders
 from ..jobs import Job, Settings
 from ..loss import Bools
 from ..samples import Samples
 
 Batch = tuple[Floats, Bools]
-
-# Shuffled rows are fetched this many numbers at a time: in few calls, yet within the cache.
-FETCH = 2**16
+Item = TypeVar("Item")
 
 
-def orders(m: int, shuffle: bool = True, seed: int = 0) -> Iterator[NDArray[np.intp]]:
-    """The order in which `train` visits m rows, epoch after epoch."""
-    # A child of the seed, so that the order is independent of the start drawn from it.
-    random = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(0,)))
-    while True:
-        yield random.permutation(m) if shuffle else np.arange(m)
-
-
-def stream_of(job: Job, settings: Settings) -> tuple[Samples, int]:
+def rows_and_seed(job: Job, settings: Settings) -> tuple[Samples, int]:
     """Equal for runs whose batches are the same."""
     return job.samples, job.seed if settings.shuffles(len(job.samples)) else 0
 
 
-class Batches:
-    """Each batch is X (runs, rows, features) and positive (runs, rows), or one for all the runs.
+def epochs_of_batches(jobs: Sequence[Job], settings: Settings) -> Iterator[Iterable[Batch]]:
+    """For each epoch, its batches of X (runs, rows, features) and positive (runs, rows).
 
-    With biases, X ends in a column of ones.
+    The first axis has length 1 if the runs share their batches. With biases, X ends in a column
+    of ones. A batch holds its numbers only until the next one is drawn.
     """
+    if len({rows_and_seed(job, settings) for job in jobs}) == 1:
+        jobs = jobs[:1]
+    tables, table_of_run = _distinct([job.samples for job in jobs])
+    m, n = tables[0].X.shape
+    X = np.ones((len(tables), m, n + (jobs[0].network.biases is not None)))
+    for copy, table in zip(X, tables, strict=True):
+        copy[:, :n] = table.X
+    positive = np.array([table.positive for table in tables])
+    size = settings.batch_rows(m)
+    batches = [np.s_[:, i : i + size] for i in range(0, m, size)]
 
-    def __init__(self, jobs: Sequence[Job], settings: Settings):
-        of_run = [stream_of(job, settings) for job in jobs]
-        streams = {stream: i for i, stream in enumerate(dict.fromkeys(of_run))}
-        sets = {samples: i for i, samples in enumerate(dict.fromkeys(s for s, _ in streams))}
-        self.m, n = jobs[0].samples.X.shape
-        self.size, shuffle = settings.batch_rows(self.m), settings.shuffles(self.m)
+    if not settings.shuffles(m):
+        if len(tables) < len(jobs):
+            X, positive = X[table_of_run], positive[table_of_run]
+        return repeat([(X[batch], positive[batch]) for batch in batches])
 
-        self.X = np.empty((len(sets), self.m, n + (jobs[0].network.biases is not None)))
-        for samples, i in sets.items():
-            self.X[i, :, :n] = samples.X
-        self.X[:, :, n:] = 1
-        self.positive = np.array([samples.positive for samples in sets])
+    all_rows, first_row = X.reshape(-1, X.shape[2]), m * table_of_run[:, None]
+    buffer = cache(lambda shape: np.empty((*shape, X.shape[2])))
+    seeds, seed_of_run = _distinct([job.seed for job in jobs])
 
-        self.offsets = np.array([[sets[samples] * self.m] for samples, _ in streams])
-        self.orders = [orders(self.m, seed=seed) for _, seed in streams if shuffle]
-        # One stream broadcasts over the runs. Several are dealt out to them.
-        self.deal = [streams[s] for s in of_run] if 1 < len(streams) < len(jobs) else None
-        numbers = self.size * self.X.shape[2] * (len(jobs) if len(streams) > 1 else 1)
-        self.fetched_rows = self.size * max(FETCH // numbers, 1)
-        self.fixed = None if shuffle else self._cut(self.X, self.positive)
+    def shuffled(*permutations: NDArray[np.intp]) -> Iterator[Batch]:
+        order = first_row + np.array(permutations).take(seed_of_run, axis=0)
+        for batch in batches:
+            rows = order[batch]  # all in range, and under "clip" NumPy writes straight to `out`
+            yield all_rows.take(rows, 0, buffer(rows.shape), "clip"), positive.take(rows)
 
-    def epoch(self) -> Iterator[Batch]:
-        """The batches of the next epoch."""
-        if self.fixed is not None:
-            yield from self.fixed
-            return
-        order = np.array([next(order) for order in self.orders]) + self.offsets
-        X = self.X.reshape(-1, self.X.shape[2])
-        for start in range(0, self.m, self.fetched_rows):
-            rows = order[:, start : start + self.fetched_rows]
-            yield from self._cut(X.take(rows, axis=0), self.positive.take(rows))
+    return map(shuffled, *(orders(m, seed=seed) for seed in seeds))
 
-    def _cut(self, X: Floats, positive: Bools) -> list[Batch]:
-        if self.deal is not None:
-            X, positive = X.take(self.deal, axis=0), positive.take(self.deal, axis=0)
-        starts = range(0, X.shape[1], self.size)
-        return [(X[:, i : i + self.size], positive[:, i : i + self.size]) for i in starts]
+
+def _distinct(items: Sequence[Item]) -> tuple[list[Item], NDArray[np.intp]]:
+    """The distinct items, and the position of each item among them."""
+    position = {item: i for i, item in enumerate(dict.fromkeys(items))}
+    return list(position), np.array([position[item] for item in items])

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from ..jobs import Job, Settings
 from ..network import parameter_count
-from .batches import stream_of
+from .batches import rows_and_seed
 from .span import narrowed_widths
 
 # Each bound counts float64 numbers in one stack. A run that is past one goes alone.
@@ -26,21 +26,21 @@ def stacks(jobs: Sequence[Job], settings: Settings) -> Iterator[list[Job]]:
         groups[
             (m, job.network.widths, job.network.biases is None),
             (type(job.loss), job.loss.kind, job.optimizer.rule),
-            stream_of(job, settings) if wide else None,
+            rows_and_seed(job, settings) if wide else None,
         ].append(job)
     for group in groups.values():
-        count = -(-len(group) // _room(group, settings))
+        count = -(-len(group) // _most_runs(group, settings))
         for i in range(count):  # equal parts, since a short last stack wastes its calls
             yield group[i * len(group) // count : (i + 1) * len(group) // count]
 
 
-def _room(group: Sequence[Job], settings: Settings) -> int:
+def _most_runs(group: Sequence[Job], settings: Settings) -> int:
     job = group[0]
     weights = parameter_count(narrowed_widths(job.network.widths, job.optimizer))
-    room = min(
+    most = min(
         LOGITS // settings.batch_rows(len(job.samples)),
         WEIGHTS // (weights * (1 + len(job.optimizer.slots))),
     )
-    if len({stream_of(job, settings) for job in group}) > 1:
-        room = min(room, FEATURES // job.samples.X.size)
-    return max(room, 1)
+    if len({rows_and_seed(job, settings) for job in group}) > 1:
+        most = min(most, FEATURES // job.samples.X.size)
+    return max(most, 1)

@@ -1,60 +1,80 @@
-"""The training loop."""
+"""The training loop of a stack."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import count, islice, repeat
 
 import numpy as np
 
 from ...arguments import Floats
 from ..jobs import Job, Settings
 from ..network import Network
+from ..optimizer import Optimizer
 from ..run import History, Run
-from .batches import Batches
-from .chain import Chain
-from .evaluation import Evaluation
-from .rates import Rates
+from .batches import epochs_of_batches
+from .history import Histories
+from .networks import StackedNetworks
 from .span import Span
-from .watch import Watch
 
 
+@np.errstate(all="ignore")  # a run may overflow, and then reports that it diverged
 def train_stack(jobs: Sequence[Job], settings: Settings) -> list[Run]:
-    """Train jobs that `grouping.stacks` has put together. The caller silences NumPy's flags."""
-    # Freeing one large block makes glibc keep freed memory (mallopt(3), M_MMAP_THRESHOLD).
-    # Otherwise it maps each step's temporaries afresh, which can take 40% of the time.
-    np.empty(2**21)
-    optimizer = jobs[0].optimizer
-    span_of = cache(lambda network: Span(network, optimizer))
+    """Train the jobs that `grouping.stacks` has put together."""
+    span_of = cache(lambda network: Span(network, jobs[0].optimizer))
     spans = [span_of(job.network) for job in jobs]
-    chain = Chain([span.narrow for span in spans], optimizer)
-    theta, gradient = chain.theta, chain.gradient
+    stack = StackedNetworks([span.narrow for span in spans], jobs[0].optimizer)
     slope = jobs[0].loss.kernel([job.loss for job in jobs]).slope
-    rates = Rates([job.optimizer for job in jobs], settings.reduction)
-    batches, watch = Batches(jobs, settings), Watch(theta)
-    evaluation = Evaluation(jobs, theta, settings)
+    rates = _learning_rates([job.optimizer for job in jobs])
+    histories = Histories(jobs, settings) if settings.history else None
+    snapshots = []
 
     def networks() -> list[Network]:
-        return [span.widen(net) for span, net in zip(spans, chain.networks(), strict=True)]
+        return [span.widen(narrow) for span, narrow in zip(spans, stack.networks(), strict=True)]
 
-    snapshots = []
-    for _ in range(settings.epochs):
-        for X, positive in batches.epoch():
-            eta, factor = rates.at(watch.steps, X.shape[1])
-            np.matmul(slope((X @ theta)[:, :, 0], positive)[:, None], X, gradient)
-            gradient *= factor
-            chain.descend(eta, watch.steps + 1)
-            watch.note()
-        evaluation.note()
+    t, diverged = 0, np.zeros(len(jobs), int)  # the step that overflowed in each run, or 0
+    for batches in islice(epochs_of_batches(jobs, settings), settings.epochs):
+        for X, positive in batches:
+            t += 1
+            z = (X @ stack.theta.mT)[:, :, 0]
+            gradient = slope(z, positive)[:, None] @ X
+            stack.descend(
+                gradient, z.shape[1] if settings.reduction == "mean" else 1, next(rates), t
+            )
+
+            # A weight that is not finite spoils θ. One dot product clears all the runs at once.
+            if not math.isfinite(np.vdot(stack.theta, stack.theta)):
+                diverged[(diverged == 0) & ~np.isfinite(stack.theta).all(axis=(1, 2))] = t
+        if histories:
+            histories.append(stack.theta[:, 0])
         if "weights" in settings.record:
             snapshots.append(networks())
-        if watch.all_diverged:
+        if np.count_nonzero(diverged) == len(jobs):
             break
-    watch.look()
-    evaluation.finish()
 
+    series = histories.finish() if histories else [{}] * len(jobs)
     return [
-        _run(job, settings, network, evaluation.series[i], [s[i] for s in snapshots], int(step))
-        for i, (job, network, step) in enumerate(zip(jobs, networks(), watch.diverged, strict=True))
+        _run(job, settings, network, series[i], [each[i] for each in snapshots], int(diverged[i]))
+        for i, (job, network) in enumerate(zip(jobs, networks(), strict=True))
     ]
+
+
+def _learning_rates(optimizers: Sequence[Optimizer]) -> Iterator[float | Floats]:
+    """η at each step: one number if the runs share it, and otherwise of shape (runs, 1, 1)."""
+    # A schedule that several runs share is called once a step.
+    keys = [
+        id(o.learning_rate) if callable(o.learning_rate) else (o.learning_rate,) for o in optimizers
+    ]
+    distinct = dict(zip(keys, optimizers, strict=True))
+    position = {key: i for i, key in enumerate(distinct)}
+    of_run = np.array([[[position[key]]] for key in keys])
+
+    def at(step: int) -> float | Floats:
+        rates = [optimizer.rate(step) for optimizer in distinct.values()]
+        return rates[0] if len(rates) == 1 else np.take(rates, of_run)
+
+    scheduled = any(callable(optimizer.learning_rate) for optimizer in distinct.values())
+    return map(at, count()) if scheduled else repeat(at(0))
 
 
 def _run(
@@ -67,11 +87,13 @@ def _run(
 ) -> Run:
     if diverged:  # blank all that came after, which depends on how long the stack went on
         m = len(job.samples)
-        sound = (diverged - 1) // len(range(0, m, settings.batch_rows(m)))
+        whole_epochs = (diverged - 1) // len(range(0, m, settings.batch_rows(m)))
         blank = [np.full_like(parameter, np.nan) for parameter in network.parameters]
         network = Network.from_parameters(blank, bias=network.biases is not None)
-        snapshots = snapshots[:sound] + [network] * (settings.epochs - sound)
+        if snapshots:
+            snapshots = snapshots[:whole_epochs] + [network] * (settings.epochs - whole_epochs)
         for values in series.values():
-            values[sound:] = np.nan
+            values[whole_epochs:] = np.nan
     weights = tuple(snapshots) if "weights" in settings.record else None
-    return Run(network, History(**series, weights=weights), job.loss, job.labels, diverged or None)
+    history = History(**series, weights=weights) if settings.history else None
+    return Run(network, history, job.loss, job.labels, diverged or None, job.samples.columns)

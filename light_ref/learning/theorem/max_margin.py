@@ -1,5 +1,7 @@
 """The L2 max-margin solution, towards which A Theorem 1 says descent turns."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any
 

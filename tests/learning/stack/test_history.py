@@ -7,8 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_equal
 
 import light_ref as lr
-from light_ref.learning import step
-from light_ref.learning.stack import evaluation, watch
+from light_ref.learning import descend
 
 LOGISTIC = lr.CrossEntropy(lr.Light())
 RANDOM = np.random.default_rng(0)
@@ -23,10 +22,10 @@ def logits(network, X):
 
 
 @pytest.mark.parametrize("bias", [True, False])
-@pytest.mark.parametrize("epochs", [1, 4, 5, 8, 11])
-def test_every_measure_of_every_epoch(monkeypatch, epochs, bias):
-    monkeypatch.setattr(evaluation, "EPOCHS", 4)
-    monkeypatch.setattr(evaluation, "LOGITS", 30)
+@pytest.mark.parametrize("epochs", [1, 64, 130])
+def test_every_measure_of_every_epoch(epochs, bias):
+    X = np.random.default_rng(1).normal(size=(450, 3))
+    Y = X[:, 0] + np.random.default_rng(2).normal(size=450) > 0.7
     options = {"epochs": epochs, "bias": bias, "reduction": "sum", "test": (X_TEST, Y_TEST)}
     history = lr.train(X, Y, LOGISTIC, (12,), record=["margins", "weights"], **options).history
     expected = {name: [] for name in vars(history) if name != "weights"}
@@ -62,9 +61,7 @@ def exploding_at(bad_step):
     return lr.SGD(lambda step: 1e300 if step + 1 == bad_step else 0.01)
 
 
-@pytest.mark.parametrize("trail", [1, 48, 2**15])
-def test_divergence_is_found_at_its_step_and_the_others_go_on(monkeypatch, trail):
-    monkeypatch.setattr(watch, "TRAIL", trail)
+def test_divergence_is_found_at_its_step_and_the_others_go_on():
     options = {"hidden": (2,), "batch_size": 20, "epochs": 5, "record": ["weights", "margins"]}
     options["test"] = X_TEST, Y_TEST
     optimizers = [exploding_at(step) for step in (None, 1, 6, 7, 15)]
@@ -92,7 +89,7 @@ def test_training_stops_soon_after_it_diverges():
         lr.DivergenceError, match=r"at step 70: .* Lower the learning rate"
     ) as error:
         lr.train(X, Y, LOGISTIC, **options)
-    assert error.value.step == 70 and len(asked) < 200
+    assert error.value.step == 70 and len(asked) == 70
     (run,) = lr.train_many(X, Y, [LOGISTIC], record=["weights"], **options)
     assert np.isfinite(run.history.loss).tolist() == [True] * 69 + [False] * 931
     assert len(run.history.weights) == 1000
@@ -102,11 +99,9 @@ def test_an_unclipped_gompertz_run_diverges_where_the_plain_steps_do():
     loss, network = lr.CrossEntropy(lr.Light(r=8, q=math.inf)), lr.Network.glorot(3)
     with pytest.raises(lr.DivergenceError) as error:
         lr.train(X, Y, loss, init=network, optimizer=lr.SGD(0.1), batch_size=None)
-    steps = 0
-    with np.errstate(all="ignore"):
-        while np.isfinite(network.weights[0]).all() and steps < 1500:
-            network, steps = step(network, None, X, Y, loss, lr.SGD(0.1))[0], steps + 1
-    assert error.value.step == steps > 1
+    with pytest.raises(lr.DivergenceError) as plain:
+        descend(network, X, Y, loss, lr.SGD(0.1), batch_size=None)
+    assert error.value.step == plain.value.step > 1
 
 
 @pytest.mark.parametrize("hidden", [(), (2,)])
@@ -115,6 +110,8 @@ def test_a_squared_gradient_that_overflows_is_a_divergence(optimizer, hidden):
     options = {"optimizer": optimizer, "hidden": hidden, "epochs": 2}
     runs = lr.train_many([X * 1e160, X], Y, [LOGISTIC] * 2, **options)
     assert [run.diverged for run in runs] == [1, None]
+    with pytest.raises(lr.DivergenceError, match="at step 1:"):
+        descend(lr.Network.glorot(3, hidden), X * 1e160, Y, LOGISTIC, optimizer)
 
 
 @pytest.mark.parametrize(("bad_step", "good_epochs"), [(2, 0), (3, 1), (4, 1), (5, 2)])
@@ -125,14 +122,17 @@ def test_a_short_last_batch_counts_as_a_step_of_its_epoch(bad_step, good_epochs)
     assert np.isnan(run.history.weights[good_epochs].weights[0]).all()
 
 
-def test_the_watch_looks_once_its_trail_is_full_and_only_at_new_steps(monkeypatch):
-    monkeypatch.setattr(watch, "TRAIL", 6)
-    theta = np.zeros((2, 1, 1))
-    watcher, known = watch.Watch(theta), []
-    for count in range(1, 8):
-        theta[1] = np.inf if count >= 5 else 0
-        watcher.note()
-        known.append(watcher.diverged.tolist())
-    assert known == [[0, 0]] * 5 + [[0, 5]] * 2
-    assert watcher.diverged.dtype.kind == "i"
-    assert watcher.all_diverged is False
+@pytest.mark.parametrize("hidden", [(), (20,), (100, 100)])
+def test_without_a_history_the_runs_are_the_same(hidden):
+    options = {"hidden": hidden, "optimizer": [lr.SGD(), exploding_at(2)], "epochs": 3}
+    kept, bare = (lr.train_many(X, Y, [LOGISTIC] * 2, history=h, **options) for h in (True, False))
+    for run, other in zip(bare, kept, strict=True):
+        assert run.history is None and run.diverged == other.diverged
+        assert_equal(run.network.parameters, other.network.parameters)
+    assert_equal(bare[0].predict(X), kept[0].predict(X))
+
+
+@pytest.mark.parametrize("asked", [{"test": (X, Y)}, {"record": ["weights"]}])
+def test_what_belongs_in_the_history_is_not_dropped_in_silence(asked):
+    with pytest.raises(lr.InputError, match="history=False leaves out"):
+        lr.train(X, Y, LOGISTIC, history=False, **asked)

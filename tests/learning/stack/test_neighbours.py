@@ -1,6 +1,7 @@
 """A run has the same bits in any stack as it has alone."""
 
 import math
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -9,9 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_equal
 
 import light_ref as lr
-from light_ref.learning import training
-from light_ref.learning.stack import grouping
-from light_ref.learning.stack.batches import Batches, orders
+from light_ref.learning import orders
 
 LOSSES = [
     lr.CrossEntropy(lr.Light()),
@@ -88,70 +87,26 @@ def test_large_layers_and_every_way_to_share_rows(n, hidden, streams, shuffle):
     assert_independent(runs, epochs=3, batch_size=7, shuffle=shuffle)
 
 
-@pytest.fixture
-def stack_sizes(monkeypatch):
-    def sizes(runs, **options):
-        seen = []
-        monkeypatch.setattr(training, "train_stack", lambda jobs, _: seen.append(len(jobs)) or jobs)
-        jobs = together(runs, **options)
-        assert [job.seed for job in jobs] == [run[4] for run in runs]
-        return seen
-
-    return sizes
-
-
-def test_what_shares_a_stack(stack_sizes):
-    base = [DATA[0], LOSSES[0], (3,), lr.SGD(), 0, None]
-
-    def sizes(position, other):
-        return stack_sizes([base, [*base[:position], other, *base[position + 1 :]], base])
-
-    for change in (0, DATA[1]), (1, LOSSES[1]), (3, lr.SGD(RATES[2])), (4, 1), (5, DATA[1]):
-        assert sizes(*change) == [3]
-    for change in (0, DATA[2]), (1, LOSSES[3]), (1, LOSSES[8]), (2, (4,)), (3, lr.Adam()):
-        assert sizes(*change) == [2, 1]
-
-
 def test_networks_with_and_without_biases_train_in_one_call():
     inits = [lr.Network.glorot(2, bias=bias) for bias in (True, False)]
     runs = lr.train_many(*DATA[0], LOSSES[:2], inits, epochs=1)
     assert [run.network.biases is None for run in runs] == [False, True]
 
 
-def test_stacks_are_split_to_fit_their_bounds(stack_sizes, monkeypatch):
-    def runs(hidden=(), rule=lr.SGD, seeds=(0,) * 10):
-        return [(DATA[0], LOSSES[0], hidden, rule(), seed, None) for seed in seeds]
-
-    monkeypatch.setattr(grouping, "LOGITS", 210)
-    monkeypatch.setattr(grouping, "WEIGHTS", 170)
-    monkeypatch.setattr(grouping, "FEATURES", 3 * 42)
-    assert stack_sizes(runs()) == [10]
-    assert stack_sizes(runs(seeds=(0,) * 11)) == [5, 6]
-    assert stack_sizes(runs(seeds=(0,) * 11), batch_size=10) == [11]
-    assert stack_sizes(runs((100,))) == [10]  # narrowed to 17 parameters
-    assert stack_sizes(runs((4,), lr.Adam)) == [2, 3, 2, 3]
-    assert stack_sizes(runs((100,), lr.Adam)) == [1] * 10
-    assert stack_sizes(runs(seeds=[0, 1] * 3), batch_size=20) == [3, 3]
-    assert stack_sizes(runs(seeds=[0, 1] * 3), batch_size=21) == [6]
-    assert stack_sizes(runs(seeds=[0, 1] * 3), batch_size=20, shuffle=False) == [6]
-    monkeypatch.setattr(grouping, "WIDE_BATCH", 40)
-    assert stack_sizes(runs(seeds=[0, 1, 0]), batch_size=20) == [3]
-    monkeypatch.setattr(grouping, "WIDE_BATCH", 39)
-    assert stack_sizes(runs(seeds=[0, 1, 0]), batch_size=20) == [2, 1]
+@pytest.mark.parametrize("rule", RULES[::2])
+def test_more_runs_than_fit_in_one_stack(rule):
+    rows = dataset(0, 5000, 2)
+    runs = [(rows, LOSSES[i % 2], (3,), rule(0.01 * i), i, None) for i in range(7)]
+    assert_independent(runs, epochs=2, batch_size=4000)
 
 
-def test_runs_that_read_the_same_rows_share_one_copy(monkeypatch):
-    shapes = []
-
-    def first_batch(jobs, settings):
-        batches = Batches(jobs, settings)
-        shapes.append((batches.X.shape, next(batches.epoch())[0].shape, len(batches.orders)))
-        return jobs
-
-    monkeypatch.setattr(training, "train_stack", first_batch)
-    for seed in 0, [0, 1, 0]:
-        lr.train_many(*DATA[0], LOSSES[:1] * 3, seed=seed, batch_size=5)
-    assert shapes == [((1, 21, 3), (1, 5, 3), 1), ((1, 21, 3), (3, 5, 3), 2)]
+def test_runs_that_read_the_same_rows_share_one_copy():
+    X, y = dataset(0, 2000, 100)
+    tracemalloc.start()
+    lr.train_many(X, y, LOSSES[:1] * 40, seed=[0, 1] * 20, epochs=1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 5 * X.nbytes
 
 
 def test_orders():
@@ -167,23 +122,7 @@ def test_orders():
     assert first == child.permutation(50).tolist()  # as docs/training.md tells other ports
 
 
-@pytest.mark.parametrize(
-    ("seeds", "fetch", "rows"),
-    [([0, 0, 0], 45, 15), ([0, 0, 0], 44, 10), ([0, 1, 0], 90, 10), ([0, 1, 0], 1, 5)],
-)
-def test_a_fetch_is_the_most_whole_batches_that_fit_or_one(monkeypatch, seeds, fetch, rows):
-    fetched = []
-    monkeypatch.setattr("light_ref.learning.stack.batches.FETCH", fetch)
-    monkeypatch.setattr(
-        training,
-        "train_stack",
-        lambda *given: fetched.append(Batches(*given).fetched_rows) or seeds,
-    )
-    lr.train_many(*DATA[0], LOSSES[:1] * 3, seed=seeds, batch_size=5)
-    assert fetched == [rows]  # a batch has 15 numbers for each run that reads rows of its own
-
-
-def test_two_classes_of_loss_on_one_curve_do_not_share_a_kernel():
+def test_two_classes_of_loss_on_one_curve_do_not_mix():
     losses = lr.LogMargin(lr.Light()), lr.Deficit(lr.Light())
     assert_independent([(DATA[0], loss, (), lr.SGD(), 0, None) for loss in losses], epochs=1)
 

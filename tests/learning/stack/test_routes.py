@@ -1,26 +1,53 @@
-"""Each fast route against the plain step, and that it is taken where it should be."""
+"""Every fast route of `train` against `descend`, the same loop written plainly."""
+
+from itertools import pairwise
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_equal
 
 import light_ref as lr
-from light_ref.learning.stack import batches, loop, stateful
-from light_ref.learning.stack.chain import Chain
-from light_ref.learning.stack.deferred import DeferredLayer, patience
-from light_ref.learning.stack.layer import Layer
-from light_ref.learning.stack.rates import Rates
-from light_ref.learning.stack.span import Span, narrowed_widths
+from light_ref.learning import descend
 
+HARVESTED = lr.CrossEntropy(lr.Light(r=1.5, E=0.3, T=0.1))
 SGD = lr.SGD(0.1)
 with_and_without_bias = pytest.mark.parametrize("bias", [True, False])
+
+
+def start(n, hidden, bias=True, seed=0):
+    network = lr.Network.glorot(n, hidden, bias, seed)
+    for b in network.biases or []:
+        b += np.random.default_rng(2).normal(size=b.shape) / 10
+    return network
+
+
+def data(n, m=23, seed=1):
+    return np.random.default_rng(seed).normal(size=(m, n)), np.arange(m) % 3 == 0
+
+
+def assert_close(fast, plain, init, on_the_way=()):
+    """Each array is held to 1e-12 of the distance that it travelled."""
+    networks = init, *on_the_way, plain
+    for got, *path in zip(fast.parameters, *(x.parameters for x in networks), strict=True):
+        distance = sum(abs(b - a).max() for a, b in pairwise(path))
+        assert got.shape == path[-1].shape
+        assert distance > 0 and abs(got - path[-1]).max() <= 1e-12 * distance
+
+
+def assert_agrees(init, optimizer, scales=1, **options):
+    X, y = data(init.widths[0])
+    X, options = X * scales, {"batch_size": 5, "epochs": 3} | options
+    run = lr.train(X, y, HARVESTED, optimizer=optimizer, init=init, record="weights", **options)
+    plain = descend(init, X, y, HARVESTED, optimizer, **options)
+    assert_close(run.network, plain, init, run.history.weights[:-1])
+    return run.network, plain
 
 
 @with_and_without_bias
 @pytest.mark.parametrize("hidden", [(), (1,), (4,), (6, 2), (3, 1, 4)])
 @pytest.mark.parametrize("n", [1, 3])
-def test_plain_layers(agrees_with_plain_steps, n, hidden, bias):
-    agrees_with_plain_steps(n, hidden, SGD, bias)
+def test_small_layers(n, hidden, bias):
+    assert_agrees(start(n, hidden, bias), SGD)
 
 
 @pytest.mark.parametrize("optimizer", [SGD, lr.SGD(0.01, 0.5)])
@@ -36,67 +63,47 @@ def test_plain_layers(agrees_with_plain_steps, n, hidden, bias):
         {"batch_size": 1000},
     ],
 )
-def test_batches_and_reductions(agrees_with_plain_steps, optimizer, options):
-    agrees_with_plain_steps(2, (3,), optimizer, **options)
-
-
-@pytest.mark.parametrize("fetch", [1, 30])
-def test_rows_fetched_in_parts(agrees_with_plain_steps, monkeypatch, fetch):
-    monkeypatch.setattr(batches, "FETCH", fetch)
-    agrees_with_plain_steps(2, (), SGD)
+def test_batches_and_reductions(optimizer, options):
+    assert_agrees(start(2, (3,)), optimizer, **options)
 
 
 @pytest.mark.parametrize("kind", [lr.SGD, lr.Adam])
-def test_a_schedule_counts_steps_from_zero(agrees_with_plain_steps, kind):
-    agrees_with_plain_steps(2, (3,), kind(lambda step: 0.2 / (1 + step)))
+def test_a_schedule_counts_steps_from_zero(kind):
+    assert_agrees(start(2, (3,)), kind(lambda step: 0.2 / (1 + step)))
 
 
 @with_and_without_bias
-@pytest.mark.parametrize(("n", "hidden"), [(2, (100, 90, 110)), (150, (70,))])
-def test_deferred_updates(agrees_with_plain_steps, n, hidden, bias):
-    agrees_with_plain_steps(n, hidden, SGD, bias, epochs=7)  # 35 steps: flushes, and leftovers
-
-
-def test_only_large_layers_are_deferred():
-    chain = Chain([lr.Network.glorot(2, (100, 100, 30))], SGD)
-    assert [type(layer) for layer in chain.hidden] == [Layer, DeferredLayer, Layer]
-    shapes = (1001, 1001), (2001, 101), (64, 128), (63, 128), (785, 11), (15, 1000), (17, 1000)
-    assert [patience(*shape) for shape in shapes] == [45, 20, 13, 0, 0, 0, 8]
-
-
-def test_the_long_axis_is_contiguous():
-    tall, wide = Chain([lr.Network.glorot(9, (3, 9))], SGD).hidden
-    assert tall.matrix[0].flags.f_contiguous and wide.matrix[0].flags.c_contiguous
+@pytest.mark.parametrize("optimizer", [SGD, lr.Adam(0.01), lr.SGD(0.1, weight_decay=0.1)])
+@pytest.mark.parametrize(("n", "hidden"), [(2, (100, 90, 210)), (150, (120,)), (900, (10,))])
+def test_large_layers(n, hidden, optimizer, bias):
+    """Under plain SGD their updates are deferred, and otherwise they go block by block."""
+    assert_agrees(start(n, hidden, bias), optimizer, n**-0.5, epochs=11)
 
 
 @with_and_without_bias
-@pytest.mark.parametrize("optimizer", [SGD, lr.SGD(0.05, 0.9), lr.SGD(0.05, 0.9, "torch")])
+@pytest.mark.parametrize(
+    "optimizer",
+    [SGD, lr.SGD(0.05, 0.9), lr.SGD(0.05, 0.9, "torch", nesterov=True, weight_decay=0.1)],
+)
 @pytest.mark.parametrize(("n", "width"), [(1, 6), (2, 100), (20, 300)])
-def test_the_span(agrees_with_plain_steps, n, width, optimizer, bias):
-    assert Span(lr.Network.glorot(n, (width,), bias), optimizer).narrow.widths[1] == n + 1 + bias
-    agrees_with_plain_steps(n, (width,), optimizer, bias)
+def test_one_wide_layer_trains_within_its_span(n, width, optimizer, bias):
+    assert_agrees(start(n, (width,), bias), optimizer)
 
 
-def test_the_span_keeps_the_digits_of_small_and_nearly_parallel_rows(agrees_with_plain_steps):
+def test_the_span_keeps_the_digits_of_small_and_nearly_parallel_rows():
     random = np.random.default_rng(3)
     row = random.normal(size=50) / 7
     W = np.array([row, row + 1e-9 * random.normal(size=50), 1e-9 * random.normal(size=50)])
     init = lr.Network([W, random.normal(size=(50, 1)) / 7], [np.zeros(50), [0]])
-    run, plain = agrees_with_plain_steps(3, (50,), SGD, init=init, scales=[1, 1, 1e-9])
-    assert_allclose(run.network.weights[0][2], plain.weights[0][2], rtol=0, atol=1e-22)
+    fast, plain = assert_agrees(init, SGD, scales=[1, 1, 1e-9])
+    assert_allclose(fast.weights[0][2], plain.weights[0][2], rtol=0, atol=1e-22)
 
 
-def test_the_span_returns_unmoved_weights_exactly():
-    init = lr.Network.glorot(2, (100,))
-    span = Span(init, SGD)
-    assert_equal(span.widen(span.narrow).parameters, init.parameters)
-
-
-def test_the_span_is_for_one_wide_layer_under_sgd():
-    assert narrowed_widths((3, 10, 1), SGD) == (3, 5, 1)
-    assert narrowed_widths((3, 10, 1), lr.Adam()) == (3, 10, 1)
-    for widths in (3, 1), (3, 9, 1), (3, 50, 50, 1):
-        assert narrowed_widths(widths, SGD) == widths
+@pytest.mark.parametrize("hidden", [(100,), (100, 100)])
+def test_weights_that_never_move_come_back_bit_for_bit(hidden):
+    init = start(2, hidden)
+    run = lr.train(*data(2), HARVESTED, optimizer=lr.SGD(0), init=init, epochs=30)
+    assert_equal(run.network.parameters, init.parameters)
 
 
 @with_and_without_bias
@@ -104,56 +111,38 @@ def test_the_span_is_for_one_wide_layer_under_sgd():
 @pytest.mark.parametrize(
     "optimizer",
     [
-        lr.SGD(0.1, weight_decay=0.1),
-        lr.AdamW(0.01, amsgrad=True),
         lr.SGD(0.1, 0.9),
+        lr.SGD(0.1, weight_decay=0.1),
         lr.Adam(0.01),
+        lr.AdamW(0.01, amsgrad=True, convention="optax", weight_decay=0.1),
         lr.Adagrad(0.1, convention="optax"),
-        lr.RMSprop(0.01),
+        lr.RMSprop(0.01, convention="torch", momentum=0.5, centered=True, weight_decay=0.1),
+        lr.Adadelta(epsilon=1e-3),
     ],
 )
-def test_optimizers_with_slots(agrees_with_plain_steps, optimizer, hidden, bias):
-    agrees_with_plain_steps(2, hidden, optimizer, bias)
+def test_every_optimizer(optimizer, hidden, bias):
+    assert_agrees(start(2, hidden, bias), optimizer)
 
 
-@pytest.mark.parametrize("block", [1, 11, 45])
-def test_blocks_do_not_change_a_bit(monkeypatch, block):
-    X = np.random.default_rng(0).normal(size=(9, 3))
-    losses = [lr.CrossEntropy(lr.Light())] * 5
-    options = {"optimizer": [lr.Adadelta(1 + i) for i in range(5)], "hidden": (4, 6), "epochs": 2}
-
-    def trained():
-        return [run.network.parameters for run in lr.train_many(X, X[:, 0] > 0, losses, **options)]
-
-    whole = trained()
-    monkeypatch.setattr(stateful, "BLOCK", block)
-    assert_equal(trained(), whole)
-    blocks = Chain([lr.Network.glorot(3, (4,))] * 5, lr.Adam()).hidden[0].blocks
-    assert len(blocks) == {1: 20, 11: 10, 45: 3}[block]
+@pytest.mark.parametrize("hidden", [(), (20,), (100, 100)])
+def test_the_recorded_weights_are_those_of_each_epoch(hidden):
+    init, (X, y) = start(2, hidden), data(2)
+    run = lr.train(X, y, HARVESTED, (), SGD, 5, 6, init=init, record=["weights"])
+    assert len(run.history.weights) == 6
+    for epochs, fast in enumerate(run.history.weights, 1):
+        assert_close(fast, descend(init, X, y, HARVESTED, SGD, batch_size=5, epochs=epochs), init)
 
 
-def test_training_takes_the_span(monkeypatch):
-    widths = []
-    monkeypatch.setattr(
-        loop, "Chain", lambda *given: widths.append(given[0][0].widths) or Chain(*given)
-    )
-    lr.train([[0], [1]], [0, 1], lr.LogMargin(lr.Light()), (100,), epochs=1)
-    assert widths == [(1, 3, 1)]
-
-
-def test_a_deferred_layer_writes_its_matrix_once_in_its_patience():
-    chain = Chain([lr.Network.glorot(100, (100,), bias=False)], SGD)
-    (layer,), written = chain.hidden, []
-    for t in range(1, 31):
-        before = layer.matrix.copy()
-        chain.gradient[:] = 1e-3
-        chain.descend(np.array(0.1), t)
-        written += [t] * (not np.array_equal(before, layer.matrix))
-    assert written == [patience(100, 100), 2 * patience(100, 100)]
-
-
-def test_constant_rates_are_worked_out_once_and_equal_ones_are_one_number():
-    rates = Rates([lr.SGD(0.5), lr.SGD(1 / 2.0), lr.SGD(np.float32(0.5))], "mean")
-    eta, factor = rates.at(0, rows=4)
-    assert (eta.tolist(), factor.tolist()) == (0.5, -0.125)
-    assert rates.at(7, rows=4)[1] is factor
+@pytest.mark.parametrize("shuffle", [True, False])
+@pytest.mark.parametrize("kind", [lr.SGD, lr.Adam])
+def test_each_run_of_a_stack_has_its_own_rows_curve_start_rate_and_seed(kind, shuffle):
+    tables = data(2, seed=1), data(2, seed=2)
+    X, y = zip(*(tables[i] for i in (1, 0, 1, 1)), strict=True)
+    losses = [lr.CrossEntropy(lr.Light(r=r, E=0.3, T=0.1)) for r in (1, 2, 3, 4)]
+    inits, seeds = [start(2, (3,), seed=seed) for seed in range(4)], [5, 5, 6, 5]
+    optimizers = [kind(rate) for rate in (0.02, lambda step: 0.1 / (1 + step), 0.02, 0.03)]
+    options = {"batch_size": 5, "epochs": 3, "shuffle": shuffle}
+    runs = lr.train_many(X, y, losses, inits, optimizer=optimizers, seed=seeds, **options)
+    for i, run in enumerate(runs):
+        plain = descend(inits[i], X[i], y[i], losses[i], optimizers[i], seed=seeds[i], **options)
+        assert_close(run.network, plain, inits[i])
