@@ -8,6 +8,7 @@ from scipy.optimize import minimize
 
 import light_ref as lr
 from light_ref.learning import MaxMargin
+from validation.margin_tables import assert_optimal, small_integers, thin
 
 ROWS = np.array([[0.5, 0.6], [0.5, -0.2], [0.8, 0.3]])  # θ̂ = (2, 0) = 1·first + 3·second
 
@@ -68,16 +69,44 @@ def test_the_residual_sees_each_optimality_condition(theta, dual, rows, residual
     assert MaxMargin(*arrays).residual == approx(residual)
 
 
-def test_a_wrong_answer_from_the_solver_is_not_returned(monkeypatch):
-    monkeypatch.setattr("scipy.optimize.nnls", lambda *_, **__: (np.array([1.0, 0, 0]), 0))
-    with pytest.raises(lr.InputError, match="to prove"):
-        lr.max_margin(ROWS)
+def test_binary_rows_with_ties():
+    X = [
+        list(map(int, row))
+        for row in ["111111", "100011", "100010", "001011", "110010", "001100", "010000", "000011"]
+    ]
+    y = np.array([1, 1, -1, -1, -1, 1, 1, -1])
+    assert lr.max_margin(X, y, bias=True).margin == approx(0.2, rel=1e-14)
+    assert_optimal(np.c_[X, np.ones(8)] * y[:, None])
 
 
-def test_a_solver_that_gives_up_is_a_refusal(monkeypatch):
-    monkeypatch.setattr("scipy.optimize.nnls", Mock(side_effect=RuntimeError))
-    with pytest.raises(lr.InputError, match="to prove"):
-        lr.max_margin(ROWS)
+def test_tables_of_small_integers():
+    for seed in range(100):
+        assert_optimal(small_integers(np.random.default_rng(seed)))
+
+
+@pytest.mark.parametrize("margin", [1e-2, 1e-4, 1e-5])
+def test_thin_margins_with_many_rows_on_them(margin):
+    for seed in range(10):
+        best = assert_optimal(thin(np.random.default_rng(seed), margin))
+        assert best.margin == approx(margin, rel=1e-9)
+
+
+@pytest.mark.parametrize(
+    "nnls",
+    [
+        Mock(side_effect=RuntimeError),
+        lambda A, b, maxiter: (np.eye(1, A.shape[1])[0], 0),
+        lambda A, b, maxiter: (np.ones(A.shape[1]), 0),
+    ],
+)
+def test_the_answer_is_right_whatever_scipy_proposes(monkeypatch, nnls):
+    monkeypatch.setattr("scipy.optimize.nnls", nnls)
+    for seed in range(10):
+        rows = small_integers(np.random.default_rng(seed))
+        assert_optimal(rows)
+        with pytest.raises(lr.InputError, match="not linearly separable"):
+            lr.max_margin(np.vstack([rows, -rows[0] - rows[1]]))
+    assert_optimal(thin(np.random.default_rng(0), 1e-4))
 
 
 @pytest.mark.parametrize(
