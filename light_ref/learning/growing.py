@@ -5,25 +5,27 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arguments import InputError, choice, integer, real, real_array
+from ..arguments import Floats, InputError, choice, integer, real, real_array
 from ..curves.generalized import GeneralizedLogistic
 from ..curves.logistic_map import invariant_limit
 from .growing_loss import GrowingLoss
-from .labels import Labels
+from .jobs import MAX_RUNS
 from .optimizer import Schedule
 from .optimizers import SGD
 from .run import DivergenceError, Run
-from .samples import Samples, labelled_features
+from .samples import Samples, labelled
 from .split import stratified_split
 from .training import train, train_many
 
 _PAPERS_LARGEST_R = 4.0  # B §3 takes r from (0, 4]
 _SHARED_OPTIONS = "hidden", "batch_size", "epochs", "reduction", "bias", "shuffle"
+_FINAL_OPTIONS = "init", "test", "record", "history"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -65,7 +67,8 @@ def growing_descent(
     k: how often the logistic map is composed.
     r: a rate, a list of candidates, or "auto" for `candidate_rates(nu, k)`. The candidates train
         in one stack without a stratified `validation_fraction` of the rows. The one with the least
-        mean `GrowingLoss.log_loss` on those rows then trains on all. `test` plays no part in it.
+        mean `GrowingLoss.log_loss` on those rows then trains on all. If it diverges there, it
+        scores infinity and the next best takes its place. `test` plays no part in the choice.
     eta, schedule: as in `GrowingLoss.step_size`.
     options: those of `train`, which averages over a batch unless given reduction="sum".
 
@@ -74,53 +77,66 @@ def growing_descent(
     ['yes']
     """
     for name in options:
-        choice("each option of growing_descent", name, (*_SHARED_OPTIONS, "init", "test", "record"))
+        choice("each option of growing_descent", name, (*_SHARED_OPTIONS, *_FINAL_OPTIONS))
     start = (real("a", a) + real("b", b)) / 2 if P_0 is None else P_0
-    given: Any = candidate_rates(nu, k) if isinstance(r, str) and choice("r", r, ["auto"]) else r
-    rates = real_array("r", list(given) if isinstance(given, Iterable) else given)
-    if rates.ndim > 1 or not rates.size:
-        raise InputError(f'r must be a rate, a flat list of rates or "auto", not {r!r}')
+    rates = _rates(candidate_rates(nu, k) if isinstance(r, str) and choice("r", r, ["auto"]) else r)
     losses = [GrowingLoss(GeneralizedLogistic(x, a, b, start, nu), k) for x in np.unique(rates)]
     steps = {loss: SGD(loss.step_size(eta, schedule)) for loss in losses}
 
-    scores = {}
-    if rates.ndim:
-        classes = Labels.of(y, positive).encode(y)
-        scores = _held_out(
-            Samples(labelled_features(X, classes), classes),
-            steps,
-            validation_fraction,
-            seed,
-            options,
+    def on_all_rows(loss: GrowingLoss, held_out: dict[float, float]) -> GrowingRun:
+        run = train(X, y, loss, optimizer=steps[loss], seed=seed, positive=positive, **options)
+        return GrowingRun(**vars(run), r=float(loss.curve.r), held_out=held_out)
+
+    if not rates.ndim:
+        return on_all_rows(losses[0], {})
+    scores = _held_out(labelled(X, y, positive), steps, validation_fraction, seed, options)
+    held_out = {float(loss.curve.r): scores.get(loss, math.inf) for loss in losses}
+    *better, last = sorted(scores, key=scores.__getitem__)
+    for loss in better:
+        try:
+            return on_all_rows(loss, held_out)
+        except DivergenceError:  # the best rate is often the largest that was stable on fewer rows
+            held_out[float(loss.curve.r)] = math.inf
+    return on_all_rows(last, held_out)
+
+
+def _rates(r: Any) -> Floats:
+    """One rate, or a vector of candidates."""
+    several = isinstance(r, Iterable) and getattr(r, "ndim", 1)
+    rates = real_array("r", list(islice(r, MAX_RUNS + 1)) if several else r)
+    if rates.ndim > 1 or not rates.size:
+        raise InputError(
+            f'r must be a rate, a flat list of rates or "auto", not of shape {rates.shape}'
         )
-    loss = min(losses, key=lambda loss: scores.get(loss.curve.r, 0))
-    run = train(X, y, loss, optimizer=steps[loss], seed=seed, positive=positive, **options)
-    return GrowingRun(**vars(run), r=loss.curve.r, held_out=scores)
+    if rates.size > MAX_RUNS:
+        raise InputError(
+            f"r is past the limit of {MAX_RUNS:,} rates, each of which is a run; "
+            'give fewer, or leave r="auto"'
+        )
+    return rates
 
 
+@np.errstate(all="ignore")  # a score may overflow
 def _held_out(
     samples: Samples,
     steps: Mapping[GrowingLoss, SGD],
     fraction: float,
     seed: int,
     options: Mapping[str, Any],
-) -> dict[float, float]:
-    """The score of each rate. One that diverges scores infinity."""
+) -> dict[GrowingLoss, float]:
+    """The score of each candidate that does not diverge."""
     X, y = samples.X, samples.positive
     if min(y.sum(), (~y).sum()) < 2:
         raise InputError("choosing r needs two rows of each label; add rows, or give r a value")
     fit, held = stratified_split(y, real("validation_fraction", fraction, above=0, below=1), seed)
     fit = np.sort(fit)  # with shuffle=False, the rows come in the caller's order here too
     same = {name: x for name, x in options.items() if name in _SHARED_OPTIONS}
-    runs = train_many(
-        X[fit], y[fit], steps, options.get("init"), optimizer=[*steps.values()], seed=seed, **same
-    )
+    same |= {"optimizer": [*steps.values()], "seed": seed, "history": False}
+    runs = train_many(X[fit], y[fit], steps, options.get("init"), **same)
     if all(stops := [run.diverged or 0 for run in runs]):
         raise DivergenceError(max(stops))
-    with np.errstate(over="ignore"):
-        return {
-            loss.curve.r: math.inf
-            if run.diverged
-            else float(loss.log_loss(run.network.logits(X[held]), y[held]).mean())
-            for loss, run in zip(steps, runs, strict=True)
-        }
+    return {
+        loss: float(loss.log_loss(run.network.logits(X[held]), y[held]).mean())
+        for loss, run in zip(steps, runs, strict=True)
+        if not run.diverged
+    }

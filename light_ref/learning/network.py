@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..arguments import Floats, InputError, choice, integer, real_array
+from ..arguments import Floats, InputError, choice, integer, option, real_array
 from .samples import features
 
 MAX_WIDTH = 100_000
@@ -94,14 +94,15 @@ def layer_widths(n: int, hidden: Sequence[int]) -> tuple[int, ...]:
     """(n, *hidden, 1), if that network is within the limits."""
     if isinstance(hidden, str) or not isinstance(hidden, Sequence | np.ndarray):
         raise InputError(f"hidden must list the widths, such as (100,) or (), not {hidden!r}")
-    integer("the number of layers in hidden", len(hidden), at_most=MAX_HIDDEN_LAYERS)
+    name = option("hidden")
+    integer(f"the number of layers in {name}", len(hidden), at_most=MAX_HIDDEN_LAYERS)
     widths = (
         integer("n", n, at_least=1),
-        *(integer("each width in hidden", d, at_least=1, at_most=MAX_WIDTH) for d in hidden),
+        *(integer(f"each width in {name}", d, at_least=1, at_most=MAX_WIDTH) for d in hidden),
         1,
     )
     weights = sum(d_in * d_out for d_in, d_out in pairwise(widths))
-    integer("the number of weights that hidden asks for", weights, at_most=MAX_WEIGHTS)
+    integer(f"the number of weights that {name} asks for", weights, at_most=MAX_WEIGHTS)
     return widths
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..arguments import Floats, InputError
+from ..arguments import Floats, InputError, option
 from .labels import Labels
 from .loss import Bools, Loss
 from .network import Network
@@ -26,7 +26,7 @@ class DivergenceError(InputError):
         return (
             f"training diverged at step {self.step}: the weights or their gradients overflowed. "
             "Lower the learning rate (a rate r acts like a step r² times as long), standardise "
-            "the features, or bound the gradient with CrossEntropy(curve, clip=1e-7)"
+            f"the features, or bound the gradient of cross-entropy with {option('clip', 1e-7)}"
         )
 
 

@@ -1,3 +1,4 @@
+import itertools
 import math
 
 import numpy as np
@@ -139,3 +140,27 @@ def test_positive_also_holds_while_r_is_chosen():
 def test_a_score_that_overflows_is_infinite_and_prints_no_warning():
     far = {"init": lr.Network([np.full((3, 1), 1e300)]), "epochs": 0}
     assert lr.growing_descent(1e7 * abs(X), Y, r=[4], **far).held_out == {4: math.inf}
+
+
+def test_a_rate_that_diverges_only_on_all_the_rows_gives_way_to_the_next_best():
+    X = np.random.default_rng(4).normal(size=(400, 2))
+    y = X.sum(axis=1) > 0
+    with pytest.raises(lr.DivergenceError):
+        lr.growing_descent(X, y, nu=0, seed=4, r=4)
+    run = lr.growing_descent(X, y, nu=0, seed=4)
+    assert (run.predict(X) == y).mean() > 0.99
+    assert run.held_out[4] == math.inf and run.r == min(run.held_out, key=run.held_out.get)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_gompertz_finds_a_rate_on_features_that_are_not_standardised(seed):
+    X = 3 * np.random.default_rng(seed).normal(size=(400, 2))
+    y = X.sum(axis=1) > 0
+    run = lr.growing_descent(X, y, nu=0, seed=seed, epochs=100, history=False)
+    assert run.history is None and (run.predict(X) == y).mean() > 0.95
+
+
+@pytest.mark.parametrize("rates", [np.linspace(1, 2, 10**6), range(1, 10**12), itertools.count(1)])
+def test_too_many_rates_are_refused_before_any_is_tried(rates):
+    with pytest.raises(lr.InputError, match="r is past the limit of 100,000 rates"):
+        lr.growing_descent(X, Y, r=rates)
