@@ -4,6 +4,8 @@ from pathlib import Path
 
 from light_ref.files import replacing
 
+EVIDENCE = Path(__file__).resolve().parents[1] / "docs/evidence.md"
+
 
 def rewrite(path: Path, name: str, text: str) -> None:
     """Put `text` between the markers so named."""

@@ -1,55 +1,116 @@
-"""Sweep every float64 quantity against Arb, and print the table of docs/accuracy.md."""
+"""Measure every float64 quantity against Arb, by a sweep and by a guided search."""
 
 import argparse
+import sys
 from collections import defaultdict
-from concurrent.futures import ProcessPoolExecutor
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import numpy as np
 
-from ..pages import rewrite
-from . import points, sweep
+from ..pages import EVIDENCE, rewrite
+from . import quantities, search, sweep
 
 LIMIT = 2
-PAGE = Path(__file__).resolve().parents[2] / "docs/accuracy.md"
+STARTS = 8  # of the sweep's worst points in a row, from which the search also climbs
+
+
+def parse():
+    parser = argparse.ArgumentParser(prog="python -m validation.accuracy", description=__doc__)
+    add = parser.add_argument
+    add("quantities", nargs="*", default=["*"], help="patterns such as value or 'Deficit.*'")
+    add("--curves", type=int, default=1500, help="curves in the sweep; 0 for none")
+    add("--budget", type=int, default=0, help="evaluations in the search of each quantity")
+    add("--seed", type=int, default=0)
+    add("--cache", type=Path, help="a file in which to keep the sweep's truths")
+    add("--worst", action="store_true", help=f"show each worst point, not only those over {LIMIT}")
+    add("--list", action="store_true", help="list the quantities, and stop")
+    add("--write", action="store_true", help="put the table in docs/evidence.md")
+    arguments = parser.parse_args()
+    names = {quantities.row(curve, key) for curve, _, keys in sweep.sample(400, 0) for key in keys}
+    rows = sorted(names, key=lambda row: (row[0].isupper(), row))
+    for pattern in arguments.quantities:
+        if not any(fnmatchcase(row, pattern) for row in rows):
+            parser.error(f"no quantity matches {pattern!r}; see --list")
+    if arguments.curves <= 0 and arguments.budget <= 0:
+        parser.error("with no curves to sweep, give the search a --budget")
+    return arguments, [x for x in rows if any(fnmatchcase(x, p) for p in arguments.quantities)]
+
+
+def worst_trials(measured):
+    """The worst point of each of the measurements with the largest C."""
+    trials = []
+    for one in sorted(measured, key=lambda one: -np.nan_to_num(one.C).max())[:STARTS]:
+        C = np.where(np.isnan(one.C), 0, one.C)
+        C, t, got, truth = (float(x[C.argmax()]) for x in (C, one.t, one.got, one.truth))
+        trials.append(search.Trial(C, one.curve, one.key, t, got, truth))
+    return trials
+
+
+def table(measured, swept, searched):
+    """A line for each quantity, with the entries of a gradient, or of `msy`, taken together."""
+    lines = [
+        "| Quantity | Results | C at the 99.9th percentile | Largest, sweep | Largest, search |",
+        "| --- | ---: | ---: | ---: | ---: |",
+    ]
+    groups = defaultdict(list)
+    for row in measured:
+        head = row.rpartition(".")[0]
+        groups[head if head.endswith(("gradient", "msy")) else row].append(row)
+    for name, rows in groups.items():
+        C = np.concatenate(
+            [[], *(one.C[~np.isnan(one.C)] for row in rows for one in measured[row])]
+        )
+        figures = [np.quantile(C, 0.999, method="higher") if C.size else None]
+        for trials in swept, searched:
+            figures.append(max((trials[row].C for row in rows if row in trials), default=None))
+        cells = ("" if x is None else f"{x:.2f}" for x in figures)
+        lines.append(f"| `{name}` | {C.size:,} | {' | '.join(cells)} |")
+    return "\n".join(lines)
 
 
 def main():
-    parser = argparse.ArgumentParser(prog="python -m validation.accuracy", description=__doc__)
-    parser.add_argument("--curves", type=int, default=4500, help="the first 450 are A's grid")
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--workers", type=int, default=None)
-    parser.add_argument("--worst", action="store_true", help="also list each row's worst point")
-    parser.add_argument("--write", action="store_true", help="put the table in the docs")
-    arguments = parser.parse_args()
+    arguments, rows = parse()
+    if arguments.list:
+        return print("\n".join(rows))
+    truths, measured = sweep.Truths(arguments.cache), {row: [] for row in rows}
+    try:
+        cases = sweep.sample(arguments.curves, arguments.seed)
+        everything = list(sweep.measurements(cases, truths, measured.__contains__))
+    finally:
+        truths.save()
+    for one in everything:
+        measured[quantities.row(one.curve, one.key)].append(one)
 
-    cases = points.cases(arguments.curves, arguments.seed)
-    constants, worst = defaultdict(list), {}
-    with ProcessPoolExecutor(arguments.workers) as pool:
-        for (curve, t), rows in zip(
-            cases, pool.map(sweep.needed, cases, chunksize=20), strict=True
-        ):
-            for row, C, _, _ in rows:
-                constants[row].append(C)
-                if C.max() >= worst.get(row, (0,))[0]:
-                    worst[row] = float(C.max()), curve, float(t[C.argmax()])
+    swept, searched = {}, {}
+    for row in rows:
+        if trials := worst_trials(measured[row]):
+            swept[row] = trials[0]
+        if arguments.budget:
+            starts = [(trial.curve, trial.key, trial.t) for trial in trials]
+            searched[row] = search.worst(row, arguments.budget, arguments.seed, starts)
+        for name, found in ("sweep", swept), ("search", searched):
+            if (trial := found.get(row)) and (arguments.worst or trial.C > LIMIT):
+                print(f"# {row}, {name}: C = {trial.C:.3g}; {trial.got!r} for {trial.truth!r}")
+                print(quantities.source(trial.curve, trial.key, trial.t), flush=True)
 
-    lines = [
-        f"{len(cases):,} curves, {sum(t.size for _, t in cases):,} points.\n",
-        "| Quantity | Results | C at the 99.9th percentile | Largest C |",
-        "| --- | ---: | ---: | ---: |",
-    ]
-    for row, lists in sorted(constants.items(), key=lambda item: item[0][0].isupper()):
-        C = np.concatenate(lists)
-        lines.append(f"| {row} | {C.size:,} | {np.quantile(C, 0.999):.2f} | {C.max():.2f} |")
-    print(table := "\n".join(lines))
+    differences = list(sweep.broadcast_differences(everything))
+    for one, i, got in {quantities.row(x[0].curve, x[0].key): x for x in differences}.values():
+        print(f"# {float(one.got[i])!r} alone, but {got!r} in an array of curves")
+        print(quantities.source(one.curve, one.key, float(one.t[i])))
+    unsettled = sum(np.isnan(one.C).sum() for one in everything)
+    text = (
+        f"The sweep has {arguments.curves:,} curves, and the search {arguments.budget:,} "
+        f"evaluations of each quantity (seed {arguments.seed}). {len(differences):,} results have "
+        f"other bits in an array of curves than alone. Arb could not settle {unsettled:,} more "
+        f"results, which are not counted.\n\n{table(measured, swept, searched)}"
+    )
+    print(text)
     if arguments.write:
-        rewrite(PAGE, "sweep", table)
-    for row, (C, curve, t) in worst.items():
-        if arguments.worst or C > LIMIT:
-            print(f"{row}: C = {C:.2f} for {curve} at t = {t!r}")
-    return int(any(C > LIMIT for C, _, _ in worst.values()))
+        rewrite(EVIDENCE, "accuracy", text)
+    largest = max((trial.C for trial in (*swept.values(), *searched.values())), default=0)
+    return int(bool(differences) or largest > LIMIT)
 
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    sys.exit(main())

@@ -1,27 +1,133 @@
-"""Everything that the library computes for one curve."""
+"""What is measured, and how the library is asked for it.
+
+A key is a quantity's name in `exact`, such as "log" or "gradient.r". A loss's key is
+(loss, name, label).
+"""
 
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
 import light_ref as lr
 
-FUNCTIONS = "log", "log_complement", "derivative", "log_derivative", "second_derivative"
+OF_T = "value", "log", "log_complement", "derivative", "log_derivative", "second_derivative"
+OF_PARAMETERS = "limit", "equilibrium", "sustainable_yield", "msy.E", "msy.N", "msy.H"
+FOLDS = {"GrowingLoss": 1, "GrowingLoss_k2": 2, "GrowingLoss_k5": 5}
+LOSSES = {name: getattr(lr, name) for name in ("CrossEntropy", "LogMargin", "Deficit", "Excess")}
+GROWING_LOSSES = {name: partial(lr.GrowingLoss, k=k) for name, k in FOLDS.items()}
+
+
+def is_generalized(curve):
+    return isinstance(curve, lr.GeneralizedLogistic)
+
+
+def gradient_keys(curve):
+    if is_generalized(curve):
+        return "r", "a", "b", "P_0", "nu"
+    given = () if getattr(curve, "epsilon", None) is None else ("epsilon",)
+    return "r", "E", "K", "T", curve.anchor, "nu", *given
+
+
+def subject(curve, key):
+    """The curve itself, or the key's loss on it."""
+    return curve if isinstance(key, str) else (LOSSES | GROWING_LOSSES)[key[0]](curve)
+
+
+def of_t(curve):
+    """The keys of the curve's functions of t, and of every loss that accepts the curve."""
+    names = gradient_keys(curve)
+    keys = [*OF_T, *(f"gradient.{name}" for name in names)]
+    for loss, make in (GROWING_LOSSES if is_generalized(curve) else LOSSES).items():
+        found = ["loss_derivative", "loss_second_derivative"]
+        if FOLDS.get(loss, 1) == 1:  # k changes only the slope
+            found = ["loss", *found, *(f"loss_gradient.{name}" for name in names)]
+        labels = (0, 1) if loss == "CrossEntropy" else (1,)
+        with suppress(lr.InputError):
+            make(curve)
+            keys += [(loss, quantity, y) for y in labels for quantity in found]
+    return keys
+
+
+def of_rate(curve):
+    """The key of g(t), if the curve has one."""
+    with suppress(lr.InputError):
+        if not is_generalized(curve):
+            lr.convergence_rate(curve, 1.0)
+            return ["convergence_rate"]
+    return []
+
+
+def of_parameters(curve):
+    return list(OF_PARAMETERS) if isinstance(curve, lr.Light) else ["limit"]
+
+
+def row(curve, key):
+    """The key's row in the table, such as "gradient.anchor" or "Deficit.second_derivative"."""
+    if isinstance(key, str):
+        name = f"GeneralizedLogistic.{key}" if is_generalized(curve) else key
+    else:
+        name = key[0] + key[1].removeprefix("loss").replace("_", ".", 1)
+    return name.replace("N_T", "anchor").replace("N_0", "anchor")
+
+
+def call(key):
+    """The method that gives the key, and the entry of its result ("" for all of it)."""
+    method, _, entry = (key if isinstance(key, str) else key[1]).partition(".")
+    method = method.removeprefix("loss_")
+    renamed = {"value": "__call__", "loss": "__call__", "gradient": "parameter_gradient"}
+    return renamed.get(method, method), entry
+
+
+def evaluate(subject, key, t):
+    """What the library gives, in the shape of t."""
+    method, entry = call(key)
+    if key == "convergence_rate":
+        return lr.convergence_rate(subject, t)
+    if key in OF_PARAMETERS:
+        got = subject.limit if key == "limit" else getattr(subject, method)()
+        return np.broadcast_to(getattr(got, entry) if entry else got, np.shape(t))
+    got = getattr(subject, method)(t, *(() if isinstance(key, str) else key[2:]))
+    return got[entry] if entry else got
 
 
 def results(curve, t):
-    """(row of the table, quantity, subject, y, what the library gives)"""
-    yield "value", "value", curve, None, curve(t)
-    for name in FUNCTIONS:
-        yield name, name, curve, None, getattr(curve, name)(t)
-    for key, got in curve.parameter_gradient(t).items():
-        row = "gradient in " + ("N_T or N_0" if key == curve.anchor else key)
-        yield row, f"gradient.{key}", curve, None, got
-    for kind, labels in (lr.CrossEntropy, (0, 1)), (lr.LogMargin, (1,)), (lr.Deficit, (1,)):
-        loss = None
-        with suppress(lr.InputError):  # not every curve makes every loss
-            loss = kind(curve)
-        for label in labels if loss else ():
-            y = np.full(t.shape, float(label))
-            yield kind.__name__, "loss", loss, y, loss(t, y)
-            yield f"{kind.__name__} slope", "loss_derivative", loss, y, loss.derivative(t, y)
+    """(row, quantity, subject, y, result) for the curve, and for each loss's value and slope."""
+    for key in of_t(curve):
+        if isinstance(key, str):
+            yield row(curve, key), key, curve, None, evaluate(curve, key, t)
+        elif key[1] in ("loss", "loss_derivative"):
+            loss, y = subject(curve, key), np.full(t.shape, float(key[2]))
+            yield row(curve, key), key[1], loss, y, evaluate(loss, key, t)
+
+
+def arguments(curve):
+    """The name of the curve's constructor, and its keywords."""
+    names = gradient_keys(curve)
+    if is_generalized(curve):
+        return "GeneralizedLogistic", {name: getattr(curve, name) for name in names}
+    keywords = {name: getattr(curve, name) for name in (*names, "q") if name != "nu"}
+    if isinstance(curve, lr.Definition1):
+        return "Definition1", keywords
+    return "Light.from_initial" if "N_0" in names else "Light", keywords | {
+        "harvest": curve.harvest
+    }
+
+
+def source(curve, key=None, t=None):
+    """Python that makes the curve, or with a key, that repeats the result at t."""
+    constructor, keywords = arguments(curve)
+    listed = ", ".join(f"{name}={x!r}" for name, x in keywords.items())
+    text = f"lr.{constructor}({listed})".replace("=inf", "=math.inf")
+    if key is None:
+        return text
+    method, entry = call(key)
+    if key == "convergence_rate":
+        return f"lr.convergence_rate({text}, {t!r})"
+    if key in OF_PARAMETERS:
+        return f"{text}.{method}{'' if key == 'limit' else '()'}{entry and '.' + entry}"
+    point = repr(t)
+    if isinstance(key, tuple):
+        folds = f", k={FOLDS[key[0]]}" if key[0] in FOLDS else ""
+        text, point = f"lr.{key[0].partition('_')[0]}({text}{folds})", f"{t!r}, {key[2]}"
+    return f"{text}.{method}({point}){entry and [entry]}".replace(".__call__", "")
