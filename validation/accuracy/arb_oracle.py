@@ -79,6 +79,10 @@ class Solution:
         N, a = log.saturating_exp(), self.x.get("a")
         if a is None:
             return N, log, rate
+        b = self.x["b"]
+        if self.growth[0].v > -1:  # as a shortfall from b, which may be minute
+            shortfall = self.K * self.growth[0].expm1() / b
+            return a + N, b.log() + shortfall.log1p(), rate * self.share
         if a.v > N.v:
             return a + N, a.log() + (N / a).log1p(), rate * self.share
         return a + N, log + (a * (-log).saturating_exp()).log1p(), rate * self.share

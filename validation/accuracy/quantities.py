@@ -92,11 +92,14 @@ def evaluate(subject, key, t):
 
 
 def results(curve, t):
-    """(row, quantity, subject, y, result) for the curve, and for each loss's value and slope."""
+    """(row, quantity, subject, y, result) for the curve, and the value and slope of its losses.
+
+    These are what the quick tests of the curves compare with `exact`. `Excess` is left out.
+    """
     for key in of_t(curve):
         if isinstance(key, str):
             yield row(curve, key), key, curve, None, evaluate(curve, key, t)
-        elif key[1] in ("loss", "loss_derivative"):
+        elif key[0] != "Excess" and key[1] in ("loss", "loss_derivative"):
             loss, y = subject(curve, key), np.full(t.shape, float(key[2]))
             yield row(curve, key), key[1], loss, y, evaluate(loss, key, t)
 
