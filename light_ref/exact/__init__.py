@@ -2,19 +2,27 @@
 
 It reads only the raw parameters of curves, losses and optimizers, and shares no arithmetic with
 them. mpmath's global precision is neither read nor changed.
+
+Start at `closed_form.py`, which has the value and the slope. Like it, each file of mathematics
+has the name of the file in `curves/` or `learning/` that it mirrors. The formulas run on the
+types in `numbers/`, and `certain.py` raises their precision until the answer is certain.
 """
 
-from .arithmetic import MAX_BITS
-from .backpropagation import MAX_REPLAY_WORK, Replay, replay
+from .descent import MAX_REPLAY_WORK, Replay, replay
 from .digits import (
     convergence_rate,
     derivative,
     equilibria,
+    equilibrium,
+    growing_step_size,
     log,
     log_complement,
     log_derivative,
+    logistic_map,
     loss,
     loss_derivative,
+    loss_parameter_gradient,
+    loss_second_derivative,
     msy,
     parameter_gradient,
     second_derivative,
@@ -22,8 +30,8 @@ from .digits import (
     value,
 )
 from .errors import PrecisionError, RangeError
-from .growing import growing_step_size, logistic_map
 from .inputs import MAX_DIGITS
+from .numbers.arithmetic import MAX_BITS
 from .rounding import round_to, rounded
 from .sensitivity import sensitivities
 
@@ -37,6 +45,7 @@ __all__ = [
     "convergence_rate",
     "derivative",
     "equilibria",
+    "equilibrium",
     "growing_step_size",
     "log",
     "log_complement",
@@ -44,6 +53,8 @@ __all__ = [
     "logistic_map",
     "loss",
     "loss_derivative",
+    "loss_parameter_gradient",
+    "loss_second_derivative",
     "msy",
     "parameter_gradient",
     "replay",

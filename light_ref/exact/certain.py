@@ -6,12 +6,13 @@ from typing import TypeVar
 
 import mpmath
 
-from .arithmetic import MAX_BITS, Arithmetic, attempts
-from .errors import Overflow, PrecisionError, TooLarge, Undecided, Undefined
+from ..arguments import require_gradual_underflow
+from .curve import Result
+from .errors import PrecisionError, Undecided, Undefined
 from .formats import Format, out_of_range, to_mpf
-from .inputs import digits_to_bits
-from .interval import Interval
-from .point import Result
+from .numbers.arithmetic import MAX_BITS, Arithmetic, attempts
+from .numbers.huge import Huge
+from .numbers.interval import RANGE, Interval
 
 Answer = TypeVar("Answer")
 Computation = Callable[[Arithmetic], Result]
@@ -21,6 +22,7 @@ def decide(
     attempt: Callable[[Arithmetic], Answer], bits: int, differentiate: bool = False
 ) -> Answer:
     """The first attempt that does not raise `Undecided`."""
+    require_gradual_underflow()
     for arithmetic in attempts(bits, differentiate):
         try:
             return attempt(arithmetic)
@@ -32,24 +34,21 @@ def decide(
     )
 
 
-def certain_mpf(compute: Computation, dps: int, at_infinity: bool = False) -> mpmath.mpf:
-    """What `compute` gives, to `dps` digits."""
-    bits = digits_to_bits(dps)
+def certain_mpf(compute: Computation, bits: int, at_infinity: bool = False) -> mpmath.mpf:
+    """What `compute` gives, to that many bits."""
 
     def attempt(arithmetic: Arithmetic) -> mpmath.mpf:
         try:
             result = compute(arithmetic)
-            if isinstance(result, float):
-                return mpmath.mpf(result)
-            enclosure = result.enclosure()
         except Undefined:
             return mpmath.nan
-        except TooLarge as error:
-            if at_infinity and isinstance(error, Overflow):
-                return mpmath.mpf(error.sign * math.inf)
-            if error.final:
-                raise out_of_range() from None
-            raise
+        if isinstance(result, float):
+            return mpmath.mpf(result)
+        if isinstance(result, Huge) and at_infinity:
+            return mpmath.mpf(result.sign() * math.inf)
+        if isinstance(result, Huge) and result.size >= RANGE - 1:
+            raise out_of_range()
+        enclosure = result.enclosure()
         if at_infinity and is_unbounded(enclosure):
             return mpmath.mpf(enclosure.sign() * math.inf)
         return to_mpf(enclosure, bits)
@@ -58,7 +57,7 @@ def certain_mpf(compute: Computation, dps: int, at_infinity: bool = False) -> mp
 
 
 def is_unbounded(x: Interval) -> bool:
-    """Whether a result at `piece.FAR_PAST` stands for an infinite one."""
+    """Whether a result at `closed_form.FAR_PAST` stands for an infinite one."""
     return not x.below(2**2100)
 
 
@@ -70,8 +69,8 @@ def certain_float(compute: Computation, target: Format) -> float:
             result = compute(arithmetic)
         except Undefined:
             return math.nan
-        except Overflow as overflow:
-            return overflow.sign * math.inf
+        if isinstance(result, Huge):
+            return result.sign() * math.inf
         return result if isinstance(result, float) else target.round(result.enclosure())
 
     return decide(attempt, target.bits)

@@ -1,74 +1,82 @@
 """The twin of `Definition1`: ℓ = εK exp(c e^(−rτ)) with c = ln_q(N_T/K) + E/r (A eq. 9)."""
 
 from ..curves import Definition1
-from .arithmetic import Arithmetic
+from .closed_form import Piece, Solution, Vanished
+from .curve import CurveTwin, Result
+from .gradient import PieceGradient, gradient_at
 from .inputs import Real
-from .number import Number
-from .piece import Piece
-from .point import Point
-from .shape import ln_q_ratio, ln_q_slope, shape_parameter
-from .solutions import PiecePoint
-from .twins import CurveTwin, twin
+from .ln_q import ln_q, ln_q_slope, shape_parameter
+from .numbers.arithmetic import Arithmetic
+from .numbers.number import Number
+from .twins import twin
 
 
 @twin.register(Definition1)
 class Definition1Twin(CurveTwin):
+    """One Gompertz piece, with w − w* = −c e^(−rτ). The default ε = e^(−E/r) is its harvest."""
+
     def __init__(self, curve: Definition1, arithmetic: Arithmetic) -> None:
-        self.curve, self.arithmetic = curve, arithmetic
-        self.names = ("r", "E", "K", "T", "N_T", "nu")
-        self.r, self.E, self.K, self.T, self.height = (
-            arithmetic.parameter(name, getattr(curve, name)) for name in self.names[:5]
-        )
+        self.arithmetic = arithmetic
+        r, E, K, T, N_T = self.r, self.E, self.K, self.T, self.N_T = [
+            arithmetic.parameter(name, getattr(curve, name)) for name in ("r", "E", "K", "T", "N_T")
+        ]
         self.q = shape_parameter(curve.q, arithmetic)
-        self.epsilon = None
-        if curve.epsilon is not None:
-            self.names += ("epsilon",)
-            self.epsilon = arithmetic.parameter("epsilon", curve.epsilon)
-        self.ln_q = ln_q_ratio(self.height, self.K, self.q)
-        self.c = self.ln_q + self.E / self.r
-        self.final = Definition1Piece(self)
-
-    def at(self, t: Real) -> Point:
-        return self.final.at(t)
-
-
-class Definition1Piece(Piece):
-    """A Gompertz piece whose gap is −c e^(−rτ). The default ε = e^(−E/r) acts as its harvest."""
-
-    def __init__(self, curve: Definition1Twin) -> None:
-        self.curve, self.arithmetic = curve, curve.arithmetic
-        self.r = self.a = curve.r
-        self.q, self.a_sign, self.origin = None, 1, curve.T
+        w_T = -ln_q(N_T, K, self.q)
+        self.c = E / r - w_T
+        # Only at q = ∞ does the curve pass through N_T, times ε e^(E/r).
         if curve.epsilon is None:
-            self.K, self.E = curve.K, curve.E
+            self.epsilon, at_T = None, N_T if self.q is None else None
+            self.piece = Piece(arithmetic, r=r, E=E, K=K, T=T, w_T=w_T, N_T=at_T)
         else:
-            self.K, self.E = curve.epsilon * curve.K, self.arithmetic.number(0)
-        self.start_gap = -curve.c
-        self.anchor = None
-        if curve.q is None:
-            self.anchor = curve.height
-            if curve.epsilon is not None:
-                self.anchor = curve.epsilon * curve.height * (curve.E / curve.r).exp()
+            epsilon = self.epsilon = arithmetic.parameter("epsilon", curve.epsilon)
+            at_T = epsilon * N_T * (E / r).exp() if self.q is None else None
+            zero = arithmetic.number(0)
+            self.piece = Piece(arithmetic, r=r, E=zero, K=epsilon * K, T=T, w_T=-self.c, N_T=at_T)
 
-    @property
-    def final(self) -> Piece:
-        return self
+    def at(self, t: Real) -> Solution | Vanished:
+        return self.piece.at(t)
 
-    def log_gradient(self, point: PiecePoint, name: str) -> Number:
-        """From ln ℓ = ln ε + ln K + c e^(−rτ)."""
-        curve, r, decay = self.curve, self.r, point.decay
-        if name in ("r", "E"):
-            through_ratio = decay - 1 if curve.epsilon is None else decay  # ∂ ln ℓ/∂(E/r)
-            if name == "E":
-                return through_ratio / r
-            return point.tau * point.gap - through_ratio * curve.E / (r * r)
-        if name == "T":
-            return -r * point.gap
-        if name == "epsilon" and curve.epsilon is not None:
-            return 1 / curve.epsilon
-        share = decay if curve.q is None else decay * (curve.height / curve.K).power(1 / curve.q)
+
+@gradient_at.register(Definition1Twin)
+class Definition1Gradient(PieceGradient):
+    """From ln ℓ = ln ℓ* − v, where ℓ* = εK and v = −c e^(−rτ)."""
+
+    def __init__(self, curve: Definition1Twin, t: Real, name: str) -> None:
+        super().__init__(curve.at(t), name)
+        self.curve = curve
+
+    def log(self) -> Result:
+        return self.log_limit() - self.log_deficit()
+
+    def log_deficit(self) -> Number:
+        point = self.solution
+        of_v_T, of_a = self.start()
+        return point.g * (of_v_T + point.tau * self.curve.c * of_a)
+
+    def log_limit(self) -> Number:
+        curve, name = self.curve, self.name
         if name == "K":
-            return (1 - share) / curve.K
+            return 1 / curve.K
+        if curve.epsilon is not None:
+            return 1 / curve.epsilon if name == "epsilon" else self.piece.zero
+        return -self.of_E_over_r()
+
+    def start(self) -> tuple[Number, Number]:
+        curve, name, zero = self.curve, self.name, self.piece.zero
+        if name in ("r", "E", "epsilon"):
+            return -self.of_E_over_r(), self.piece.one if name == "r" else zero
+        if name == "T":
+            return -curve.r * curve.c, zero
+        power = self.piece.one if curve.q is None else (curve.N_T / curve.K).power(1 / curve.q)
         if name == "nu":
-            return share * ln_q_slope(ln_q_ratio(curve.height, curve.K, None), curve.q)
-        return share / curve.height
+            return -power * ln_q_slope(ln_q(curve.N_T, curve.K, None), curve.q), zero
+        return power / curve.K if name == "K" else -power / curve.N_T, zero
+
+    def time_shift(self) -> Number | None:
+        if self.name == "r" and self.curve.E.is_zero:
+            return self.solution.tau / self.curve.r
+        return -self.piece.one if self.name == "T" else None
+
+    def of_E_over_r(self) -> Number:
+        r, E, name = self.curve.r, self.curve.E, self.name
+        return -E / (r * r) if name == "r" else 1 / r if name == "E" else self.piece.zero

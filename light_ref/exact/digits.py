@@ -2,6 +2,7 @@
 
 t, z and E may be a float, int, Fraction, str or mpf, and are taken exactly: 0.1 is the float and
 "0.1" is a tenth. At ±inf the result is the limit. At t = T, derivatives are from the right.
+Arrays of curves, losses, times and labels broadcast, and give an array of mpmath numbers.
 """
 
 import math
@@ -9,28 +10,26 @@ from typing import Any
 
 from mpmath import mpf
 
+from ..arguments import InputError, integer, real
 from ..curves import Equilibrium, Yield
-from .arithmetic import Arithmetic
+from ..curves.logistic_map import checked_folds
+from ..learning import GrowingLoss
+from .broadcasting import each, tabulate
 from .certain import certain_mpf
-from .errors import Undefined
-from .inputs import exact_real, is_positive
+from .inputs import digits_to_bits, exact_real
 from .light import a_sign
-from .point import Result
-from .quantities import formula_for, parameter_names
+from .logistic_map import MAX_FOLDS, composed
+from .numbers.arithmetic import Arithmetic
+from .numbers.number import Number
 from .twins import cached_twin
 
 
-def evaluate(
-    quantity: str, subject: Any, t: Any, dps: int, positive: bool = True, name: str = "t"
-) -> mpf:
-    formula, time = formula_for(quantity, subject), exact_real(name, t)
-
-    def compute(arithmetic: Arithmetic) -> Result:
-        if time != time:
-            raise Undefined
-        return formula(cached_twin(subject, arithmetic), time, positive)
-
-    return certain_mpf(compute, dps, at_infinity=abs(time) == math.inf)
+def evaluate(quantity: str, subject: Any, t: Any, dps: int, y: Any = None) -> Any:
+    """A quantity by the name that `rounded` gives it."""
+    bits = digits_to_bits(dps)
+    return tabulate(
+        lambda compute, t: certain_mpf(compute, bits, abs(t) == math.inf), quantity, subject, t, y
+    )
 
 
 def value(curve: Any, t: Any, dps: int = 50) -> mpf:
@@ -70,18 +69,28 @@ def second_derivative(curve: Any, t: Any, dps: int = 50) -> mpf:
 
 
 def parameter_gradient(curve: Any, t: Any, dps: int = 50) -> dict[str, mpf]:
-    """∂N/∂x for r, E, K, T, the anchor, ν, and ε if it was given."""
-    return {name: evaluate(f"gradient.{name}", curve, t, dps) for name in parameter_names(curve)}
+    """∂N/∂x for each x in `curve.gradient_keys`."""
+    return evaluate("parameter_gradient", curve, t, dps)
 
 
 def loss(loss: Any, z: Any, y: Any, dps: int = 50) -> mpf:
-    """The loss of one sample. y is 0 or 1, ±1, or a boolean."""
-    return evaluate("loss", loss, z, dps, is_positive(y), "z")
+    """The loss of a sample. y is 0 or 1, ±1, or a boolean."""
+    return evaluate("loss", loss, z, dps, y)
 
 
 def loss_derivative(loss: Any, z: Any, y: Any, dps: int = 50) -> mpf:
-    """The derivative in z of one sample's loss."""
-    return evaluate("loss_derivative", loss, z, dps, is_positive(y), "z")
+    """The derivative in z of a sample's loss."""
+    return evaluate("loss_derivative", loss, z, dps, y)
+
+
+def loss_second_derivative(loss: Any, z: Any, y: Any, dps: int = 50) -> mpf:
+    """The derivative in z of `loss_derivative`."""
+    return evaluate("loss_second_derivative", loss, z, dps, y)
+
+
+def loss_parameter_gradient(loss: Any, z: Any, y: Any, dps: int = 50) -> dict[str, mpf]:
+    """The derivative of a sample's loss in each parameter of its curve."""
+    return evaluate("loss_parameter_gradient", loss, z, dps, y)
 
 
 def convergence_rate(curve: Any, t: Any, dps: int = 50) -> mpf:
@@ -89,9 +98,19 @@ def convergence_rate(curve: Any, t: Any, dps: int = 50) -> mpf:
     return evaluate("convergence_rate", curve, t, dps)
 
 
+def equilibrium(curve: Any, E: Any = None, dps: int = 50) -> mpf:
+    """The stable equilibrium N*, at the curve's own E unless another is given."""
+    return evaluate("equilibrium", curve, E, dps)
+
+
 def equilibria(curve: Any, dps: int = 50) -> tuple[Equilibrium, ...]:
     """The equilibria under harvesting, ascending. Stable ones attract nearby populations."""
-    N = evaluate("equilibrium", curve, getattr(curve, "E", 0), dps)
+    N = equilibrium(curve, dps=dps)
+    if not isinstance(N, mpf):
+        raise InputError(
+            "curves differ in how many equilibria they have; pass a single curve, or use "
+            "exact.equilibrium for the stable one of each"
+        )
     if a_sign(curve, curve.E) <= 0:
         return (Equilibrium(N, True),)
     return Equilibrium(mpf(0), False), Equilibrium(N, True)
@@ -99,10 +118,48 @@ def equilibria(curve: Any, dps: int = 50) -> tuple[Equilibrium, ...]:
 
 def sustainable_yield(curve: Any, E: Any = None, dps: int = 50) -> mpf:
     """E·N*(E), at the curve's own E unless another is given."""
-    rate = getattr(curve, "E", 0) if E is None else E
-    return evaluate("sustainable_yield", curve, rate, dps, name="E")
+    return evaluate("sustainable_yield", curve, E, dps)
 
 
 def msy(curve: Any, dps: int = 50) -> Yield:
     """The maximum sustainable yield H, with its rate E and its equilibrium N."""
-    return Yield(*(evaluate(f"msy.{name}", curve, 0, dps) for name in Yield._fields))
+    return Yield(**evaluate("msy", curve, None, dps))
+
+
+def logistic_map(u: Any, r: Any, nu: Any = 1.0, k: int = 1, dps: int = 50) -> mpf:
+    """M(u) = −r u ln_ν(u), composed k times (B eq. 7). Chaos costs working precision, not digits.
+
+    >>> import mpmath
+    >>> mpmath.nstr(logistic_map("0.1", r=4, k=100), 15)
+    '0.930108974186555'
+    """
+    bits, k = digits_to_bits(dps), integer("k", k, at_least=1, at_most=MAX_FOLDS)
+
+    def at(u: Any, r: Any, nu: Any) -> mpf:
+        start, r, nu = exact_real("u", u), real("r", r, above=0), real("nu", nu)
+        checked_folds(k, r, nu)
+        if not 0 <= start <= 1:
+            raise InputError(f"u must lie in [0, 1], not {u}")
+
+        def compute(arithmetic: Arithmetic) -> Number:
+            q = 1 / arithmetic.number(nu) if nu else None
+            return composed(arithmetic.number(start), arithmetic.number(r), q, k)
+
+        return certain_mpf(compute, bits)
+
+    return each(at, u=u, r=r, nu=nu)
+
+
+def growing_step_size(loss: GrowingLoss, eta: Any, r: Any = None, dps: int = 50) -> mpf:
+    """η_r = (b − a) |ln u(0)| r η, at the curve's own r unless a schedule's is given."""
+    if not isinstance(loss, GrowingLoss):
+        raise InputError(f"loss must be a GrowingLoss, not {loss!r}")
+    bits = digits_to_bits(dps)
+
+    def at(one: GrowingLoss, eta: Any, r: Any) -> mpf:
+        eta, r = real("eta", eta, above=0), real("r", r, at_least=0)
+        return certain_mpf(
+            lambda arithmetic: cached_twin(one, arithmetic).step_factor() * r * eta, bits
+        )
+
+    return each(at, loss=loss, eta=eta, r=loss.curve.r if r is None else r)

@@ -17,17 +17,3 @@ class Undecided(Exception):
 
 class Undefined(Exception):
     """The quantity is certainly NaN here."""
-
-
-class TooLarge(Undecided):
-    """An exponential of more than 2^20 is not pinned down; `final` if no precision would do."""
-
-    def __init__(self, final: bool) -> None:
-        self.final = final
-
-
-class Overflow(TooLarge):
-    """That exponential, with this sign, is the result itself, so every float format overflows."""
-
-    def __init__(self, sign: int, final: bool) -> None:
-        self.sign, self.final = sign, final

@@ -9,7 +9,7 @@ from mpmath import libmp
 
 from ..arguments import choice
 from .errors import RangeError, Undecided
-from .interval import RANGE, Interval
+from .numbers.interval import RANGE, Interval
 
 
 class Format(NamedTuple):

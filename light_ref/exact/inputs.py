@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from decimal import Decimal, InvalidOperation
+from decimal import Context, Decimal, InvalidOperation
 from fractions import Fraction
 from typing import Any
 
@@ -10,13 +10,15 @@ import numpy as np
 from mpmath import libmp
 
 from ..arguments import InputError, as_array, integer
-from .arithmetic import MAX_BITS
+from .numbers.arithmetic import MAX_BITS
 
 Real = float | Fraction
 
 MAX_DIGITS = 10_000
 # Inputs lie between 2^−MAX_EXPONENT and 2^MAX_EXPONENT in size, four times float64's range.
 MAX_EXPONENT = 4096
+# Under the caller's own context, text that is no number could be read as NaN.
+_STRICT = Context(traps=[InvalidOperation])
 
 
 def digits_to_bits(dps: int) -> int:
@@ -37,7 +39,7 @@ def exact_real(name: str, x: Any) -> Real:
 
 def _convert(name: str, x: Any) -> Real:
     if hasattr(x, "_mpf_"):
-        sign, mantissa, exponent, size = x._mpf_
+        sign, mantissa, exponent, size = mpf_parts(name, x)
         if not mantissa:
             return float(x)
         if abs(exponent + size) > MAX_EXPONENT:
@@ -45,7 +47,7 @@ def _convert(name: str, x: Any) -> Real:
         return int(-mantissa if sign else mantissa) * Fraction(2) ** int(exponent)
     if isinstance(x, str):
         try:
-            return Fraction(x) if "/" in x else _convert(name, Decimal(x))
+            return Fraction(x) if "/" in x else _convert(name, Decimal(x, _STRICT))
         except InputError:
             raise
         except (InvalidOperation, ValueError, ZeroDivisionError):
@@ -64,11 +66,21 @@ def _convert(name: str, x: Any) -> Real:
         return float(x)
     if getattr(x, "ndim", None) == 0 and not np.iscomplexobj(array := as_array(name, x)):
         return _convert(name, array.item())  # NumPy's scalars, and those of other frameworks
-    hint = "; exact.rounded takes arrays, if rectangular" if hasattr(x, "__len__") else ""
+    hint = "; an array of them must be rectangular" if hasattr(x, "__len__") else ""
     raise InputError(
         f"{name} must be one real number (a float, int, Fraction, str or mpf), not "
         f"{type(x).__name__}{hint}"
     )
+
+
+def mpf_parts(name: str, x: Any) -> tuple[int, int, int, int]:
+    """The sign, mantissa, exponent and length of an mpf."""
+    if callable(x):
+        raise InputError(
+            f"{name} is an mpmath constant, whose digits depend on mpmath's global precision; "
+            "say how many you mean, as in mpmath.pi(dps=60)"
+        )
+    return x._mpf_
 
 
 def _too_large(name: str) -> InputError:
@@ -76,17 +88,3 @@ def _too_large(name: str) -> InputError:
         f"{name} is past the limits of exact: it must be 0 or between 2^-{MAX_EXPONENT} and "
         f"2^{MAX_EXPONENT} in size, with at most {MAX_BITS:,} bits; pass 0 or ±inf for a limit"
     )
-
-
-def given_label(y: Any) -> Any:
-    if y is None:
-        raise InputError("a loss needs the label; pass y=1, or y=0 or -1 for the other class")
-    return y
-
-
-def is_positive(y: Any) -> bool:
-    """Whether the label is the positive class."""
-    label = exact_real("y", given_label(y))
-    if label not in (-1, 0, 1):
-        raise InputError(f"y must be 0, 1, -1 or a boolean, not {y}; pass y == your_positive_label")
-    return label == 1

@@ -1,136 +1,149 @@
-"""The twin of `Light`: dN/dt = −r N ln_q(N/K) − E N [t ≥ T] (A eqs. 5 and 7)."""
+"""The twin of `Light`: two pieces of the closed form, unharvested before T and harvested after."""
 
 import math
 from fractions import Fraction
 from functools import cached_property
 
 from ..curves import Light
-from .arithmetic import Arithmetic
+from .closed_form import Piece, Solution, Vanished
+from .curve import CurveTwin
 from .inputs import Real
-from .light_gradient import LogGradient
-from .number import Number
-from .piece import Piece
-from .point import Point, Result, Vanished
-from .shape import ln_q_ratio, shape_parameter
-from .solutions import PiecePoint
-from .steep import SteepPoint
-from .twins import CurveTwin, twin
+from .ln_q import ln_q, shape_parameter
+from .numbers.arithmetic import Arithmetic
+from .numbers.number import Number
+from .twins import twin
+
+
+class Anchor:
+    """The given value of N, which is N_T or N_0, with w, u and L = ln(K/N) there."""
+
+    def __init__(self, N: Number, K: Number, q: Number | None) -> None:
+        self.N, self.K, self.q = N, K, q
+        self.w = ln_q(K, N, q)
+        self.u = K.constant(1) if q is None else self.w / q + 1
+
+    @cached_property
+    def L(self) -> Number:
+        return ln_q(self.K, self.N, None)
+
+    @cached_property
+    def w_over_u(self) -> Number:
+        return -ln_q(self.N, self.K, self.q)
+
+
+class LightPiece(Piece):
+    """A piece whose T comes after a time `lead` of unharvested growth from the anchor.
+
+    The lead is 0, except for the harvested piece of `Light.from_initial`, where it is T.
+    """
+
+    def __init__(
+        self,
+        arithmetic: Arithmetic,
+        anchor: Anchor,
+        *,
+        r: Number,
+        E: Number,
+        T: Number,
+        lead: Number,
+        a_sign: int = 1,
+        final: Piece | None = None,
+    ) -> None:
+        self.anchor, self.lead, self.lead_decay = anchor, lead, (-r * lead).exp()
+        super().__init__(
+            arithmetic,
+            r=r,
+            E=E,
+            K=anchor.K,
+            T=T,
+            w_T=anchor.w * self.lead_decay,
+            N_T=anchor.N if lead.is_zero else None,
+            q=anchor.q,
+            a_sign=a_sign,
+            final=final,
+        )
+
+    def solution(self, t: Number | None) -> "LightSolution":
+        return LightSolution(self, t)
+
+
+class LightSolution(Solution):
+    """Here u = u_A e^(−X) + acquired, where u_A is u at the anchor and X = r·lead + aτ.
+
+    At a tiny q, u_A can have billions of digits, and N is an exponential to as many. u_A would
+    then cancel between terms, so it is divided out by hand: u = u_A e^(−X) (1 + correction).
+    """
+
+    piece: LightPiece
+
+    def __init__(self, piece: LightPiece, t: Number | None) -> None:
+        super().__init__(piece, t)
+        self.correction = None
+        if t is not None and not piece.anchor.u.below(2048):
+            correction = self.acquired() / self.inherited()
+            self.correction = correction if correction.below(-1) else None
+
+    def value(self) -> Number:
+        if self.correction is None:
+            return super().value()
+        return self.piece.anchor.N * ((self.X() - self.correction.log1p()) * self.piece.q).exp()
+
+    def X(self) -> Number:
+        return self.piece.r * self.piece.lead + self.piece.a * self.tau
+
+    def inherited(self) -> Number:
+        """u_A e^(−X), the part of u that comes from the anchor."""
+        return self.piece.anchor.u * self.piece.lead_decay * self.g
+
+    def acquired(self) -> Number:
+        """The rest of u: 1 − e^(−X) + νE I."""
+        piece = self.piece
+        if piece.q is not None and piece.lead.is_zero and not piece.arithmetic.differentiate:
+            return piece.r * self.integral()  # the same, in a form that tends to exactly r/a
+        decayed = piece.one if self.settled else -(-self.X()).expm1()
+        return decayed if piece.q is None else decayed + piece.E * self.integral() / piece.q
 
 
 @twin.register(Light)
 class LightTwin(CurveTwin):
+    """The solution of dN/dt = −r N ln_q(N/K) − E N [t ≥ T] (A eqs. 5 and 7)."""
+
     def __init__(self, curve: Light, arithmetic: Arithmetic) -> None:
-        self.curve, self.arithmetic = curve, arithmetic
-        self.names = ("r", "E", "K", "T", curve.anchor, "nu")
-        self.r, self.E, self.K, self.T, self.height = (
-            arithmetic.parameter(name, getattr(curve, name)) for name in self.names[:5]
+        self.curve, self.arithmetic, self.from_initial = curve, arithmetic, curve.anchor == "N_0"
+        self.r, self.E, self.K, self.T, N = (
+            arithmetic.parameter(name, getattr(curve, name))
+            for name in ("r", "E", "K", "T", curve.anchor)
         )
         self.q = shape_parameter(curve.q, arithmetic)
-        self.from_initial = curve.anchor == "N_0"
-        self.w_anchor = ln_q_ratio(self.K, self.height, self.q)
+        self.anchor = Anchor(N, self.K, self.q)
+
+    def at(self, t: Real) -> Solution | Vanished:
+        return (self.harvested if self.curve.E and self.harvests_at(t) else self.free).at(t)
+
+    def harvests_at(self, t: Real) -> bool:
+        return t >= self.curve.T or self.curve.harvest == "always"
 
     @cached_property
-    def free(self) -> "LightPiece":
-        return LightPiece(self, harvesting=False)
-
-    @cached_property
-    def final(self) -> "LightPiece":
-        return LightPiece(self, harvesting=True) if self.curve.E else self.free
-
-    @cached_property
-    def log_room(self) -> Number:
-        """ln(K/anchor)."""
-        return ln_q_ratio(self.K, self.height, None)
-
-    @cached_property
-    def u_anchor(self) -> Number:
-        """(K/anchor)^ν."""
-        return self.K.constant(1) if self.q is None else self.w_anchor / self.q + 1
-
-    @cached_property
-    def rise(self) -> Number:
-        """−ln_q(anchor/K), which is w/u at the anchor."""
-        return -ln_q_ratio(self.height, self.K, self.q)
-
-    @cached_property
-    def steep(self) -> bool:
-        """Whether q is so small that u at the anchor dwarfs every float."""
-        return self.q is not None and not self.u_anchor.below(2048)
-
-    def at(self, t: Real) -> Point:
-        harvested = t >= self.curve.T or self.curve.harvest == "always"
-        return (self.final if harvested else self.free).at(t, harvested)
-
-
-class LightPiece(Piece):
-    """Its origin is the anchor's time, but T for the harvested piece of `from_initial`."""
-
-    def __init__(self, light: LightTwin, harvesting: bool) -> None:
-        self.light, self.arithmetic = light, light.arithmetic
-        self.K, self.r, self.q = light.K, light.r, light.q
+    def free(self) -> LightPiece:
+        """Unharvested growth through the anchor. At E = 0 it is the whole curve."""
         zero = self.arithmetic.number(0)
-        self.E = light.E if harvesting else zero
-        self.a = self.r if self.q is None else self.r - self.E / self.q
-        self.a_sign = a_sign(light.curve, light.curve.E if harvesting else 0)
+        T, final = zero if self.from_initial else self.T, self.harvested if self.curve.E else None
+        return LightPiece(
+            self.arithmetic, self.anchor, r=self.r, E=zero, T=T, lead=zero, final=final
+        )
 
-        self.origin = zero if light.from_initial and not harvesting else light.T
-        # The time for which the population grew unharvested between its anchor and the origin.
-        self.lead = light.T if light.from_initial and harvesting else zero
-        self.lead_decay = (-self.r * self.lead).exp()
-        self.start = light.w_anchor * self.lead_decay
-        self.anchor = light.height if self.lead.is_zero else None
-
-    @property
-    def final(self) -> Piece:
-        return self.light.final
-
-    def at(self, t: Real, harvested: bool = True) -> Point:
-        if t == math.inf and self.a_sign == 0:
-            return _CriticalLimit(self.light)
-        return super().at(t, harvested)
-
-    def _point(self, t: Number | None, harvested: bool) -> Point:
-        if t is not None and self.light.steep:
-            point = SteepPoint(self, t, harvested)
-            if point.brake.below(-1):
-                return point
-        return super()._point(t, harvested)
-
-    def log_gradient(self, point: PiecePoint, name: str) -> Number:
-        return LogGradient(self, point).entry(name)
-
-    def log_growth(self, point: PiecePoint) -> Number:
-        """X, where e^(−X) is how far the anchor's part in w has decayed."""
-        return self.r * self.lead + self.a * point.tau
-
-    def acquired(self, point: PiecePoint) -> Number:
-        """The part of u that does not come from the anchor: u − u_anchor e^(−X)."""
-        if self.q is not None and self.lead.is_zero and not self.arithmetic.differentiate:
-            return self.r * point.integral()  # the same as below, and exact in its limit r/a
-        faded = self.r.constant(1) if point.t is None else -(-self.log_growth(point)).expm1()
-        return faded if self.q is None else faded + self.E * point.integral() / self.q
-
-
-class _CriticalLimit(Vanished):
-    """t = ∞ at νE = r. N falls only as K (rτ)^(−q), while ∂ ln N/∂a grows as qτ/2."""
-
-    def __init__(self, light: LightTwin) -> None:
-        zero = light.arithmetic.number(0)
-        super().__init__(zero, zero)
-        self.light = light
-
-    def gradient(self, name: str) -> Result:
-        light, q = self.light, self.light.curve.q
-        one = light.arithmetic.number(1)
-        of_a = {"r": one, "E": -one, "nu": -light.E}.get(name)  # ∂a/∂name at q = 1
-        if of_a is None or q > 1:
-            return self.zero
-        return of_a * light.K / (2 * light.r) if q == 1 else of_a.sign() * math.inf
+    @cached_property
+    def harvested(self) -> LightPiece:
+        lead = self.T if self.from_initial else self.arithmetic.number(0)
+        sign = a_sign(self.curve, self.curve.E)
+        return LightPiece(
+            self.arithmetic, self.anchor, r=self.r, E=self.E, T=self.T, lead=lead, a_sign=sign
+        )
 
 
 def a_sign(curve: Light, E: Real) -> int:
-    """The sign of r − νE, in rational arithmetic."""
+    """The sign of a = r − νE, in rational arithmetic."""
     if curve.q == math.inf:
         return 1
-    surplus = Fraction(curve.r) * Fraction(curve.q) - Fraction(E)
-    return (surplus > 0) - (surplus < 0)
+    q_times_a = Fraction(curve.r) * Fraction(curve.q) - Fraction(E)
+    return (q_times_a > 0) - (q_times_a < 0)

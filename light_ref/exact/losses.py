@@ -1,28 +1,47 @@
-"""The twins of the three losses."""
+"""The twins of the losses of a curve ℓ, whose limit is ℓ(∞)."""
 
-from ..learning.losses import CrossEntropy, Deficit, LogMargin
-from .arithmetic import Arithmetic
+from ..learning import CrossEntropy, Deficit, Excess, LogMargin
+from .curve import Point, Result
+from .gradient import gradient_at
 from .inputs import Real
-from .number import Number
-from .point import Point, Result
-from .twins import LossTwin, cached_twin, twin
-
-
-class _CurveLossTwin(LossTwin):
-    def __init__(self, loss: CrossEntropy | LogMargin | Deficit, arithmetic: Arithmetic) -> None:
-        self.curve = cached_twin(loss.curve, arithmetic)
-        self.names = self.curve.names
+from .loss import LossTwin, MarginLossTwin
+from .numbers.arithmetic import Arithmetic
+from .twins import twin
 
 
 @twin.register(CrossEntropy)
-class CrossEntropyTwin(_CurveLossTwin):
+class CrossEntropyTwin(LossTwin):
     """−ln ℓ(z) or −ln(1 − ℓ(z)), with ℓ held to [clip, 1 − clip]. The edges count as inside."""
 
     def __init__(self, loss: CrossEntropy, arithmetic: Arithmetic) -> None:
         super().__init__(loss, arithmetic)
-        self.clip = arithmetic.number(loss.clip)
+        self.clip, self.zero = arithmetic.number(loss.clip), arithmetic.number(0)
 
-    def _outside(self, point: Point) -> int:
+    def value(self, z: Real, positive: bool) -> Result:
+        point = self.curve.at(z)
+        if side := self._clipped(point):
+            return -((-self.clip).log1p() if positive == (side > 0) else self.clip.log())
+        return -(point.log() if positive else point.log_complement())
+
+    def derivative(self, z: Real, positive: bool) -> Result:
+        point = self.curve.at(z)
+        if self._clipped(point):
+            return self.zero
+        return -point.log_derivative() if positive else point.hazard()
+
+    def second_derivative(self, z: Real, positive: bool) -> Result:
+        point = self.curve.at(z)
+        if self._clipped(point):
+            return self.zero
+        return -point.log_second_derivative() if positive else point.hazard_derivative()
+
+    def gradient(self, z: Real, positive: bool, name: str) -> Result:
+        if not self.clip.is_zero and self._clipped(self.curve.at(z)):
+            return self.zero
+        gradient = gradient_at(self.curve, z, name)
+        return -(gradient.log() if positive else gradient.log_complement())
+
+    def _clipped(self, point: Point) -> int:
         """−1 below the lower edge, 1 above the upper one, and 0 between them."""
         if self.clip.is_zero:
             return 0
@@ -30,38 +49,53 @@ class CrossEntropyTwin(_CurveLossTwin):
             return -1
         return int((point.complement() - self.clip).sign() < 0)
 
-    def value(self, z: Real, positive: bool) -> Result:
-        point = self.curve.at(z)
-        if side := self._outside(point):
-            return -((-self.clip).log1p() if positive == (side > 0) else self.clip.log())
-        return -(point.log() if positive else point.log_complement())
-
-    def derivative(self, z: Real, positive: bool) -> Result:
-        point = self.curve.at(z)
-        if self._outside(point):
-            return self.clip.constant(0)
-        return -point.log_derivative() if positive else point.hazard()
-
 
 @twin.register(LogMargin)
-class LogMarginTwin(_CurveLossTwin):
-    """−ln(ℓ(yz)/ℓ(∞)): B eq. 10."""
+class LogMarginTwin(MarginLossTwin):
+    """ln(ℓ(∞)/ℓ(m)): B eq. 10."""
 
-    def value(self, z: Real, positive: bool) -> Result:
-        return self.curve.at(z if positive else -z).log_deficit()
+    def of_margin(self, m: Real) -> Result:
+        return self.curve.at(m).log_deficit()
 
-    def derivative(self, z: Real, positive: bool) -> Result:
-        return (
-            -self.curve.at(z).log_derivative() if positive else self.curve.at(-z).log_derivative()
-        )
+    def slope(self, m: Real) -> Result:
+        return -self.curve.at(m).log_derivative()
+
+    def curvature(self, m: Real) -> Result:
+        return -self.curve.at(m).log_second_derivative()
+
+    def of_parameter(self, m: Real, name: str) -> Result:
+        return gradient_at(self.curve, m, name).log_deficit()
 
 
 @twin.register(Deficit)
-class DeficitTwin(_CurveLossTwin):
-    """ℓ(∞) − ℓ(yz): A eq. 10, with the sign that descends."""
+class DeficitTwin(MarginLossTwin):
+    """ℓ(∞) − ℓ(m): A eq. 10, with the sign that descends on an increasing curve."""
 
-    def value(self, z: Real, positive: bool) -> Number:
-        return self.curve.at(z if positive else -z).deficit()
+    def of_margin(self, m: Real) -> Result:
+        return self.curve.at(m).deficit()
 
-    def derivative(self, z: Real, positive: bool) -> Number:
-        return -self.curve.at(z).derivative() if positive else self.curve.at(-z).derivative()
+    def slope(self, m: Real) -> Result:
+        return -self.curve.at(m).derivative()
+
+    def curvature(self, m: Real) -> Result:
+        return -self.curve.at(m).second_derivative()
+
+    def of_parameter(self, m: Real, name: str) -> Result:
+        return gradient_at(self.curve, m, name).deficit()
+
+
+@twin.register(Excess)
+class ExcessTwin(MarginLossTwin):
+    """ℓ(m) − ℓ(∞): A eq. 10 as it stands, for a decreasing curve."""
+
+    def of_margin(self, m: Real) -> Result:
+        return -self.curve.at(m).deficit()
+
+    def slope(self, m: Real) -> Result:
+        return self.curve.at(m).derivative()
+
+    def curvature(self, m: Real) -> Result:
+        return self.curve.at(m).second_derivative()
+
+    def of_parameter(self, m: Real, name: str) -> Result:
+        return -gradient_at(self.curve, m, name).deficit()

@@ -1,16 +1,17 @@
 """The twins of the optimizers, for one parameter at a time.
 
-Each is a generator. It is sent (gradient, learning rate) at every step, and yields what to add to
-the parameter. Its local variables are the optimizer's state.
+Each rule is a generator. It is sent (gradient, learning rate) at every step, and yields what to
+add to the parameter. Its local variables are the optimizer's state. It is given every field of
+its optimizer by name, so an option that it does not know is an error.
 """
 
-from collections.abc import Generator
-from functools import singledispatch
+from collections.abc import Callable, Generator
+from dataclasses import fields
 from itertools import count
 from typing import Any
 
 from ..arguments import InputError
-from ..learning import SGD, Adadelta, Adagrad, Adam, RMSprop
+from ..learning import SGD, Adadelta, Adagrad, Adam, AdamW, RMSprop
 
 Rule = Generator[Any, tuple[Any, Any], None]
 
@@ -18,70 +19,63 @@ KERAS = ("keras2", "keras3")
 EPSILON_UNDER_THE_ROOT = ("keras3", "optax")
 
 
-def started(optimizer: Any, mp: Any) -> Rule:
-    """The rule of `optimizer` in the mpmath context `mp`, ready for its first gradient."""
-    rule = _rule(optimizer, mp)
-    next(rule)
-    return rule
-
-
-@singledispatch
-def _rule(optimizer: Any, mp: Any) -> Rule:
-    raise InputError(
-        f"exact has no twin of {type(optimizer).__name__}; "
-        "pass SGD, Adam, Adagrad, RMSprop or Adadelta"
-    )
-
-
-@_rule.register
-def _sgd(optimizer: SGD, mp: Any) -> Rule:
+def _sgd(mp: Any, convention: str, momentum: Any, nesterov: bool) -> Rule:
     """A eq. 2, with momentum. Keras scales a gradient as it enters the velocity, PyTorch after."""
-    mu, velocity, change = mp.mpf(optimizer.momentum), mp.zero, None
+    velocity, change = 0, None
     while True:
         g, eta = yield change
-        if optimizer.convention in KERAS:
-            change = velocity = mu * velocity - eta * g
-        else:
-            velocity = mu * velocity + g
-            change = -eta * velocity
+        before, after = (eta, 1) if convention in KERAS else (1, eta)
+        velocity = momentum * velocity - before * g
+        change = after * (momentum * velocity - before * g if nesterov else velocity)
 
 
-@_rule.register
-def _adam(optimizer: Adam, mp: Any) -> Rule:
-    """Keras adds ε to √v before the bias correction, PyTorch and optax after it."""
-    beta_1, beta_2 = mp.mpf(optimizer.beta_1), mp.mpf(optimizer.beta_2)
-    m, v, change = mp.zero, mp.zero, None
+def _adam(mp: Any, convention: str, beta_1: Any, beta_2: Any, epsilon: Any, amsgrad: bool) -> Rule:
+    """Keras adds ε to √v before the bias correction, PyTorch and optax after it.
+
+    AMSGrad takes the largest v so far: after the correction in optax, and otherwise before it.
+    """
+    m, v, largest, change = 0, 0, 0, None
     for t in count(1):
         g, eta = yield change
         m = beta_1 * m + (1 - beta_1) * g
         v = beta_2 * v + (1 - beta_2) * g**2
-        correction = mp.sqrt(1 - beta_2**t)
-        epsilon = optimizer.epsilon / (correction if optimizer.convention in KERAS else 1)
-        change = -eta * m / (1 - beta_1**t) / (mp.sqrt(v) / correction + epsilon)
+        correction = 1 - beta_2**t
+        if not amsgrad:
+            v_hat = v / correction
+        elif convention == "optax":
+            v_hat = largest = max(largest, v / correction)
+        else:
+            largest = max(largest, v)
+            v_hat = largest / correction
+        added = epsilon / mp.sqrt(correction) if convention in KERAS else epsilon
+        change = -eta * m / (1 - beta_1**t) / (mp.sqrt(v_hat) + added)
 
 
-@_rule.register
-def _adagrad(optimizer: Adagrad, mp: Any) -> Rule:
-    v, change = mp.mpf(optimizer.initial_accumulator), None
+def _adagrad(mp: Any, convention: str, initial_accumulator: Any, epsilon: Any) -> Rule:
+    v, change = initial_accumulator, None
     while True:
         g, eta = yield change
         v += g**2
-        change = -eta * g / _root(v, optimizer, mp)
+        change = -eta * g / _root(mp, v, epsilon, convention)
 
 
-@_rule.register
-def _rmsprop(optimizer: RMSprop, mp: Any) -> Rule:
-    rho, v, change = mp.mpf(optimizer.rho), mp.zero, None
+def _rmsprop(
+    mp: Any, convention: str, rho: Any, epsilon: Any, momentum: Any, centered: bool
+) -> Rule:
+    """PyTorch scales the velocity by the rate, and the others scale what enters it."""
+    m, v, velocity, change = 0, 0, 0, None
     while True:
         g, eta = yield change
+        m = rho * m + (1 - rho) * g
         v = rho * v + (1 - rho) * g**2
-        change = -eta * g / _root(v, optimizer, mp)
+        variance = max(v - m**2, 0) if centered else v
+        before, after = (1, eta) if convention == "torch" else (eta, 1)
+        velocity = momentum * velocity - before * g / _root(mp, variance, epsilon, convention)
+        change = after * velocity
 
 
-@_rule.register
-def _adadelta(optimizer: Adadelta, mp: Any) -> Rule:
-    rho, epsilon = mp.mpf(optimizer.rho), optimizer.epsilon
-    v, u, change = mp.zero, mp.zero, None
+def _adadelta(mp: Any, convention: str, rho: Any, epsilon: Any) -> Rule:
+    v, u, change = 0, 0, None
     while True:
         g, eta = yield change
         v = rho * v + (1 - rho) * g**2
@@ -90,7 +84,40 @@ def _adadelta(optimizer: Adadelta, mp: Any) -> Rule:
         change = -eta * delta
 
 
-def _root(v: Any, optimizer: Adagrad | RMSprop, mp: Any) -> Any:
-    if optimizer.convention in EPSILON_UNDER_THE_ROOT:
-        return mp.sqrt(v + optimizer.epsilon)
-    return mp.sqrt(v) + optimizer.epsilon
+def _root(mp: Any, v: Any, epsilon: Any, convention: str) -> Any:
+    return mp.sqrt(v + epsilon) if convention in EPSILON_UNDER_THE_ROOT else mp.sqrt(v) + epsilon
+
+
+# By exact class, since a subclass may follow another rule.
+RULES: dict[type, Callable[..., Rule]] = {
+    SGD: _sgd,
+    Adam: _adam,
+    AdamW: _adam,
+    Adagrad: _adagrad,
+    RMSprop: _rmsprop,
+    Adadelta: _adadelta,
+}
+
+
+class OptimizerTwin:
+    """The state of `optimizer` for one parameter, in the mpmath context `mp`."""
+
+    def __init__(self, optimizer: Any, mp: Any) -> None:
+        if type(optimizer) not in RULES:
+            raise InputError(
+                f"exact has no twin of {type(optimizer).__name__}; "
+                f"pass one of {', '.join(kind.__name__ for kind in RULES)}"
+            )
+        given = {field.name: getattr(optimizer, field.name) for field in fields(optimizer)}
+        options = {name: mp.convert(x) if type(x) is float else x for name, x in given.items()}
+        del options["learning_rate"]  # it comes with each step
+        self.weight_decay = options.pop("weight_decay")
+        self.decoupled = type(optimizer) is AdamW or optimizer.convention in KERAS
+        self.rule = RULES[type(optimizer)](mp, **options)
+        next(self.rule)
+
+    def change(self, g: Any, theta: Any, eta: Any) -> Any:
+        """What to add to the parameter θ, whose gradient is g."""
+        if self.decoupled:
+            return self.rule.send((g, eta)) - eta * self.weight_decay * theta
+        return self.rule.send((g + self.weight_decay * theta, eta))

@@ -1,15 +1,17 @@
 """Each quantity by name, as a formula on a twin."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from ..arguments import InputError, choice
-from . import definition1, light, losses, rate, yields  # noqa: F401  (they register their twins)
-from .certain import decide
+from . import generalized, growing_loss  # noqa: F401  (they register their twins)
+from .curve import Result
+from .equilibria import equilibrium, maximum_yield, sustainable_yield
+from .gradient import gradient_at
 from .inputs import Real
-from .point import Result
-from .twins import CurveTwin, LossTwin, cached_twin
+from .loss import LossTwin
+from .rate import convergence_rate
+from .twins import twin_class
 
 # Takes the twin, t, and whether the label is positive.
 Formula = Callable[[Any, Real, bool], Result]
@@ -21,48 +23,65 @@ OF_A_CURVE: dict[str, Formula] = {
     "derivative": lambda curve, t, _: curve.at(t).derivative(),
     "log_derivative": lambda curve, t, _: curve.at(t).log_derivative(),
     "second_derivative": lambda curve, t, _: curve.at(t).second_derivative(),
-    "convergence_rate": lambda curve, t, _: rate.convergence_rate(curve, t),
-    "equilibrium": lambda curve, E, _: yields.equilibrium(curve, E),
-    "sustainable_yield": lambda curve, E, _: yields.sustainable_yield(curve, E),
-    "msy.E": lambda curve, _t, _: yields.maximum_yield(curve, "E"),
-    "msy.N": lambda curve, _t, _: yields.maximum_yield(curve, "N"),
-    "msy.H": lambda curve, _t, _: yields.maximum_yield(curve, "H"),
+    "convergence_rate": lambda curve, t, _: convergence_rate(curve, t),
 }
 # These take a harvesting rate in place of t, or ignore it.
-OF_THE_HARVEST = ("equilibrium", "sustainable_yield", "msy.E", "msy.N", "msy.H")
+OF_THE_HARVEST: dict[str, Formula] = {
+    "equilibrium": lambda curve, E, _: equilibrium(curve, E),
+    "sustainable_yield": lambda curve, E, _: sustainable_yield(curve, E),
+    "msy.E": lambda curve, _t, _: maximum_yield(curve, "E"),
+    "msy.N": lambda curve, _t, _: maximum_yield(curve, "N"),
+    "msy.H": lambda curve, _t, _: maximum_yield(curve, "H"),
+}
 OF_A_LOSS: dict[str, Formula] = {
     "loss": lambda loss, z, positive: loss.value(z, positive),
     "loss_derivative": lambda loss, z, positive: loss.derivative(z, positive),
+    "loss_second_derivative": lambda loss, z, positive: loss.second_derivative(z, positive),
 }
 
 
 def formula_for(quantity: str, subject: Any) -> Formula:
     """The formula of that name, if `subject` has one."""
-    mirror = _any_twin(subject)
-    if isinstance(quantity, str) and quantity.startswith("cross_entropy"):  # a port's name for it
+    name, of_a_loss = str(quantity), is_loss(subject)
+    if name.startswith("cross_entropy"):  # a port's name for it
         raise InputError(
-            f"here {quantity!r} is called {quantity.replace('cross_entropy', 'loss')!r}, "
+            f"here {name!r} is called {name.replace('cross_entropy', 'loss')!r}, "
             "and its subject is CrossEntropy(curve)"
         )
-    if isinstance(mirror, LossTwin):
-        if quantity not in tuple(OF_A_LOSS):
-            raise InputError(
-                f"a loss has the quantities 'loss' and 'loss_derivative', not {quantity!r}; "
-                "for those of its curve, pass loss.curve"
-            )
-        return OF_A_LOSS[quantity]
-    if quantity in tuple(OF_A_LOSS):
-        raise InputError(f"{quantity!r} needs a loss, such as CrossEntropy(curve), not a curve")
-    if quantity in tuple(OF_A_CURVE):
-        return OF_A_CURVE[quantity]
-    choice("quantity", quantity, [*OF_A_CURVE, *(f"gradient.{name}" for name in mirror.names)])
-    name = quantity.removeprefix("gradient.")
-    return lambda curve, t, _: curve.at(t).gradient(name)
+    if of_a_loss and not name.startswith("loss"):
+        raise InputError(
+            f"a loss has the quantities {', '.join(map(repr, OF_A_LOSS))} and "
+            f"'loss_parameter_gradient', not {quantity!r}; for those of its curve, pass loss.curve"
+        )
+    if name.startswith("loss") and not of_a_loss:
+        raise InputError(f"{name!r} needs a loss, such as CrossEntropy(curve), not a curve")
+    table = OF_A_LOSS if of_a_loss else OF_A_CURVE | OF_THE_HARVEST
+    if name in table:
+        return table[name]
+    gradient = entries("loss_parameter_gradient" if of_a_loss else "parameter_gradient", subject)
+    key = choice("quantity", name, [*table, *gradient.values()]).partition(".")[2]
+    if of_a_loss:
+        return lambda loss, z, positive: loss.gradient(z, positive, key)
+    return lambda curve, t, _: gradient_at(curve, t, key).value()
+
+
+def entries(quantity: str, subject: Any) -> dict[str, str]:
+    """For a quantity that is a dict, the name of each entry by its key. Otherwise empty."""
+    if quantity == "msy":
+        return {key: f"msy.{key}" for key in "ENH"}
+    if quantity in ("parameter_gradient", "loss_parameter_gradient"):
+        prefix = quantity.replace("parameter_", "")
+        return {key: f"{prefix}.{key}" for key in parameter_names(subject)}
+    return {}
+
+
+def is_loss(subject: Any) -> bool:
+    return issubclass(twin_class(subject), LossTwin)
 
 
 def parameter_names(subject: Any) -> tuple[str, ...]:
-    return _any_twin(subject).names
-
-
-def _any_twin(subject: Any) -> CurveTwin | LossTwin:
-    return decide(partial(cached_twin, subject), bits=53)
+    curve = subject.curve if is_loss(subject) else subject
+    if hasattr(curve, "P_0"):
+        return "r", "a", "b", "P_0", "nu"
+    given = getattr(curve, "epsilon", None) is not None
+    return ("r", "E", "K", "T", curve.anchor, "nu") + ("epsilon",) * given

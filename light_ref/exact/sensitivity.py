@@ -5,60 +5,62 @@ from typing import Any
 
 import mpmath
 
-from .arithmetic import Arithmetic
-from .certain import decide, is_unbounded
-from .dual import Dual
-from .errors import Overflow, Undecided, Undefined
+from .broadcasting import column, tabulate
+from .certain import Computation, decide, is_unbounded
+from .curve import Result
+from .errors import Undecided, Undefined
 from .formats import midpoint
-from .inputs import exact_real, is_positive
-from .interval import Interval
-from .quantities import OF_A_LOSS, formula_for, parameter_names
-from .twins import cached_twin
+from .inputs import Real
+from .numbers.arithmetic import Arithmetic
+from .numbers.dual import Dual
+from .numbers.interval import Interval
+from .quantities import formula_for, parameter_names
 
 BITS = 16  # to which each entry is certain, or else
 FLOOR = 40  # it is known to within 2^−FLOOR of the quantity itself, or
 NEGLIGIBLE = -(2**19)  # it is below 2^NEGLIGIBLE, and is given as 0.
 
 
-def sensitivities(quantity: str, subject: Any, t: Any, y: Any = None) -> dict[str, mpmath.mpf]:
+def sensitivities(quantity: str, subject: Any, t: Any = None, y: Any = None) -> dict[str, Any]:
     """x·∂f/∂x for t and each parameter x, on t's side of the kink, to four digits or more.
 
     An entry far smaller than f is only known to within 1e-12·|f|. All are NaN where f is NaN, and
-    0 where f is infinite or far beyond the range of floats.
+    0 where f is infinite or far beyond the range of floats. Arrays broadcast, as in `rounded`.
 
     >>> from light_ref import Light
     >>> round(float(sensitivities("log", Light(), -3)["t"]), 3)
     -2.858
     """
-    formula, time = formula_for(quantity, subject), exact_real("t", t)
-    positive = quantity in OF_A_LOSS and is_positive(y)
-    names = ("t", *parameter_names(subject))
+    formula_for(quantity, subject)  # one entry, and not a whole gradient
+    names = "t", *parameter_names(subject)
 
-    def attempt(arithmetic: Arithmetic) -> dict[str, mpmath.mpf]:
-        entries = dict.fromkeys(names, mpmath.mp.zero)
-        try:
-            if time != time:
-                raise Undefined
-            result = formula(cached_twin(subject, arithmetic), time, positive)
-        except Undefined:
-            return dict.fromkeys(names, mpmath.nan)
-        except Overflow:
-            return entries
-        if not isinstance(result, Dual):
-            return entries
-        f = result.enclosure()
-        if abs(time) == math.inf and is_unbounded(f):
-            return entries
-        size = min(abs(f.low), abs(f.high)) if f.low * f.high > 0 else 0
-        floor = size.bit_length() + f.exponent - 1 - FLOOR if size else NEGLIGIBLE
-        for name, partial in result.partials.items():
-            if name == "q":  # ν ∂/∂ν = −q ∂/∂q
-                entries["nu"] = _few_digits(-partial.enclosure(), floor)
-            else:
-                entries[name] = _few_digits(partial.enclosure(), floor)
-        return entries
+    def settle(compute: Computation, t: Real) -> dict[str, mpmath.mpf]:
+        def attempt(arithmetic: Arithmetic) -> dict[str, mpmath.mpf]:
+            try:
+                result = compute(arithmetic)
+            except Undefined:
+                return dict.fromkeys(names, mpmath.nan)
+            return dict.fromkeys(names, mpmath.mp.zero) | _partials(result, abs(t) == math.inf)
 
-    return decide(attempt, 53, differentiate=True)
+        return decide(attempt, 53, differentiate=True)
+
+    points = tabulate(settle, quantity, subject, t, y)
+    return {name: column(points, name) for name in names}
+
+
+def _partials(result: Result, at_infinity: bool) -> dict[str, mpmath.mpf]:
+    """The entries that may not be 0."""
+    if not isinstance(result, Dual):
+        return {}
+    f = result.enclosure()
+    if at_infinity and is_unbounded(f):
+        return {}
+    size = min(abs(f.low), abs(f.high)) if f.low * f.high > 0 else 0
+    floor = size.bit_length() + f.exponent - 1 - FLOOR if size else NEGLIGIBLE
+    partials = dict(result.partials)
+    if "q" in partials:
+        partials["nu"] = -partials.pop("q")  # ν ∂/∂ν = −q ∂/∂q
+    return {name: _few_digits(x.enclosure(), floor) for name, x in partials.items()}
 
 
 def _few_digits(x: Interval, floor: int) -> mpmath.mpf:

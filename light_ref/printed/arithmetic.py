@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from ..arguments import InputError, as_array, real_array
-from ..exact.interval import RANGE
+from ..exact.numbers.interval import RANGE
 
 Number = Any  # a float, an mpmath number, or an array of either
 Function = TypeVar("Function", bound=Callable[..., Any])

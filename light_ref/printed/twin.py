@@ -1,39 +1,49 @@
 """The exact twin of `Eq11Loss`. Importing this module lets `exact.loss` and `replay` take it."""
 
-from ..exact.arithmetic import Arithmetic
-from ..exact.definition1 import Definition1Piece
-from ..exact.errors import Overflow
+from ..exact.closed_form import Piece
+from ..exact.curve import Result
+from ..exact.definition1 import Definition1Gradient, Definition1Twin
 from ..exact.inputs import Real
-from ..exact.number import Number
-from ..exact.point import Point
-from ..exact.twins import LossTwin, cached_twin, twin
+from ..exact.loss import MarginLossTwin
+from ..exact.numbers.arithmetic import Arithmetic
+from ..exact.numbers.number import Number
+from ..exact.twins import twin
 from .training import Eq11Loss
 
 
 @twin.register(Eq11Loss)
-class Eq11Twin(LossTwin):
+class Eq11Twin(MarginLossTwin):
     """A eq. 11 is the true slope of eq. 9 with its T moved to 0 and its K times e^(rT − E/r)."""
 
     def __init__(self, loss: Eq11Loss, arithmetic: Arithmetic) -> None:
-        curve = cached_twin(loss.curve, arithmetic)
-        self.names, self.flip_sign = curve.names, loss.flip_sign
-        self.piece = Definition1Piece(curve)
-        self.piece.K *= (curve.r * curve.T - curve.E / curve.r).exp()
-        self.piece.origin, self.piece.anchor = arithmetic.number(0), None
+        curve = self.curve = Definition1Twin(loss.curve, arithmetic)
+        true, self.flip_sign = curve.piece, loss.flip_sign
+        K = true.K * (curve.r * curve.T - curve.E / curve.r).exp()
+        curve.piece = Piece(arithmetic, r=true.r, E=true.E, K=K, T=true.zero, w_T=true.w_T)
 
-    def value(self, z: Real, positive: bool) -> Number:
-        point = self._at(z, positive)
-        try:
-            return point.deficit() if self.flip_sign else point.value()
-        except Overflow as error:
-            raise Overflow(-1 if self.flip_sign else 1, error.final) from None
+    def of_margin(self, m: Real) -> Result:
+        return self.curve.at(m).deficit() if self.flip_sign else self.curve.at(m).value()
 
-    def derivative(self, z: Real, positive: bool) -> Number:
-        sign = 1 if positive != self.flip_sign else -1
-        try:
-            return sign * self._at(z, positive).derivative()
-        except Overflow as error:
-            raise Overflow(sign * error.sign, error.final) from None
+    def slope(self, m: Real) -> Result:
+        slope = self.curve.at(m).derivative()
+        return -slope if self.flip_sign else slope
 
-    def _at(self, z: Real, positive: bool) -> Point:
-        return self.piece.at(z if positive else -z)
+    def curvature(self, m: Real) -> Result:
+        curvature = self.curve.at(m).second_derivative()
+        return -curvature if self.flip_sign else curvature
+
+    def of_parameter(self, m: Real, name: str) -> Result:
+        gradient = _MovedGradient(self.curve, m, name)
+        return gradient.deficit() if self.flip_sign else gradient.value()
+
+
+class _MovedGradient(Definition1Gradient):
+    """T acts through the factor e^(rT − E/r) alone."""
+
+    def log_limit(self) -> Number:
+        curve = self.curve
+        of_rT = {"r": curve.T, "T": curve.r}.get(self.name, self.piece.zero)
+        return super().log_limit() + of_rT - self.of_E_over_r()
+
+    def log_deficit(self) -> Number:
+        return self.piece.zero if self.name == "T" else super().log_deficit()

@@ -6,9 +6,17 @@ import mpmath
 import pytest
 from mpmath import mpf
 
-from light_ref import exact
-from light_ref.curves import Definition1, Light
-from light_ref.learning.losses import CrossEntropy, Deficit, LogMargin
+from light_ref import (
+    CrossEntropy,
+    Deficit,
+    Definition1,
+    Excess,
+    GeneralizedLogistic,
+    GrowingLoss,
+    Light,
+    LogMargin,
+    exact,
+)
 
 INF = math.inf
 CURVES = [
@@ -31,6 +39,24 @@ CURVES = [
     Definition1(r=0.9, E=1.1, K=2, T=1, N_T=0.9, q=0.5, epsilon=0.3),
     Definition1(r=2, E=0.3, T=-1, N_T=0.2, q=INF),
     Light.from_initial(0.2, r=300, E=0.1, T=1, q=0.001),
+    GeneralizedLogistic(2.5, 0.1, 0.9, 0.3, nu=0.3),
+    GeneralizedLogistic(1.5, 0.2, 1, 0.3, nu=0),
+    GeneralizedLogistic(1.5, 0, 2, 0.3, nu=1),
+    GeneralizedLogistic(1.5, 0, 1, 0.6, nu=0),
+]
+LOSSES = [
+    *(kind(CURVES[i]) for kind in (CrossEntropy, LogMargin, Deficit) for i in (0, 2, 6, 10, 15)),
+    *(CrossEntropy(CURVES[i]) for i in (3, 5, 12)),
+    CrossEntropy(Light(r=2, E=1, K=2, T=-2, N_T=0.9)),  # its harvested limit is 1
+    CrossEntropy(Light(r=2, N_T=0.3, q=INF)),
+    LogMargin(CURVES[11]),
+    LogMargin(CURVES[14]),
+    Deficit(CURVES[13]),
+    Excess(CURVES[16]),
+    Excess(Definition1(r=0.9, E=1.1, T=1, N_T=0.9, q=2)),
+    Excess(Light(r=2, E=1.1, T=-2, N_T=0.5, q=1, harvest="always")),
+    Excess(Light(r=0.1, E=0.3, T=-2, N_T=0.1, q=2, harvest="always")),
+    *(GrowingLoss(curve) for curve in CURVES[19:]),
 ]
 
 
@@ -41,11 +67,15 @@ def many_digits():
 
 
 def times(curve):
-    return [curve.T, curve.T - 0.75, curve.T + 2.5, 0.0]
+    T = getattr(curve, "T", 0.0)
+    return [T, T - 0.75, T + 2.5, 0.0]
 
 
 def inputs(curve, t):
-    x = {name: mpf(number) for name, number in curve.parameters.items() if name != "q"}
+    if isinstance(curve, GeneralizedLogistic):
+        names = "r", "a", "b", "P_0", "nu"
+        return {name: mpf(getattr(curve, name)) for name in names} | {"t": mpf(t)}
+    x = {name: mpf(getattr(curve, name)) for name in (*"rEKT", curve.anchor)}
     if getattr(curve, "epsilon", None) is not None:
         x["epsilon"] = mpf(curve.epsilon)
     return x | {"t": mpf(t), "nu": 1 / mpf(curve.q)}
@@ -61,6 +91,10 @@ def grow(N, span, r, E, K, nu):
 
 def population(curve, t):
     """N as a function of all its inputs, on t's side of the kink."""
+    if isinstance(curve, GeneralizedLogistic):
+        return lambda x: (
+            x["a"] + grow(x["P_0"] - x["a"], x["t"], x["r"], 0, x["b"] - x["a"], x["nu"])
+        )
     harvested = t >= curve.T or getattr(curve, "harvest", "") == "always"
 
     def light(x):
@@ -77,8 +111,8 @@ def population(curve, t):
     return light if isinstance(curve, Light) else definition1
 
 
-def d(f, name):
-    h = mpf(2) ** -80
+def d(f, name, bits=80):
+    h = mpf(2) ** -bits
     return lambda x: (f(x | {name: x[name] + h}) - f(x | {name: x[name] - h})) / (2 * h)
 
 
@@ -132,24 +166,36 @@ def loss_function(loss, z, y):
         return lambda x: -mpmath.log(N(x) if y else 1 - N(x))
     sign = 1 if y else -1
     N, late = population(loss.curve, sign * z), population(loss.curve, INF)
-    scale = mpmath.log if isinstance(loss, LogMargin) else mpf
-    return lambda x: scale(late(x | {"t": mpf(1000)})) - scale(N(x | {"t": sign * x["t"]}))
+    scale = mpmath.log if isinstance(loss, LogMargin | GrowingLoss) else mpf
+    flip = -1 if isinstance(loss, Excess) else 1
+    far = {"t": mpf(10**5)}
+    return lambda x: flip * (scale(late(x | far)) - scale(N(x | {"t": sign * x["t"]})))
 
 
-@pytest.mark.parametrize("kind", [CrossEntropy, LogMargin, Deficit])
-@pytest.mark.parametrize("index", [0, 1, 2, 6, 11, 13, 14, 15])
-def test_losses(kind, index):
-    loss = kind(CURVES[index])
-    for z in (loss.curve.T, -1.5, 9.0):
-        for y in (0, 1):
-            f, x = loss_function(loss, z, y), inputs(loss.curve, z)
-            for name, g in (("loss", f), ("loss_derivative", d(f, "t"))):
-                assert close(getattr(exact, name)(loss, z, y, 40), g(x), 34), (name, z, y)
-                got = exact.sensitivities(name, loss, z, y)
-                for key in ("t", "r", "K"):
-                    expected = x[key] * d(g, key)(x)
-                    error = abs(got[key] - expected)
-                    assert error <= abs(expected) * 1e-4 + abs(g(x)) * 1e-12 + 1e-40, (name, key)
+@pytest.mark.parametrize("loss", LOSSES, ids=repr)
+def test_losses(loss):
+    # At ±40 the curve is within 1e-16 of its limit, so the formulas for the tail are in use.
+    for z, y in ((times(loss.curve)[0], 1), (-1.5, 1), (1.5, 0), (40, 1), (40, 0), (-40, 0)):
+        if abs(z) == 40 and (z > 0) != y and not isinstance(loss, CrossEntropy):
+            continue  # differences cannot follow a Gompertz curve to its far left
+        if z == -40 and isinstance(loss, CrossEntropy):
+            continue
+        f, x = loss_function(loss, z, y), inputs(loss.curve, z)
+        expected = {"loss": f, "loss_derivative": d(f, "t")}
+        expected["loss_second_derivative"] = d(d(f, "t"), "t")
+        expected |= {f"loss_gradient.{key}": d(f, key, 220) for key in x if key != "t"}
+        gradient = exact.loss_parameter_gradient(loss, z, y, 40)
+        assert set(gradient) == set(x) - {"t"}
+        with mpmath.workdps(300):
+            for name, g in expected.items():
+                key, truth = name.partition(".")[2], g(x)
+                got = gradient[key] if key else getattr(exact, name)(loss, z, y, 40)
+                assert abs(got - truth) <= abs(truth) * 1e-38 + 1e-100, (name, z, y)
+                terms = exact.sensitivities(name, loss, z, y)
+                for moved in x.keys() & ({"t", "r"} if key else {"t", "r", "K", "b"}):
+                    term = x[moved] * d(g, moved, 220)(x)
+                    allowed = abs(term) * 1e-4 + abs(truth) * 1e-12 + 1e-40
+                    assert abs(terms[moved] - term) <= allowed, (name, moved, z, y)
 
 
 @pytest.mark.parametrize("E", [0, 0.1, 2.0])

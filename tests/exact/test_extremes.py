@@ -3,6 +3,7 @@
 import math
 import random
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pytest
@@ -14,6 +15,11 @@ from light_ref.exact.digits import evaluate
 INF = math.inf
 SIZES = 5e-324, 1e-300, 1e-20, 0.1, 1, 1, 3, 1e20, 1e300, 1.7e308
 OF_A_CURVE = "value", "log", "log_complement", "derivative", "log_derivative", "second_derivative"
+OF_A_LOSS = "loss", "loss_derivative", "loss_second_derivative"
+LOSSES = (
+    *(lr.CrossEntropy, lr.LogMargin, lr.Deficit, lr.Excess, lr.GrowingLoss),
+    *(partial(lr.CrossEntropy, clip=0.25), partial(lr.GrowingLoss, k=3)),
+)
 
 
 def extreme_parameters(pick):
@@ -32,25 +38,28 @@ def round_parameters(pick):
     return pick([K, K / 2, K / 4, 1, 0.75, tie / 2]), r, E, K, pick([0, 0, 1, -1]), q
 
 
-def draws(parameters, count):
+def draws(parameters, count, seed=0):
     """(quantity, subject, T, y, a way to draw more)"""
-    pick = random.Random(0).choice
+    pick = random.Random(seed).choice
     while count:
         with suppress(lr.InputError):  # outside the domain
             height, r, E, K, T, q = parameters(pick)
-            kind, harvest = pick("LLID"), pick(["after", "after", "always"])
+            kind, harvest = pick("LLIDG"), pick(["after", "after", "always"])
+            keys = [*"rEKT", "nu", "N_0" if kind == "I" else "N_T"]
             if kind == "L":
                 subject = lr.Light(r, E, K, T, height, q, harvest)
             elif kind == "I":
                 subject = lr.Light.from_initial(height, r, E, K, T, q, harvest)
-            else:
+            elif kind == "D":
                 subject = lr.Definition1(r, E, K, T, height, q, pick([None, 1, 0.5]))
-            gradients = [f"gradient.{name}" for name in (*"rEKT", "nu", subject.anchor)]
-            quantity = pick([*OF_A_CURVE, *gradients, *["loss", "loss_derivative"] * 3])
+            else:
+                a, T, keys = height * pick([0, 0, 0.5, 2**-900]), 0, ["r", "a", "b", "P_0", "nu"]
+                subject = lr.GeneralizedLogistic(r, a, K, height, 1 / q)
+            quantity = pick([pick(OF_A_CURVE), "gradient.", pick(OF_A_LOSS), "loss_gradient."])
             if quantity.startswith("loss"):
-                subject = pick([lr.CrossEntropy, lr.LogMargin, lr.Deficit])(subject)
+                subject = pick(LOSSES)(subject)
             count -= 1
-            yield quantity, subject, T, pick([0, 1]), pick
+            yield quantity + pick(keys) * quantity.endswith("."), subject, T, pick([0, 1]), pick
 
 
 @pytest.mark.parametrize(
@@ -79,7 +88,7 @@ def test_everything_is_decided(parameters, count):
 def test_infinity_gives_what_a_far_time_tends_to():
     for quantity, subject, _, y, pick in draws(round_parameters, 500):
         curve, sign = getattr(subject, "curve", subject), pick([1, -1])
-        if curve.q < 0.5:
+        if curve.nu > 2:
             continue  # N can fall as slowly as t^−q
         times = [sign * INF, sign * 2**500, sign * 2**1000]
         limit, far, farther = exact.rounded(quantity, subject, times, "float32", y)

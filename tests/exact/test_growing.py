@@ -44,6 +44,11 @@ def test_the_curve_solves_eq4_and_the_weight_is_eq11(nu, a):
             assert close(exact.loss(loss, -t, 0), -mp.log(P / 0.9))
             assert close(exact.loss_derivative(loss, t, 1), -span * u / P, 30)
             assert close(exact.loss_derivative(loss, -t, 0), span * u / P, 30)
+            bend = mp.diff(lambda z, loss=loss: exact.loss_derivative(loss, z, 0, mp.dps), -t)
+            assert close(exact.loss_second_derivative(loss, -t, 0), bend)
+            assert exact.loss_parameter_gradient(loss, t, 1) == exact.loss_parameter_gradient(
+                lr.GrowingLoss(curve), t, 1
+            )
 
 
 def test_the_tails_and_limits():
@@ -86,7 +91,6 @@ def test_the_step():
         (lambda: exact.logistic_map(0.5, 4, k=1001), "k must be at most 1,000"),
         (lambda: exact.loss(lr.GrowingLoss(lr.GeneralizedLogistic(), 1001), 0, 1), "at most 1,000"),
         (lambda: exact.growing_step_size(lr.Light(), 1), "loss must be a GrowingLoss"),
-        (lambda: exact.parameter_gradient(lr.GeneralizedLogistic(), 1), "no parameter gradient"),
     ],
 )
 def test_refusals(call, message):

@@ -13,7 +13,7 @@ from mpmath import mpf
 
 import light_ref as lr
 from light_ref import exact
-from light_ref.exact import arithmetic
+from light_ref.exact.numbers import arithmetic
 
 SIGMOID = lr.Light()
 LOSS = lr.CrossEntropy(SIGMOID)
@@ -162,11 +162,11 @@ def test_the_cap_on_precision_raises(monkeypatch):
         (lambda: exact.value(SIGMOID, "one"), "t must be a number"),
         (lambda: exact.value(SIGMOID, "1/0"), "t must be a number"),
         (lambda: exact.value(SIGMOID, 1j), "t must be one real number"),
-        (lambda: exact.value(SIGMOID, [1, 2]), "exact.rounded takes arrays"),
+        (lambda: exact.value(SIGMOID, [1, [2, 3]]), "must be rectangular"),
         (lambda: exact.value("sigmoid", 1), "no twin of str"),
         (lambda: exact.value(LOSS, 1), "pass loss.curve"),
         (lambda: exact.loss(SIGMOID, 1, 1), "needs a loss"),
-        (lambda: exact.loss(LOSS, 1, 2), "y must be 0, 1, -1"),
+        (lambda: exact.loss(LOSS, 1, 2), "y must hold 0 and 1"),
         (lambda: exact.rounded("loss", LOSS, 1), "needs the label"),
         (lambda: exact.rounded("loss", LOSS, [1, 2], y=[0, 1, 1]), r"y has shape \(3,\)"),
         (lambda: exact.rounded("value", SIGMOID, np.array([1j])), "t must be one real number"),

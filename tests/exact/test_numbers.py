@@ -8,11 +8,11 @@ import mpmath
 import pytest
 from mpmath import mpf
 
-from light_ref.exact.arithmetic import Arithmetic
 from light_ref.exact.errors import Undecided, Undefined
-from light_ref.exact.interval import Interval
-from light_ref.exact.lambert import lambert_w
-from light_ref.exact.split import Split
+from light_ref.exact.numbers.arithmetic import Arithmetic
+from light_ref.exact.numbers.interval import Interval
+from light_ref.exact.numbers.lambert import lambert_w
+from light_ref.exact.numbers.near_rational import NearRational
 
 FUNCTIONS = {
     "exp": mpmath.exp,
@@ -49,7 +49,7 @@ def split(rng):
     head = Fraction(rng.randrange(-9, 10), rng.choice([1, 3, 4]))
     scale = Fraction(rng.choice([0, 0, 0, 1, -1, 7, -150]), 3)
     as_mpf = [mpf(x.numerator) / x.denominator for x in (head, scale)]
-    return Split(head, tail, scale), (as_mpf[0] + member) * mpmath.exp(as_mpf[1])
+    return NearRational(head, tail, scale), (as_mpf[0] + member) * mpmath.exp(as_mpf[1])
 
 
 @pytest.mark.parametrize("draw", [interval, split])

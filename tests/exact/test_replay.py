@@ -45,6 +45,32 @@ def test_optimizers_on_a_schedule(kind, convention):
     assert_same_run(hidden=(2,), optimizer=optimizer, epochs=2)
 
 
+@pytest.mark.parametrize("convention", ["keras2", "keras3", "torch", "optax"])
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        (lr.SGD, {"momentum": 0.8, "nesterov": True}),
+        (lr.Adam, {"amsgrad": True, "beta_2": 0.5, "epsilon": 0.01}),
+        (lr.AdamW, {}),
+        (lr.RMSprop, {"momentum": 0.8, "centered": True, "epsilon": 0.01}),
+        (lr.Adagrad, {}),
+        (lr.Adadelta, {}),
+    ],
+)
+def test_every_option_with_weight_decay(kind, options, convention):
+    optimizer = kind(lambda n: 0.2 / (1 + n), convention=convention, weight_decay=0.1, **options)
+    assert_same_run(optimizer=optimizer, epochs=2)
+
+
+def test_a_subclass_is_not_taken_for_its_parent():
+    class SignSGD(lr.SGD):
+        def change(self, g, slots, eta, t):
+            return -eta * np.sign(g)
+
+    with pytest.raises(lr.InputError, match="no twin of SignSGD"):
+        exact.replay(X, Y, LOSS, optimizer=SignSGD(), epochs=1)
+
+
 @pytest.mark.parametrize(
     "loss",
     [

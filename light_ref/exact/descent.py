@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from inspect import signature
 from typing import Any
 
 import mpmath
@@ -9,12 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..arguments import InputError, integer
-from ..learning import SGD, DivergenceError, Loss, Network, Optimizer, orders
+from ..learning import DivergenceError, Loss, Network, Optimizer, orders, train
 from ..learning.jobs import Job, Settings, checked_jobs
-from . import optimizers
+from .broadcasting import each
 from .digits import evaluate
 from .errors import RangeError
 from .inputs import MAX_EXPONENT
+from .optimizers import OptimizerTwin
 from .quantities import formula_for
 from .rounding import round_to, rounded
 
@@ -24,7 +26,7 @@ Array = NDArray[np.object_]
 MAX_REPLAY_WORK = 3_000_000
 SAMPLE_COST = 20  # a sample's loss and slope take as long as this many parameters
 MAX_REPLAY_DIGITS = 500
-_PLAIN_SGD = SGD(0.01)
+_TRAIN = {name: parameter.default for name, parameter in signature(train).parameters.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,24 +41,25 @@ class Replay:
     @property
     def network(self) -> Network:
         """The final parameters, correctly rounded to float64."""
-        floats = [np.vectorize(round_to, otypes=[float])(array) for array in self.parameters]
+        floats = [each(round_to, weights=array).astype(float) for array in self.parameters]
         return Network.from_parameters(floats, self.bias)
 
 
+@np.errstate(all="ignore")  # NumPy reads the flags that Python's own floats leave behind
 def replay(
     X: ArrayLike,
     y: ArrayLike,
     loss: Loss,
-    hidden: Sequence[int] = (),
-    optimizer: Optimizer = _PLAIN_SGD,
-    batch_size: int | None = 75,
-    epochs: int = 1500,
-    reduction: str = "mean",
-    bias: bool = True,
-    shuffle: bool = True,
-    seed: int = 0,
-    init: Network | None = None,
-    positive: Any = None,
+    hidden: Sequence[int] = _TRAIN["hidden"],
+    optimizer: Optimizer = _TRAIN["optimizer"],
+    batch_size: int | None = _TRAIN["batch_size"],
+    epochs: int = _TRAIN["epochs"],
+    reduction: str = _TRAIN["reduction"],
+    bias: bool = _TRAIN["bias"],
+    shuffle: bool = _TRAIN["shuffle"],
+    seed: int = _TRAIN["seed"],
+    init: Network | None = _TRAIN["init"],
+    positive: Any = _TRAIN["positive"],
     dps: int = 50,
 ) -> Replay:
     """What `train` does with the same arguments, at a working precision of `dps` digits.
@@ -96,8 +99,7 @@ class _Model:
         self.bias = job.network.biases is not None
         self.weights = self.parameters[::2] if self.bias else self.parameters
         self.rules = [
-            [optimizers.started(job.optimizer, self.mp) for _ in array.flat]
-            for array in self.parameters
+            [OptimizerTwin(job.optimizer, self.mp) for _ in array.flat] for array in self.parameters
         ]
 
     def forward(self, rows: Any) -> list[Array]:
@@ -123,7 +125,7 @@ class _Model:
             self.parameters, gradients[::-1], self.rules, strict=True
         ):
             for i, rule in enumerate(rules):
-                array.flat[i] += rule.send((gradient.flat[i], eta))
+                array.flat[i] += rule.change(gradient.flat[i], array.flat[i], eta)
                 if not np.isfinite(round_to(array.flat[i])):
                     raise DivergenceError(self.steps)
 
@@ -140,7 +142,7 @@ class _Model:
         if z and abs(self.mp.mag(z)) >= MAX_EXPONENT:
             z = round_to(z)  # 0 or ±inf
         try:
-            return evaluate(quantity, self.job.loss, z, self.dps, positive)
+            return evaluate(quantity, self.job.loss, z, self.dps, y=positive)
         except RangeError:
             return float(rounded(quantity, self.job.loss, z, y=positive))  # likewise
 

@@ -5,9 +5,9 @@ from typing import Any
 import mpmath
 from mpmath import libmp
 
+from ..errors import Undecided, Undefined
 from .arithmetic import Arithmetic
 from .dual import Dual
-from .errors import Undecided, Undefined
 from .interval import MPMATH_LOCK, Interval
 from .number import Number
 

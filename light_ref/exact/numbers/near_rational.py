@@ -8,7 +8,7 @@ digits in the tail, however much larger the head is.
 from fractions import Fraction
 from typing import Any
 
-from .errors import Undefined
+from ..errors import Undefined
 from .interval import Interval
 from .number import Number
 
@@ -17,7 +17,7 @@ ZERO, ONE = Fraction(0), Fraction(1)
 POWER_BITS = 1 << 14
 
 
-class Split(Number):
+class NearRational(Number):
     __slots__ = ("head", "scale", "tail")
 
     def __init__(self, head: Fraction, tail: Interval, scale: Fraction = ZERO) -> None:
@@ -27,11 +27,11 @@ class Split(Number):
         self.scale = ZERO if self.is_zero else scale
 
     @staticmethod
-    def of(x: Any, bits: int) -> "Split":
-        return Split(Fraction(x), Interval(0, 0, 0, bits))
+    def of(x: Any, bits: int) -> "NearRational":
+        return NearRational(Fraction(x), Interval(0, 0, 0, bits))
 
-    def constant(self, x: Any) -> "Split":
-        return x if type(x) is Split else Split.of(x, self.tail.bits)
+    def constant(self, x: Any) -> "NearRational":
+        return x if type(x) is NearRational else NearRational.of(x, self.tail.bits)
 
     @property
     def is_zero(self) -> bool:
@@ -52,18 +52,18 @@ class Split(Number):
         bits = self.tail.bits
         return Interval.of(x, bits + max(0, _magnitude(x))).exp().at(bits)
 
-    def _rescaled(self, scale: Fraction) -> "Split":
+    def _rescaled(self, scale: Fraction) -> "NearRational":
         """The same number, written with another scale."""
         difference = self.scale - scale
         if abs(difference) < 1:
             change = self._body() * self.tail.constant(difference).expm1()
-            return Split(self.head, self.tail + change, scale)
-        return Split(ZERO, self._body() * self._exp(difference), scale)
+            return NearRational(self.head, self.tail + change, scale)
+        return NearRational(ZERO, self._body() * self._exp(difference), scale)
 
-    def __neg__(self) -> "Split":
-        return Split(-self.head, -self.tail, self.scale)
+    def __neg__(self) -> "NearRational":
+        return NearRational(-self.head, -self.tail, self.scale)
 
-    def __add__(self, other: Any) -> "Split":
+    def __add__(self, other: Any) -> "NearRational":
         x, y = self, self.constant(other)
         if x.is_zero or y.is_zero:
             return y if x.is_zero else x
@@ -71,9 +71,9 @@ class Split(Number):
             if not x._dominates(y):
                 x, y = y, x
             y = y._rescaled(x.scale)
-        return Split(x.head + y.head, x.tail + y.tail, x.scale)
+        return NearRational(x.head + y.head, x.tail + y.tail, x.scale)
 
-    def _dominates(self, other: "Split") -> bool:
+    def _dominates(self, other: "NearRational") -> bool:
         """Whether a sum should keep this scale. Either choice is right; this one stays exact."""
         difference = self.scale - other.scale
         if abs(difference) < 1:
@@ -81,35 +81,37 @@ class Split(Number):
         log2_e = Fraction(1443, 1000)
         return difference * log2_e > other._body().magnitude - self._body().magnitude
 
-    def __mul__(self, other: Any) -> "Split":
+    def __mul__(self, other: Any) -> "NearRational":
         other = self.constant(other)
         tail = self.tail * other._body() + other.tail * self.head
-        return Split(self.head * other.head, tail, self.scale + other.scale)
+        return NearRational(self.head * other.head, tail, self.scale + other.scale)
 
-    def __truediv__(self, other: Any) -> "Split":
+    def __truediv__(self, other: Any) -> "NearRational":
         other = self.constant(other)
         head = self.head / other.head if other.head else ZERO
         rest = self.tail - other.tail * head if other.head else self._body()
-        return Split(head, rest / other._body(), self.scale - other.scale)
+        return NearRational(head, rest / other._body(), self.scale - other.scale)
 
-    def exp(self) -> "Split":
+    def exp(self) -> "NearRational":
         x = self._rescaled(ZERO) if self.scale else self
         if x.tail.below(-2):
-            return Split(ONE, x.tail.expm1(), x.head)
-        return Split(ZERO, x.tail.exp(), x.head)
+            return NearRational(ONE, x.tail.expm1(), x.head)
+        if x.tail.below(20):
+            return NearRational(ZERO, x.tail.exp(), x.head)
+        return NearRational(ZERO, x._body().exp())  # e^tail alone may be out of range
 
-    def log(self) -> "Split":
+    def log(self) -> "NearRational":
         if not self.head:
-            return Split(self.scale, self.tail.log())
+            return NearRational(self.scale, self.tail.log())
         if self.head < 0:
             raise Undefined
         if Fraction(1, 2) < self.head < 2:
             log_head = self.tail.constant(self.head - 1).log1p()
         else:
             log_head = self.tail.constant(self.head).log()
-        return Split(self.scale, log_head + (self.tail / self.head).log1p())
+        return NearRational(self.scale, log_head + (self.tail / self.head).log1p())
 
-    def power(self, p: Any) -> "Split":
+    def power(self, p: Any) -> "NearRational":
         rational = self.head > 0 and p.tail.is_zero and not p.scale
         root = _rational_power(self.head, p.head) if rational else None
         if root is None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from mpmath import libmp
 
-from .errors import TooLarge, Undecided, Undefined
+from ..errors import Undecided, Undefined
 from .number import Number
 
 # e^x is held for |x| < 2^RANGE. Past that, even the exponent of an mpf has thousands of digits.
@@ -19,6 +19,7 @@ RANGE = 8192
 GUARD = 10
 # mpmath caches ln 2 in two attributes that it updates one after the other.
 MPMATH_LOCK = RLock()
+_MPF_LN = getattr(libmp, "mpf_ln", None) or libmp.mpf_log  # renamed in mpmath 1.4
 
 
 class Interval(Number):
@@ -35,6 +36,8 @@ class Interval(Number):
     @staticmethod
     def of(x: Any, bits: int) -> "Interval":
         """An int, float or Fraction: exact if `bits` can hold it."""
+        if type(x) is int:
+            return Interval(x, x, 0, bits)
         top, bottom = x.as_integer_ratio()
         if bottom & (bottom - 1) == 0:
             return Interval(top, top, 1 - bottom.bit_length(), bits)
@@ -62,7 +65,8 @@ class Interval(Number):
         return not (self.low or self.high)
 
     def below(self, power: int) -> bool:
-        return self.magnitude <= power or self.is_zero
+        size = self.high if self.high > -self.low else self.low
+        return size.bit_length() + self.exponent <= power or not size
 
     def sign(self) -> int:
         if self.low < 0 < self.high:
@@ -107,6 +111,8 @@ class Interval(Number):
         if type(other) is not Interval:
             other = Interval.of(other, self.bits)
         a, b, c, d = self.low, self.high, other.low, other.high
+        if c == d == 1:  # a power of two, such as q = 1
+            return Interval(a, b, self.exponent - other.exponent, self.bits)
         if d < 0:
             a, b, c, d = -b, -a, -d, -c
         elif c <= 0:
@@ -140,13 +146,10 @@ class Interval(Number):
         return Interval(start - 2, start + 2 + growth, scale, bits)
 
     def _wide_exp(self) -> "Interval":
-        """e^x where x is out of range or not known to within 1. Only a bound can be given."""
-        nearest = self.low if self.low > 0 else -self.high
-        size = nearest.bit_length() + self.exponent - 1  # |x| ≥ 2^size
-        if nearest <= 0 or size < 20:
+        """A bound on e^x, for a very negative x that is out of range or not known to within 1."""
+        size = self.high.bit_length() + self.exponent - 1  # x ≤ −2^size
+        if self.high >= 0 or size < 20:
             raise Undecided
-        if self.low > 0:
-            raise TooLarge(final=size >= RANGE - 1)
         return Interval(0, 1, -(1 << min(size, RANGE)), self.bits)  # e^x < 2^x for x < 0
 
     def log(self) -> "Interval":
@@ -156,7 +159,7 @@ class Interval(Number):
         if low & (low - 1) == 0 and low.bit_length() + exponent == 1:
             result = Interval(0, 0, 0, bits)
         else:
-            start, scale = _mpmath(libmp.mpf_log, low, exponent, bits)
+            start, scale = _mpmath(_MPF_LN, low, exponent, bits)
             result = Interval(start - 2, start + 2, scale, bits)
         if high == low:
             return result

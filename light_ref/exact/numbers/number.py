@@ -1,7 +1,8 @@
-"""What a formula may ask of a number. Each formula is written once, for all three kinds.
+"""What a formula may ask of a number. Each formula is written once, for every kind.
 
-`Interval` is quick and settles nearly every case. `Split` also keeps rationals exact, which
-settles zeros and rounding ties. `Dual` wraps either and carries derivatives.
+`Interval` is quick and settles nearly every case. `NearRational` also keeps rationals exact, which
+settles zeros and rounding ties. `Dual` wraps either and carries derivatives. `Huge` stands for an
+exponential that none of them can hold.
 """
 
 from abc import ABC, abstractmethod

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from .dual import Dual
 from .interval import Interval
+from .near_rational import ZERO, NearRational
 from .number import Number
-from .split import ZERO, Split
 
 MAX_BITS = 1 << 16
 # Bits beyond the target in the first attempt. They absorb ordinary cancellation.
@@ -20,17 +20,17 @@ class Arithmetic(NamedTuple):
 
     def number(self, x: Any) -> Number:
         """An int, float or Fraction, taken exactly."""
-        plain = Split.of(x, self.bits) if self.rational else Interval.of(x, self.bits)
+        plain = NearRational.of(x, self.bits) if self.rational else Interval.of(x, self.bits)
         return Dual(plain, {}) if self.differentiate else plain
 
     def parameter(self, name: str, x: Any) -> Number:
         """The same, for an input whose sensitivity is reported under `name`."""
-        plain = Split.of(x, self.bits) if self.rational else Interval.of(x, self.bits)
+        plain = NearRational.of(x, self.bits) if self.rational else Interval.of(x, self.bits)
         return Dual(plain, {name: plain} if x else {}) if self.differentiate else plain
 
     def enclosed(self, x: Interval) -> Number:
         """A constant of which only an enclosure is known."""
-        plain = Split(ZERO, x) if self.rational else x
+        plain = NearRational(ZERO, x) if self.rational else x
         return Dual(plain, {}) if self.differentiate else plain
 
     def unknown_below(self, power: int) -> Number:

@@ -1,0 +1,1 @@
+"""Numbers with proven error bounds. They know nothing of curves; `number.py` introduces them."""
