@@ -5,13 +5,12 @@ import os
 import re
 from bisect import bisect
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate, islice
 from typing import NamedTuple
 
-from .arguments import InputError, choice, integer
+from .arguments import InputError, choice, integer, option
 
 MAX_BYTES = 256 * 2**20
 MAX_LINES = 5_000_000
@@ -21,6 +20,8 @@ SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": 
 
 # A number with either decimal mark. It serves to find the layout, never to give a value.
 _NUMERAL = re.compile(r"[-+−]?(?:\d+(?:[.,]\d+)*\.?|[.,]\d+)(?:[eE][-+]?\d+)?")
+# A whole quoted cell, under any separator.
+_QUOTED = re.compile(r'(?<![^\t;|, \n])"(?:[^"]|"")*"(?![^\t;|, \n])')
 _SAMPLE_LINES = 200
 _SAMPLE_CHARACTERS = 1_000_000
 
@@ -50,6 +51,17 @@ class Table:
         """Each row that is not blank, whatever its width."""
         return _rows(self.name, self.lines, self.separator, self.start)
 
+    def quoted(self, row: Row) -> list[bool]:
+        """Which of a row's cells stood in quotes, which the csv module does not tell."""
+        lines = self.lines[row.line - 1 : row.line + "".join(row.cells).count("\n")]
+        text, position, found = "".join(_source(lines, self.separator, 0)), 0, []
+        for cell in row.cells:
+            while text.startswith(" ", position):
+                position += 1
+            found.append(text.startswith('"', position))
+            position += len(cell) + 1 + (2 + cell.count('"') if found[-1] else 0)
+        return found
+
 
 def read(
     path: str | os.PathLike[str],
@@ -59,17 +71,18 @@ def read(
     skip: int = 0,
 ) -> Table:
     """Find the separator, unless it is named, and the title that follows the first `skip` lines."""
-    name, skip = os.fspath(path), integer("--skip", skip)
+    name, skip = os.fspath(path), integer("skip", skip)
     lines = read_lines(path, encoding)
     head = _head(lines[skip:])
     if separator is None:
-        mark = max(SEPARATORS.values(), key=lambda mark: _fit(_sample(head, mark), mark))
+        outside_quotes = _QUOTED.sub("x", "\n".join(head)).split("\n")
+        mark = max(SEPARATORS.values(), key=lambda mark: _fit(outside_quotes, mark))
     else:
-        mark = SEPARATORS[choice("--separator", separator, SEPARATORS)]
+        mark = SEPARATORS[choice("separator", separator, SEPARATORS)]
     sample = list(islice(_rows(name, lines, mark, skip), len(head)))
     if not sample:
         raise InputError(f"{name} has no rows" + (f" after line {skip}" if skip else ""))
-    width = _commonest_width(sample)
+    width = _commonest_width([row.cells for row in sample])
     count = _title_length(sample, width, mark)
     return Table(name, mark, width, tuple(sample[:count]), lines, sample[count].line - 1)
 
@@ -84,17 +97,15 @@ def read_lines(path: str | os.PathLike[str], encoding: str | None = None) -> lis
         size = len(content)
     if size > MAX_BYTES:
         raise InputError(f"{name} is over the limit of {MAX_BYTES // 2**20} MiB for a text file")
-    remedy = (
-        "Save it as CSV in UTF-8, or name its encoding, as in --encoding cp1252 "
-        "or --encoding utf-16"
-    )
+    examples = f"{option('encoding', 'cp1252')} or {option('encoding', 'utf-16')}"
+    remedy = f"Save it as CSV in UTF-8, or name its encoding, as in {examples}"
     try:
         text = content.decode(encoding or "utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{name}, line {line}: not {encoding or 'UTF-8'} text. {remedy}") from None
     except (LookupError, UnicodeError):
-        raise InputError(f"--encoding {encoding!r} is not a text encoding. {remedy}") from None
+        raise InputError(f"{encoding!r} is not a text encoding. {remedy}") from None
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
@@ -126,22 +137,23 @@ def shown(text: str) -> str:
     return repr(text if len(text) <= 40 else text[:39] + "…")
 
 
-def _rows(name: str, lines: list[str], separator: str, start: int) -> Iterator[Row]:
-    source: Iterable[str] = islice(lines, min(start, len(lines)), None)
+def _source(lines: list[str], separator: str, start: int) -> Iterator[str]:
+    """The lines as the csv module takes them. Between spaces, R writes a quote as \\"."""
+    rest = islice(lines, min(start, len(lines)), None)
     if separator == " ":
-        source = (line.replace("\t", " ").strip() for line in source)
-    reader = csv.reader(
-        (line + "\n" for line in source), delimiter=separator, skipinitialspace=True, strict=True
-    )
+        return (line.replace("\t", " ").replace('\\"', '""').strip() + "\n" for line in rest)
+    return (line + "\n" for line in rest)
+
+
+def _rows(name: str, lines: list[str], separator: str, start: int) -> Iterator[Row]:
+    source = _source(lines, separator, start)
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
     end = start
     try:
         for cells in reader:
-            last = start + reader.line_num
-            if last > end + 1 and _are_whole_rows(lines[end:last], separator, len(cells)):
-                raise csv.Error(f"it joins this row to line {last}")
             if cells and (cells[0].strip() or "".join(cells).strip()):
                 yield Row(end + 1, cells)
-            end = last
+            end = start + reader.line_num
     except csv.Error as error:
         reason = str(error).replace("\t", "\\t")  # it quotes the separator raw
         raise InputError(
@@ -150,51 +162,32 @@ def _rows(name: str, lines: list[str], separator: str, start: int) -> Iterator[R
         ) from None
 
 
-def _are_whole_rows(lines: list[str], separator: str, width: int) -> bool:
-    """Two stray quotes make one valid record of the rows between them."""
-    return width > 2 and all(line.count(separator) == width - 1 for line in lines)
-
-
 def _head(lines: list[str]) -> list[str]:
     """The first lines that are not blank: enough to show the layout, however long they are."""
     head = list(islice(filter(str.strip, lines), _SAMPLE_LINES))
     return head[: max(3, bisect(list(accumulate(map(len, head))), _SAMPLE_CHARACTERS))]
 
 
-def _sample(head: list[str], separator: str) -> list[Row]:
-    lines = [line for line in head if not line.startswith("#")] or head
-    rows: list[Row] = []
-    with suppress(InputError):  # under the wrong separator, quotes close in the wrong places
-        for row in _rows("", lines, separator, 0):
-            rows.append(row)
-    return rows
-
-
-def _commonest_width(rows: list[Row]) -> int:
-    widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
+def _commonest_width(rows: list[list[str]]) -> int:
+    widths = Counter(len(cells) for cells in rows if len(cells) > 1)
     return max(widths, key=lambda width: (widths[width], width), default=1)
 
 
-def _fit(sample: list[Row], separator: str) -> float:
+def _fit(head: list[str], separator: str) -> float:
     """How much punctuation the separator explains, as cell borders and as decimal commas.
 
     Spaces are common in text, so they count for less than one of any other mark.
     """
+    lines = [line for line in head if not line.startswith("#")] or head
+    sample = [line.split(separator.strip(" ") or None) for line in lines]
     width = _commonest_width(sample)
     borders = 0.5 if separator == " " else width - 1
-    return sum(
-        borders + sum("," in cell and _is_numeral(cell) for cell in row.cells)
-        for row in sample
-        if len(row.cells) == width > 1
-    )
+    rows = (cells for cells in sample if len(cells) == width > 1)
+    return sum(borders + sum("," in cell and _is_numeral(cell) for cell in row) for row in rows)
 
 
 def _is_numeral(cell: str) -> bool:
     return _NUMERAL.fullmatch(cell.strip()) is not None
-
-
-def _filled(row: Row) -> list[str]:
-    return [cell for cell in row.cells if cell.strip()]
 
 
 def _reach(row: Row) -> int:
@@ -215,7 +208,7 @@ def _title_length(sample: list[Row], width: int, separator: str) -> int:
     headed = not any(map(_is_numeral, sample[first].cells))
 
     def is_title(row: Row) -> bool:
-        filled = _filled(row)
+        filled = list(filter(str.strip, row.cells))
         if is_comment(row):  # numpy.savetxt writes its header as a comment
             return headed or _reach(row) != span or (separator == " " and row.cells[0] == "#")
         if _is_numeral(filled[0]):

@@ -23,7 +23,7 @@ from sklearn.utils import check_random_state, metaestimators, multiclass, valida
 __all__ = ["LightClassifier"]
 
 _FEATURES = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
-_LOSS_NAMES = {kind: name for name, kind in LOSSES.items()}
+_LOSS_NAMES: dict[type, str] = {kind: name for name, kind in LOSSES.items()}
 
 
 def _gives_probability(estimator: "LightClassifier") -> bool:

@@ -57,6 +57,9 @@ def test_forms_of_one_table_give_its_cells(read, text):
         ("1,5 2,5 1\n3,5 4,5 0\n", ["1,5", "2,5", "1"]),
         ("1,2,a;b,yes\n3,4,c;d,no\n", ["1", "2", "a;b", "yes"]),
         ("1,a b c d e\n2,f g h i j\n", ["1", "a b c d e"]),
+        ('1,"a;b;c"\n2,"d;e;f"\n', ["1", "a;b;c"]),
+        ('1,"a b\nc d\ne f\ng h"\n2,x\n', ["1", "a b\nc d\ne f\ng h"]),
+        ('1,"a\n\n# b"\n2,c\n', ["1", "a\n\n# b"]),
         ('1;"a, b, c";x\n2;"d, e, f";y\n', ["1", "a, b, c", "x"]),
     ],
 )
@@ -86,15 +89,14 @@ def test_named_options_overrule_detection(read):
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
-        (b"a,b\n1,\xe9\n", {}, "line 2: not UTF-8.*--encoding"),
+        (b"a,b\n1,\xe9\n", {}, "line 2: not UTF-8.*encoding='cp1252'"),
         (CLEAN.encode("utf-16"), {}, "line 1: not UTF-8.*utf-16"),
         (CLEAN.encode("utf-16-le"), {}, "line 1: a NUL"),
-        (CLEAN, {"encoding": "klingon"}, "--encoding 'klingon'"),
-        (CLEAN, {"encoding": "base64"}, "--encoding 'base64'"),
+        (CLEAN, {"encoding": "klingon"}, "'klingon' is not"),
+        (CLEAN, {"encoding": "base64"}, "'base64' is not"),
         (" \n\n", {}, "no rows"),
         (CLEAN, {"skip": 10**30}, "no rows after line"),
         ('a,b\n1,2\n3,"x\n4,y\n', {}, "line 3: a stray quote"),
-        ('a,b,c\n1,",x\n2,",y\n', {}, "line 2: a stray quote.*to line 3"),
     ],
 )
 def test_refusals_name_the_cause(read, content, options, message):
@@ -141,13 +143,11 @@ def test_what_the_csv_module_writes_comes_back(read, rows, name, quoting):
     mark, text = delimited.SEPARATORS[name], io.StringIO()
     rows = [(x, f"<{words}>", n) for x, words, n in rows]
     csv.writer(text, delimiter=mark, quoting=quoting).writerows(rows)
-    # A record whose lines are each a whole row could as well be two stray quotes.
-    records = [record.split("\n") for record in text.getvalue().split("\r\n")]
-    if any(len(lines) > 1 and {line.count(mark) for line in lines} == {2} for lines in records):
-        with pytest.raises(InputError, match="joins this row"):
-            cells(read(text.getvalue(), separator=name))
-    else:
-        assert cells(read(text.getvalue(), separator=name)) == [list(map(str, row)) for row in rows]
+    table = read(text.getvalue(), separator=name)
+    assert cells(table) == [list(map(str, row)) for row in rows]
+    for row, (_, words, _) in zip(table.rows(), rows, strict=True):
+        every = quoting == csv.QUOTE_ALL
+        assert table.quoted(row) == [every, every or bool({mark, '"', "\n"} & set(words)), every]
 
 
 @reuses_file

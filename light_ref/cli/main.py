@@ -74,7 +74,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 
 def _options(command: argparse.ArgumentParser) -> dict[str, str]:
     """Each option's first long spelling, under its destination and under each alias's name."""
-    options = {}
+    options: dict[str, str] = {}
     for action in command._actions:
         if flags := [flag for flag in action.option_strings if flag.startswith("--")]:
             names = [action.dest, *(flag[2:].replace("-", "_") for flag in flags)]

@@ -22,6 +22,15 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "columns": {"metavar": "LIST", "help": "use only these features, as in age,bmi or 2-9"},
     "ignore": {"metavar": "LIST", "help": "leave these columns out"},
     "categorical": {"metavar": "LIST", "help": "encode these columns as categories"},
+    "as_written": {
+        "metavar": "LIST",
+        "help": "in these columns each spelling is a category, and only an empty cell is missing",
+    },
+    "ignore_case": {
+        "action": "store_true",
+        "default": None,
+        "help": "merge spellings that differ in case, even codes and quoted words",
+    },
     "missing": {
         "metavar": "TEXT",
         "action": "append",

@@ -112,7 +112,7 @@ def test_one_class_of_images_against_the_rest(train, shared, capsys):
     assert report["test"]["rows"] == 500
     assert report["test"]["accuracy"] > report["constant"]["accuracy"] + 0.03
     assert main(["train", str(shared / "data" / "mnist.npz")]) == 2
-    assert "--positive CLASS" in capsys.readouterr().err
+    assert "name it with --positive" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

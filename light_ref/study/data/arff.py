@@ -6,70 +6,96 @@ from collections.abc import Iterator
 
 from ...arguments import InputError
 from ...delimited import Row, read_lines, shown
+from .dataset import check_size
 from .sheet import Sheet, pack
 from .words import label_key
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{'\"]+)\s*(.*)", re.IGNORECASE)
-_CELL = re.compile(rf"""(?:\s*({_QUOTED})\s*|(?!\s*['"])([^,%]*))(,|%.*|$)""")
-_TYPE = re.compile(r"(numeric|real|integer|string|date)\b", re.IGNORECASE)
+_ATTRIBUTE = re.compile(
+    rf"""@attribute\s+({_QUOTED}|[^\s{{'"]+)\s*(?:\{{(.*)\}}|(numeric|real|integer|string|date)\b)""",
+    re.IGNORECASE,
+)
+_CELL = re.compile(rf""" *(?:({_QUOTED})|(?![ '"])([^,\t]*))(\s*,\s*|\s*\t\s*| *$)""")
+_COMMENT = re.compile(rf"((?<!\w)(?:{_QUOTED})|\\.)|%.*")  # a % outside quotes
+_SPARSE_ENTRY = re.compile(rf"""\s*(\d{{1,9}})\s+({_QUOTED}|[^\s,'"]+)\s*(?:,|$)|(.+)""")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
 def read_sheet(path: str | os.PathLike[str], encoding: str | None) -> Sheet:
     name = os.fspath(path)
-    stripped = enumerate(map(str.strip, read_lines(path, encoding)), 1)
-    lines = ((line, text) for line, text in stripped if text and not text.startswith("%"))
-    names, declared = _header(name, lines)
-    rows = (Row(line, _cells(name, line, text)) for line, text in lines)
-    sheet = Sheet(name, names, *pack(name, rows, len(names)), nominal=frozenset(declared))
-    for column, values in declared.items():
-        allowed = {label_key(value) for value in (*values, "?")}
+    texts = (_COMMENT.sub(r"\1", t) if "%" in t else t for t in read_lines(path, encoding))
+    lines = ((line, text.strip()) for line, text in enumerate(texts, 1) if text.strip())
+    names, kinds, nominal = _header(name, lines)
+    body = list(lines)
+    check_size(name, len(body) * len(names))  # sparse rows expand
+    zeros = [nominal[c][0] if c in nominal else "0" for c in range(len(names))]
+    rows = (Row(line, _row(f"{name}, line {line}", text, zeros)) for line, text in body)
+    sheet = Sheet(name, names, *pack(name, rows, len(names)), categorical=set(nominal))
+    sheet.as_written = {column for column, kind in enumerate(kinds) if kind == "string"}
+    sheet.unusable = {c: "it is declared a date" for c, kind in enumerate(kinds) if kind == "date"}
+    for column, values in nominal.items():
         cells = sheet.cells(column)
-        for cell in dict.fromkeys(cells):
-            if label_key(cell) not in allowed:
+        strangers = set(cells) - {*values, ""}
+        keys = set(map(label_key, values))  # 1.0 may stand for 1, if nothing else can be meant
+        for cell in sorted(strangers):
+            if label_key(cell) not in keys or len(keys) < len(values):
                 raise sheet.refusal(cells.index(cell), column, "is not in its @attribute's list")
+        if not strangers:
+            sheet.as_written.add(column)
     return sheet
 
 
 def _header(
     name: str, lines: Iterator[tuple[int, str]]
-) -> tuple[tuple[str, ...], dict[int, list[str]]]:
-    """The attributes' names and each nominal one's values, from the lines up to @data."""
+) -> tuple[tuple[str, ...], list[str], dict[int, list[str]]]:
+    """The attributes' names and types, and each nominal one's values, from the lines to @data."""
     names: list[str] = []
-    declared: dict[int, list[str]] = {}
+    kinds: list[str] = []
+    nominal: dict[int, list[str]] = {}
     for line, text in lines:
-        keyword = text.split()[0].lower()
-        if keyword == "@data" and names and text.partition("%")[0].strip().lower() == keyword:
-            return tuple(names), declared
-        if keyword == "@relation":
-            continue
-        attribute = _ATTRIBUTE.fullmatch(text)
-        kind = attribute[2] if attribute else ""
-        if kind.startswith("{") and "}" in kind:
-            declared[len(names)] = _cells(name, line, kind[1 : kind.rindex("}")])
-        elif not _TYPE.match(kind):
+        if text.lower() == "@data" and names:
+            return tuple(names), kinds, nominal
+        if attribute := _ATTRIBUTE.match(text):
+            if attribute[2] is not None:
+                nominal[len(names)] = _cells(f"{name}, line {line}", attribute[2].strip())
+            names.append(_value(attribute[1]))
+            kinds.append((attribute[3] or "").lower())
+        elif text.split()[0].lower() != "@relation":
             raise InputError(
                 f"{name}, line {line}: {shown(text)} is not '@attribute NAME TYPE', with a type "
                 "of numeric, string, date or {a, list}"
             )
-        assert attribute
-        names.append(_unquoted(attribute[1]))
     raise InputError(f"{name} has no @data line, so it is not a whole ARFF file")
 
 
-def _cells(name: str, line: int, text: str) -> list[str]:
-    if text.startswith("{"):
-        raise InputError(f"{name}, line {line}: a sparse row; save the data as dense ARFF or CSV")
-    if "'" not in text and '"' not in text and "%" not in text:
-        return text.split(",")
+def _row(place: str, text: str, zeros: list[str]) -> list[str]:
+    """A row's cells. A sparse row, such as {0 1.5, 3 yes}, lists those that are not `zeros`."""
+    if text.endswith("}") and re.search(r"[,\t] *\{[\d. ]+\}$", text):
+        raise InputError(f"{place}: the row has a weight, which training cannot use; remove it")
+    if not (text.startswith("{") and text.endswith("}")):
+        return _cells(place, text)
+    cells = zeros.copy()
+    for index, value, rest in _SPARSE_ENTRY.findall(text[1:-1].strip()):
+        if rest or int(index) >= len(cells):
+            raise InputError(f"{place}: a sparse row takes 'INDEX VALUE', below index {len(cells)}")
+        cells[int(index)] = _value(value)
+    return cells
+
+
+def _cells(place: str, text: str) -> list[str]:
+    if "'" not in text and '"' not in text and "\t" not in text:
+        return [cell if cell != "?" else "" for cell in map(str.strip, text.split(","))]
     cells, position = [], 0
     while cell := _CELL.match(text, position):
-        cells.append(_unquoted(cell[1]) if cell[1] else cell[2])
-        if cell[3] != ",":
+        cells.append(_value(cell[1] or cell[2].strip()))
+        if not cell[3].strip(" "):
             return cells
         position = cell.end()
-    raise InputError(f"{name}, line {line}: a stray quote in {shown(text[position:])}")
+    raise InputError(f"{place}: a stray quote in {shown(text[position:])}")
 
 
-def _unquoted(text: str) -> str:
-    return re.sub(r"\\(['\"\\%])", r"\1", text[1:-1]) if text[0] in "'\"" else text
+def _value(text: str) -> str:
+    """Without its quotes and escapes. Only a bare question mark is missing."""
+    if text[:1] not in ("'", '"'):
+        return "" if text == "?" else text
+    return re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), text[1:-1])

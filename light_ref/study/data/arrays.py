@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...arguments import Floats, InputError, real_array
-from .dataset import Dataset, numbered
-from .words import encode
+from .dataset import Dataset, listed, numbered
+from .words import encode, label_key
 
 MAX_CLASSES = 10_000
 MAX_FEATURES = 1_000_000
@@ -35,7 +35,12 @@ def from_arrays(
     distinct, inverse = np.unique(labels, return_inverse=True)
     if len(distinct) > MAX_CLASSES:
         raise InputError(f"{name}: y has {len(distinct):,} different values; it must hold classes")
-    classes, codes = encode([str(label) for label in distinct])
+    words = ["" if (word := str(label).strip()) in ("nan", "?") else word for label in distinct]
+    spellings, notes = {label_key(word): word for word in words if word}, []
+    if len(spellings) == 2 < len(set(words) - {""}):  # two classes, typed in several ways
+        notes.append(f"took the labels {listed(words)} as two classes")
+        words = [spellings.get(label_key(word), "") for word in words]
+    classes, codes = encode(words)
     codes = codes[inverse]
     if (codes < 0).any():
         row = int(codes.argmin())
@@ -50,6 +55,7 @@ def from_arrays(
         X_test=test,
         y_test=None if test is None else codes[len(X) :],
         image_shape=X.shape[1:] if X.ndim > 2 else None,
+        notes=tuple(notes),
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...arguments import Floats, InputError
+from ...arguments import Floats, InputError, option
 from ...delimited import shown
 from ...learning.split import Indices
 from .words import label_key
@@ -38,21 +38,24 @@ class Dataset:
         if len(self.classes) < 2:
             raise InputError(
                 f"{found} only the value {listed(self.classes)}; training needs two. "
-                "If another column is the label, pass --label"
+                f"{self.label_advice}If another column is the label, set {option('label')}"
             )
         if positive is None:
             if len(self.classes) == 2:
                 return self
             raise InputError(
                 f"{found} {len(self.classes):,} values, not two: {listed(self.classes)}. "
-                f"{self.label_advice}To train one class against the rest, pass --positive CLASS"
+                f"{self.label_advice}To train one class against the rest, name it with "
+                + option("positive")
             )
-        keys = [label_key(name) for name in self.classes]
-        if label_key(str(positive)) not in keys:
+        wanted = str(positive)
+        alike = [name for name in self.classes if label_key(name) == label_key(wanted)]
+        if wanted not in alike and len(alike) != 1:
             raise InputError(
-                f"--positive {shown(str(positive))} is not a class; {found} {listed(self.classes)}"
+                f"{option('positive')} {shown(wanted)} is not a class; "
+                f"{found} {listed(self.classes)}"
             )
-        index = keys.index(label_key(str(positive)))
+        index = self.classes.index(wanted if wanted in alike else alike[0])
         chosen, rest = self.classes[index], self.classes[:index] + self.classes[index + 1 :]
         note = f"the classes {listed(rest)} count as one"
         return replace(

@@ -2,79 +2,61 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
-from ...arguments import Floats, InputError
+from ...arguments import Floats, InputError, option
 from ...delimited import shown
 from ...learning.split import Indices
 from . import numerals
+from .categories import categories
 from .dataset import check_size, listed
-from .identifiers import is_id, is_named_as_id, may_be_id
+from .identifiers import is_id, is_named_as_id
 from .sheet import Sheet
-from .words import encode, folded
+from .words import MISSING, Categories, folded, label_key
 
 MAX_CATEGORIES = 100  # unless the user or the file declares the column categorical
 
-_TO_KEEP = "list it in --columns to use it"
 _DATE = re.compile(
     r"(\d{1,4}([-/.])\d{1,2}\2\d{1,4}|\d{1,2}[ -][a-z]{3,9}[ -]\d{2,4}|[a-z]{3,9} \d{1,2},? \d{4})"
     r"([ t]\d.*)?|\d{1,2}:\d\d(:\d\d)?"
 )
 
 
-class _Categories(NamedTuple):
-    names: tuple[str, ...]
-    codes: Indices
-
-
 def features(
-    sheet: Sheet,
-    columns: Sequence[int],
-    *,
-    chosen: bool,
-    categorical: Collection[int],
-    decimal: str | None,
+    sheet: Sheet, columns: Sequence[int], y: Indices, *, chosen: bool, decimal: str | None
 ) -> tuple[Floats, tuple[str, ...]]:
     """X and its columns' names. Columns that the user has `chosen` are used or refused."""
     decimals = numerals.DECIMALS if decimal is None else (decimal,)
-    left_out = {
-        column: f"it is named as an identifier; {_TO_KEEP}"
+    to_keep = f"list it in {option('columns')} to use it"
+    left_out = sheet.unusable | {
+        column: f"it is named as an identifier; {to_keep}"
         for column in columns
-        if not chosen and column not in categorical and is_named_as_id(sheet, column)
+        if not chosen and column not in sheet.categorical and is_named_as_id(sheet, column)
     }
-    readings = {
-        column: sheet.readings(column, decimals)
-        for column in columns
-        if column not in categorical and column not in left_out
-    }
+    words = sheet.categorical | sheet.as_written | left_out.keys()
+    readings = {c: numerals.readings(sheet.packed[c], decimals) for c in columns if c not in words}
     proven = {mark for found in readings.values() if len(found) == 1 for mark in found}
-    kept: dict[int, Floats | _Categories] = {}
+    kept: dict[int, Floats | Categories] = {}
     for column in columns:
-        feature: Floats | _Categories | str
-        if column in left_out:
+        feature: Floats | Categories | str
+        if column in sheet.categorical:
+            feature = categories(sheet, column)
+        elif column in left_out:
             feature = left_out[column]
-        elif column in categorical:
-            feature = _Categories(*encode(sheet.cells(column)))
-        elif found := readings.pop(column):
+        elif found := readings.pop(column, None):
             feature = _numbers(sheet, column, found, proven)
             if np.isnan(feature).all():
                 feature = "it is empty"
-            elif not chosen and len(columns) > 1 and is_id(sheet, column, feature):
-                feature = f"it looks like an identifier; {_TO_KEEP}"
-            elif not chosen and may_be_id(column, feature):
-                sheet.notes.append(
-                    f"used {sheet.title(column)}; if it is an identifier, "
-                    f"pass --ignore {column + 1}"
-                )
+            elif not chosen and len(columns) > 1 and is_id(sheet, column, feature, y):
+                feature = f"it looks like an identifier; {to_keep}"
         else:
             feature = _words(sheet, column, decimals)
         if not isinstance(feature, str):
             kept[column] = feature
         elif chosen:
-            raise InputError(f"--columns cannot use {sheet.title(column)}: {feature}")
+            raise InputError(f"{option('columns')} cannot use {sheet.title(column)}: {feature}")
         else:
             sheet.notes.append(f"left out {sheet.title(column)}: {feature}")
     return _matrix(sheet, kept)
@@ -88,53 +70,55 @@ def _numbers(sheet: Sheet, column: int, found: dict[str, Floats], proven: set[st
         usual = sheet.usual_decimal if "," not in sheet.packed[column] else None
         marks = proven or {usual} - {None}
         if len(marks) != 1:
-            raise sheet.refusal(
-                row,
-                column,
-                f"may be {found['point'][row]:.15g} or {found['comma'][row]:.15g}; "
-                "pass --decimal point or --decimal comma",
-            )
+            values = " or ".join(f"{found[mark][row]:.15g}" for mark in numerals.DECIMALS)
+            options = " or ".join(option("decimal", mark) for mark in numerals.DECIMALS)
+            raise sheet.refusal(row, column, f"may be {values}; pass {options}")
         x = found[str(next(iter(marks)))]
     if np.isinf(x).any():
-        raise sheet.refusal(
-            int(np.isinf(x).argmax()),
-            column,
-            "is infinite or beyond 1.8e308. Mend it, or pass it to --missing to have it imputed",
-        )
+        problem = f"is infinite or beyond 1.8e308. Mend it, or list it in {option('missing')}"
+        raise sheet.refusal(int(np.isinf(x).argmax()), column, problem)
+    if gaps := np.flatnonzero(np.isnan(x)).tolist():
+        for word in sorted(set(map(str.strip, map(sheet.cells(column).__getitem__, gaps)))):
+            sheet.gaps[word].append(column)
     return x
 
 
-def _words(sheet: Sheet, column: int, decimals: Sequence[str]) -> _Categories | str:
+def _words(sheet: Sheet, column: int, decimals: Sequence[str]) -> Categories | str:
     """A column that is not all numbers: its categories, or why it is no feature."""
     cells = sheet.cells(column)
-    filled = Counter(map(folded, _sample(cells)))
+    sample = _sample(cells)
+    filled = Counter(map(folded, sample))
     if 2 * sum(n for word, n in filled.items() if _DATE.fullmatch(word)) > filled.total():
         return "it holds dates or times; write them as numbers to use them"
-    if 2 * sum(n for word, n in filled.items() if numerals.is_amount(word)) >= filled.total() > 0:
-        raise _not_a_number(sheet, column, decimals)
-    # The sample alone may show too many, which spares sorting a column of free text.
-    names, codes = encode(cells if len(filled) <= 2 * MAX_CATEGORIES else list(filled))
-    if len(names) == 1:  # a tick, where an empty cell means "no" and is not a gap
-        return _Categories(names, codes) if codes.min() < 0 else "it holds one text throughout"
-    if len(names) > min(MAX_CATEGORIES, max(2, int(np.sum(codes >= 0)) // 2)):
+    amounts = sum(n for word, n in filled.items() if numerals.is_amount(word))
+    if 2 * amounts >= filled.total() > 0 and column not in sheet.as_written:
+        raise _not_a_number(sheet, column, sample, decimals)
+    # The sample alone may show too many, which spares folding a column of free text.
+    counts = Counter(cells) if len(filled) <= MAX_CATEGORIES else filled
+    words = [word for word in counts if folded(word) not in MISSING]
+    most = min(MAX_CATEGORIES, max(2, sum(counts[word] for word in words) // 2))
+    if len(set(map(label_key, words))) > most:
         return (
-            f"it holds too many different texts, such as {shown(names[0])}; "
-            f"pass --categorical {column + 1} if they are categories"
+            f"it holds too many different texts, such as {shown(words[0])}; "
+            f"pass {option('categorical', column + 1)} if they are categories"
         )
-    return _Categories(names, codes)
+    found = categories(sheet, column)
+    # One word among gaps is a tick, where an empty cell means "no".
+    return found if np.ptp(found.codes) else "it holds one text throughout"
 
 
 def _sample(cells: list[str]) -> list[str]:
     """Up to a thousand filled cells, from all over the column."""
-    gaps = {cell for cell in set(cells) if folded(cell) in numerals.GAPS}
+    gaps = {cell for cell, _ in Counter(cells).most_common(100) if folded(cell) in numerals.GAPS}
     filled = [cell for cell in cells if cell not in gaps]
     return filled[:: 1 + len(filled) // 1000]
 
 
-def _not_a_number(sheet: Sheet, column: int, decimals: Sequence[str]) -> InputError:
+def _not_a_number(
+    sheet: Sheet, column: int, sample: list[str], decimals: Sequence[str]
+) -> InputError:
     """Blame the first cell that does not fit the decimal mark which most of the column has."""
     cells = sheet.cells(column)
-    sample = _sample(cells)
     mark = min(decimals, key=lambda mark: [numerals.value(c, mark) for c in sample].count(None))
     row = next(
         row
@@ -143,41 +127,35 @@ def _not_a_number(sheet: Sheet, column: int, decimals: Sequence[str]) -> InputEr
     )
     if numerals.is_number(cells[row]):
         return sheet.refusal(row, column, f"is not a number with a decimal {mark}; mend it")
-    return sheet.refusal(
-        row,
-        column,
-        "is not a plain number, in a column of numbers. Mend it, or pass it to --missing if it "
-        f"marks a gap, or pass --ignore {column + 1} or --categorical {column + 1}",
-    )
+    others = f"{option('ignore', column + 1)} or {option('categorical', column + 1)}"
+    remedy = f"Mend it, or list it in {option('missing')} if it marks a gap, or pass {others}"
+    return sheet.refusal(row, column, f"is not a plain number, in a column of numbers. {remedy}")
 
 
-def _matrix(sheet: Sheet, kept: dict[int, Floats | _Categories]) -> tuple[Floats, tuple[str, ...]]:
+def _matrix(sheet: Sheet, kept: dict[int, Floats | Categories]) -> tuple[Floats, tuple[str, ...]]:
     """Numbers as they are, and a 0/1 column for each category, or just one for two."""
     names: list[str] = []
+    sources: list[tuple[Floats | Categories, int]] = []
     for column, feature in kept.items():
         name = sheet.names[column]
-        if isinstance(feature, _Categories):
-            names += [f"{name}={feature.names[code]}" for code in _indicated(feature)]
-            note = f"encoded {sheet.title(column)} as categories: {listed(feature.names, 5)}"
-            if len(feature.names) != 2 and (gaps := np.count_nonzero(feature.codes < 0)):
-                note += f", and none of them in {gaps:,} of the rows"
-            sheet.notes.append(note)
-        else:
+        if not isinstance(feature, Categories):
             names.append(name)
+            sources.append((feature, 0))
+            continue
+        for code in range(len(feature.names) == 2, len(feature.names)):
+            names.append(f"{name}={feature.names[code]}")
+            sources.append((feature, code))
+        note = f"encoded {sheet.title(column)} as categories: {listed(feature.names, 5)}"
+        if len(feature.names) != 2 and (gaps := np.count_nonzero(feature.codes < 0)):
+            note += f", and none of them in {gaps:,} of the rows"
+        sheet.notes.append(note)
     if not names:
         raise InputError("; ".join([f"{sheet.name} has no features to train on", *sheet.notes[:5]]))
     check_size(sheet.name, len(sheet.lines) * len(names))
     X = np.empty((len(sheet.lines), len(names)), order="F")  # it is filled by column
-    targets = iter(X.T)
-    for feature in kept.values():
-        if isinstance(feature, _Categories):
+    for target, (feature, code) in zip(X.T, sources, strict=True):
+        if isinstance(feature, Categories):
             gap = np.nan if len(feature.names) == 2 else 0  # there 0 is the other category
-            for code in _indicated(feature):
-                next(targets)[:] = np.where(feature.codes < 0, gap, feature.codes == code)
-        else:
-            next(targets)[:] = feature
+            feature = np.where(feature.codes < 0, gap, feature.codes == code)
+        target[:] = feature
     return X, tuple(names)
-
-
-def _indicated(feature: _Categories) -> range:
-    return range(1 if len(feature.names) == 2 else 0, len(feature.names))

@@ -1,16 +1,17 @@
 """Which column of a sheet is the label, and its classes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import compress
 
 import numpy as np
 
-from ...arguments import Floats, InputError
+from ...arguments import Floats, InputError, option
 from ...delimited import shown
 from ...learning.split import Indices
+from .categories import categories
 from .dataset import listed
 from .sheet import Sheet
-from .words import MISSING, encode, folded, label_key
+from .words import MISSING, folded, label_key
 
 _ALWAYS_LABELS = ("label", "target")
 _OFTEN_LABELS = ("class", "outcome", "diagnosis", "y")
@@ -19,9 +20,9 @@ _OFTEN_LABELS = ("class", "outcome", "diagnosis", "y")
 def label_column(sheet: Sheet, label: str | int | None) -> int:
     """The column asked for, or else the one whose name says so, or else the last."""
     if label is not None:
-        found = sheet.find("--label", [label])
+        found = sheet.find("label", label)
         if len(found) > 1:
-            raise InputError(f"--label must be one column, not {shown(str(label))}")
+            raise InputError(f"{option('label')} must be one column, not {shown(str(label))}")
         return found[0]
     last = len(sheet.names) - 1
     names = [folded(name) for name in sheet.names]
@@ -30,70 +31,54 @@ def label_column(sheet: Sheet, label: str | int | None) -> int:
     named = [
         column
         for column, name in enumerate(names)
-        if name in _ALWAYS_LABELS or (name in _OFTEN_LABELS and _has_two_values(sheet, column))
+        if name in _ALWAYS_LABELS or (name in _OFTEN_LABELS and _two_valued(sheet, [column]))
     ]
     if not named and sheet.named and (others := _two_valued(sheet, range(last))):
         sheet.notes.append(
-            f"took the last column, {shown(sheet.names[last])}, as the label; pass --label if it "
-            f"is another with two values: {listed([sheet.names[other] for other in others], 5)}"
+            f"took the last column, {shown(sheet.names[last])}, as the label; set "
+            f"{option('label')} if it is another with two values: "
+            + listed([sheet.names[other] for other in others], 5)
         )
     if not named or last in named:
         return last
     # A passenger's class or a grid's y may be a feature, and the last column the label.
-    rivals = [*named, last] if _has_two_values(sheet, last) else named
+    rivals = [*named, last] if _two_valued(sheet, [last]) else named
     if len(rivals) > 1 and [names[column] in _ALWAYS_LABELS for column in named] != [True]:
         raise InputError(
             f"{sheet.name}: the label may be {' or '.join(map(sheet.title, rivals))}; "
-            "pass --label with its name or number"
+            f"set {option('label')} to its name or number"
         )
     return named[0]
 
 
-def labelled_rows(sheet: Sheet, column: int, drop: bool) -> None:
-    """Refuse rows that have no label, or take them out of the sheet."""
-    cells = sheet.cells(column)
-    gaps = {cell for cell in set(cells) if folded(cell) in MISSING}
-    if not gaps:
-        return
-    keep = [cell not in gaps for cell in cells]
-    first, count = keep.index(False), keep.count(False)
-    if len(encode(cells)[0]) == 1:  # a column of ticks: without the gaps, one class is left
-        raise sheet.refusal(
-            first,
-            column,
-            "is no label, and the other rows all have the same one. If it stands for the second "
-            "class, write that class in such cells; else pass --label",
-        )
-    if not drop or count == len(keep):
-        raise sheet.refusal(
-            first,
-            column,
-            f"is no label ({count:,} of {len(keep):,} rows have none). Delete such rows or pass "
-            "--drop-unlabelled, or pass --label if another column is the label",
-        )
-    sheet.notes.append(
-        f"left out {count:,} row{'s' * (count != 1)} with no label, "
-        f"first on line {sheet.lines[first]}"
-    )
-    sheet.lines = list(compress(sheet.lines, keep))
-    for other in range(len(sheet.names)):
-        sheet.rewrite(other, compress(sheet.cells(other), keep))
+def classes(sheet: Sheet, column: int, drop: bool) -> tuple[tuple[str, ...], Indices, str]:
+    """The classes, each row's index among them, and advice in case two were expected.
 
-
-def classes(sheet: Sheet, column: int) -> tuple[tuple[str, ...], Indices, str]:
-    """The classes, each row's index among them, and advice in case two were expected."""
-    names, y = encode(sheet.cells(column))
-    if len(names) <= 2:
-        return names, y, ""
-    rarest = int(np.bincount(y).argmin())
-    line = sheet.lines[int(np.argmax(y == rarest))]
-    advice = f"The rarest, {shown(names[rarest])}, is first on line {line} of {sheet.name}. "
-    others = _two_valued(sheet, range(len(sheet.names)))
-    if others:
-        advice += (
+    Rows that have no label are refused, or with `drop` taken out of the sheet.
+    """
+    names, y = categories(sheet, column, label=True)
+    advice = ""
+    if len(names) != 2 and (others := _two_valued(sheet, range(len(sheet.names)))):
+        advice = (
             f"Two values stand in {', '.join(map(sheet.title, others[:5]))}; "
-            f"to train on one of those, pass it as in --label {others[0] + 1}. "
+            f"to train on one of those, pass it as in {option('label', others[0] + 1)}. "
         )
+    if count := int(np.sum(y < 0)):
+        first, gaps = int(y.argmin()), f"{count:,} of {len(y):,} rows have none"
+        remedy = f"delete such rows, or pass {option('drop_unlabelled', True)}"
+        if len(names) < 2:  # from a column of ticks, that would leave one class
+            remedy = f"write a class in such cells, or pass {option('as_written', column + 1)}"
+        if len(names) < 2 or not drop:
+            advice = advice or f"If another column is the label, set {option('label')}. "
+            raise sheet.refusal(first, column, f"is no label ({gaps}). {advice}Otherwise {remedy}")
+        sheet.notes.append(f"left out rows with no label, from line {sheet.lines[first]}: {gaps}")
+        keep = (y >= 0).tolist()
+        y, sheet.lines = y[keep], list(compress(sheet.lines, keep))
+        sheet.packed = ["\0".join(compress(text.split("\0"), keep)) for text in sheet.packed]
+    if len(names) > 2:
+        rarest = int(np.bincount(y).argmin())
+        line = sheet.lines[int(np.argmax(y == rarest))]
+        advice += f"The rarest, {shown(names[rarest])}, is first on line {line} of {sheet.name}. "
     return names, y, advice
 
 
@@ -104,24 +89,16 @@ def giveaways(X: Floats, y: Indices, names: Sequence[str]) -> list[str]:
     copy = X[[y.argmin(), y.argmax()]]  # what a copy would hold for each class
     likely = (copy[0] != copy[1]) & (X[:100] == copy[y[:100]]).all(axis=0)
     return [
-        f"the feature {shown(names[j])} repeats the label, so the scores mean nothing; "
-        "pass its column to --ignore"
+        f"the feature {shown(names[j])} repeats the label; if it is a copy of it, the scores mean "
+        f"nothing, so list its column in {option('ignore')}"
         for j in map(int, np.flatnonzero(likely))
         if np.array_equal(X[:, j], copy[y, j])
     ]
 
 
-def _two_valued(sheet: Sheet, columns: range) -> list[int]:
-    return [column for column in columns if _has_two_values(sheet, column)]
+def _two_valued(sheet: Sheet, columns: Iterable[int]) -> list[int]:
+    def count(column: int, most: int | None) -> int:
+        cells = set(sheet.cells(column, most))
+        return len({label_key(cell) for cell in cells if folded(cell) not in MISSING})
 
-
-def _has_two_values(sheet: Sheet, column: int) -> bool:
-    if column in sheet.numbers:
-        return False
-    keys = set()
-    for cell in set(sheet.cells(column)):
-        if folded(cell) not in MISSING:
-            keys.add(label_key(cell))
-        if len(keys) > 2:
-            break
-    return len(keys) == 2
+    return [c for c in columns if count(c, 10) <= 2 and count(c, None) == 2]  # ten settle most

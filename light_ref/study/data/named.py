@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import replace
-from http.client import HTTPException
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +15,7 @@ from .dataset import Dataset, check_size, numbered
 from .reader import read
 
 
-class Source(NamedTuple):
+class NamedData(NamedTuple):
     openml_id: int
     stem: str  # of its file in a folder
     image_shape: tuple[int, ...] | None = None
@@ -24,12 +23,12 @@ class Source(NamedTuple):
 
 
 DATASETS = {
-    "pima": Source(37, "pima"),
-    "wisconsin": Source(15, "breast-cancer-wisconsin"),
-    "heart": Source(53, "heart-statlog"),
-    "mnist": Source(554, "mnist", (28, 28), 60_000),
-    "fashion-mnist": Source(40996, "fashion-mnist", (28, 28), 60_000),
-    "cifar10": Source(40927, "cifar10", (32, 32, 3), 50_000),
+    "pima": NamedData(37, "pima"),
+    "wisconsin": NamedData(15, "breast-cancer-wisconsin"),
+    "heart": NamedData(53, "heart-statlog"),
+    "mnist": NamedData(554, "mnist", (28, 28), 60_000),
+    "fashion-mnist": NamedData(40996, "fashion-mnist", (28, 28), 60_000),
+    "cifar10": NamedData(40927, "cifar10", (32, 32, 3), 50_000),
 }
 _SUFFIXES = (".npz", ".arff", ".csv", ".data", ".dat")
 
@@ -46,12 +45,14 @@ def load(name: str, folder: str | os.PathLike[str] | None = None) -> Dataset:
     raise InputError(f"{folder} has no file named {source.stem} with {', '.join(_SUFFIXES)}")
 
 
-def _download(name: str, source: Source) -> Dataset:
+def _download(name: str, source: NamedData) -> Dataset:
     fetch_openml = require("sklearn.datasets", "study").fetch_openml
     try:
         # The other parser needs pandas.
         bunch = fetch_openml(data_id=source.openml_id, as_frame=False, parser="liac-arff")
-    except (OSError, HTTPException, ValueError) as error:
+    except MemoryError:
+        raise
+    except Exception as error:  # a download that is cut short fails in HTTP, gzip, JSON or ARFF
         raise InputError(
             f"could not get {name} from OpenML (data id {source.openml_id}): {error}. "
             f"Check the connection, or give a folder that holds a copy named {source.stem}"

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from .words import MISSING, folded
 DECIMALS = ("point", "comma")
 
 # Among numbers, these too can only mean a gap.
-GAPS = MISSING | {"-", "--", "—", "–", ".", "none", "missing", "-nan"}
+GAPS = MISSING | {"-", "--", "—", "–", ".", "none", "missing", "-nan", "+nan"}
 
 
 def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -30,7 +31,7 @@ _TO_PLAIN = {
     "comma": str.maketrans(",", ".", ". '’"),
 }
 _TYPED = str.maketrans("−－＋．，", "--+.,")
-_COMMON_GAPS = dict.fromkeys(("", "?", "NA", "N/A", "NULL", "null"), "nan")
+_COMMON_GAP = re.compile(r"\0(?:\?|NA|N/A|NULL|null|)(?=\0)")
 
 
 def value(cell: str, decimal: str) -> float | None:
@@ -51,24 +52,26 @@ def is_amount(cell: str) -> bool:
     return is_number(bare)
 
 
-def readings(column: str, decimals: Sequence[str]) -> dict[str, Floats]:
+def readings(column: str, decimals: Sequence[str] = DECIMALS) -> dict[str, Floats]:
     """A packed column's numbers, with NaN for gaps, under each decimal mark that fits them all."""
-    cells = column.split("\0")
     if "." in column or "," in column:
-        found = {decimal: _values(column, cells, decimal) for decimal in decimals}
+        found = {decimal: _values(column, decimal) for decimal in decimals}
     else:
-        found = dict.fromkeys(decimals, _values(column, cells, "point"))
+        found = dict.fromkeys(decimals, _values(column, "point"))
     return {decimal: numbers for decimal, numbers in found.items() if numbers is not None}
 
 
-def _values(column: str, cells: list[str], decimal: str) -> Floats | None:
-    if "_" not in column and (decimal == "point" or "." not in column):
-        # Most columns need no more than `float`, which is ten times as fast as the pattern.
-        plain = cells if decimal == "point" else column.replace(",", ".").split("\0")
-        attempts: list[Iterable[str]] = [plain, map(_COMMON_GAPS.get, plain, plain)]
-        for attempt in attempts:
+def _values(column: str, decimal: str) -> Floats | None:
+    first = column.partition("\0")[0]
+    if folded(first) not in GAPS and value(first, decimal) is None:
+        return None
+    if decimal == "point" or "." not in column:
+        # Most columns need no more than NumPy's conversion, which is far faster than the pattern.
+        plain = "\0".join(["0", column if decimal == "point" else column.replace(",", "."), "0"])
+        for fill in (str, partial(_COMMON_GAP.sub, "\0nan")):
             with suppress(ValueError):
-                return np.fromiter(map(float, attempt), np.float64, len(cells))
+                return np.loadtxt([fill(plain)], delimiter="\0", comments=None)[1:-1]
+    cells = column.split("\0")
     known: dict[str, float] = {}
     for cell in cells:
         if cell not in known:

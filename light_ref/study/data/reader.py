@@ -1,19 +1,18 @@
 """One way in for a user's file, whatever its format."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from ...arguments import InputError, choice
+from ...arguments import InputError, choice, option
+from ...delimited import shown
 from . import arff, labels, table
-from .dataset import Dataset
+from .dataset import Dataset, listed
 from .features import features
 from .npz import read_npz
 from .numerals import DECIMALS
-from .sheet import Sheet
+from .sheet import Columns, Sheet
 from .words import label_key
-
-Columns = str | Sequence[str | int]
 
 _OTHER_FORMATS = {
     "save the table as CSV": ".xls .xlsx .xlsm .xlsb .ods .numbers .parquet .feather .pkl .json "
@@ -30,6 +29,8 @@ def read(
     *,
     ignore: Columns = (),
     categorical: Columns = (),
+    as_written: Columns = (),
+    ignore_case: bool = False,
     missing: str | Sequence[str] = (),
     drop_unlabelled: bool = False,
     header: bool | None = None,
@@ -40,57 +41,47 @@ def read(
 ) -> Dataset:
     """Read a delimited table, an .arff file or a Keras-style .npz file.
 
-    The arguments are the options of `light-ref train`, and messages name them that way. Columns
-    go by name or by number from 1, in a list or in one string such as "age,3-5". Call `.binary()`
-    on the result to be sure of two classes.
+    The arguments are the options of `light-ref train`. Columns go by name or by number from 1, in
+    a list or in one string such as "age,3-5". Call `.binary()` on the result to be sure of two
+    classes.
     """
+    given = dict(locals(), path=None, header=header is not None)
     suffix = Path(path).suffix.lower()
     _check_path(Path(path), suffix)
-    layout = {"header": header is not None, "skip": skip, "separator": separator}
-    cells = {
-        "label": label is not None,
-        "columns": columns is not None,
-        "ignore": ignore,
-        "categorical": categorical,
-        "missing": missing,
-        "drop-unlabelled": drop_unlabelled,
-        "decimal": decimal,
-        "encoding": encoding,
-    }
-    inapplicable: dict[str, Mapping[str, object]] = {".arff": layout, ".npz": {**layout, **cells}}
-    for option, given in inapplicable.get(suffix, {}).items():
-        if given:
-            raise InputError(f"--{option} does not apply to an {suffix} file; leave it out")
+    for name in {".npz": given, ".arff": ("header", "skip", "separator")}.get(suffix, ()):
+        if given[name]:
+            raise InputError(f"{option(name)} does not apply to an {suffix} file; leave it out")
     if suffix == ".npz":
         return read_npz(path)
     if decimal is not None:
-        choice("--decimal", decimal, DECIMALS)
+        choice("decimal", decimal, DECIMALS)
     if suffix == ".arff":
         sheet = arff.read_sheet(path, encoding)
     else:
         sheet = table.read_sheet(path, encoding, separator, skip, header)
+    sheet.categorical.update(sheet.find("categorical", categorical))
+    sheet.as_written.update(sheet.find("as_written", as_written))
+    sheet.ignore_case = ignore_case
     _blank(sheet, [missing] if isinstance(missing, str) else missing)
 
     target = labels.label_column(sheet, label)
-    labels.labelled_rows(sheet, target, drop_unlabelled)
-    classes, y, advice = labels.classes(sheet, target)
-    wanted = range(len(sheet.names)) if columns is None else _find(sheet, "--columns", columns)
+    classes, y, advice = labels.classes(sheet, target, drop_unlabelled)
+    wanted = range(len(sheet.names)) if columns is None else sheet.find("columns", columns)
     if columns is not None and target in wanted:
         raise InputError(
-            f"--columns includes the label, {sheet.title(target)}; leave it out, or pass --label"
+            f"{option('columns')} includes the label, {sheet.title(target)}; leave it out, "
+            f"or set {option('label')}"
         )
-    unwanted = {target, *_find(sheet, "--ignore", ignore)}
-    X, names = features(
-        sheet,
-        [column for column in wanted if column not in unwanted],
-        chosen=columns is not None,
-        categorical=sheet.nominal | set(_find(sheet, "--categorical", categorical)),
-        decimal=decimal,
-    )
-    sheet.notes += labels.giveaways(X, y, names)
-    return Dataset(
-        X, y, names, classes, sheet.names[target], notes=tuple(sheet.notes), label_advice=advice
-    )
+    unwanted = {target, *sheet.find("ignore", ignore)}
+    used = [column for column in wanted if column not in unwanted]
+    X, names = features(sheet, used, y, chosen=columns is not None, decimal=decimal)
+    gaps = [
+        f"took {shown(word)} as missing in {listed([sheet.names[c] for c in places], 5)}"
+        for word, places in sheet.gaps.items()
+        if word not in ("", "?")
+    ]
+    notes = (*sheet.notes, *gaps, *labels.giveaways(X, y, names))
+    return Dataset(X, y, names, classes, sheet.names[target], notes=notes, label_advice=advice)
 
 
 def _check_path(path: Path, suffix: str) -> None:
@@ -105,16 +96,10 @@ def _check_path(path: Path, suffix: str) -> None:
             raise InputError(f"{path}: {suffix} files are not read; {remedy}")
 
 
-def _find(sheet: Sheet, option: str, columns: Columns) -> list[int]:
-    if isinstance(columns, str):
-        columns = [columns] if columns in sheet.names else columns.split(",")
-    return sheet.find(option, columns)
-
-
 def _blank(sheet: Sheet, marks: Sequence[str]) -> None:
     """Empty the cells that hold one of the user's own marks for a gap."""
     keys = {label_key(str(mark)) for mark in marks}
     for column in range(len(sheet.names) if keys else 0):
         cells = sheet.cells(column)
         gaps = {cell: "" for cell in set(cells) if label_key(cell) in keys}
-        sheet.rewrite(column, map(gaps.get, cells, cells))
+        sheet.packed[column] = "\0".join(map(gaps.get, cells, cells))

@@ -1,29 +1,19 @@
 """A table of text held by column: what CSV and ARFF files have in common."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from ...arguments import Floats, InputError
+from ...arguments import InputError, option
 from ...delimited import Row, shown
 from .dataset import listed
-from .numerals import DECIMALS, readings
 from .words import folded
 
+Columns = str | int | Sequence[str | int]
+
 MAX_COLUMNS = 100_000
-_BLOCK_CELLS = 4000  # small enough to stay in cache while it is transposed
-
-
-class Deferred(dict[int, str]):
-    """Packed columns of which some are cut from the file only if their text is asked for."""
-
-    def __init__(self, known: dict[int, str], cut: Callable[[], dict[int, str]]) -> None:
-        super().__init__(known)
-        self.cut = cut
-
-    def __missing__(self, column: int) -> str:
-        self.update(self.cut() | self)
-        return self[column]
+_BLOCK_CELLS = 4000  # a block stays in cache, and is freed before the garbage collector walks it
 
 
 @dataclass
@@ -32,26 +22,24 @@ class Sheet:
     names: tuple[str, ...]
     lines: list[int]
     # A column is one string, its cells joined by NUL: a tenth of the memory of a list of them.
-    packed: dict[int, str]
-    # Columns already read under a decimal point. Each has more than two values.
-    numbers: dict[int, Floats] = field(default_factory=dict)
+    packed: list[str]
     named: bool = True
-    nominal: frozenset[int] = frozenset()  # columns declared to hold categories
     usual_decimal: str | None = "point"  # how to read 1.234 when nothing else tells
+    # What the file or the user declares of columns, and for an unusable one, why it is so.
+    categorical: set[int] = field(default_factory=set)
+    as_written: set[int] = field(default_factory=set)
+    unusable: dict[int, str] = field(default_factory=dict)
+    ignore_case: bool = False
+    quotes: Callable[[], dict[int, bytes]] = dict  # by line, a 1 for each quoted cell
+    gaps: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))  # word: columns
     notes: list[str] = field(default_factory=list)
 
-    def cells(self, column: int) -> list[str]:
-        return self.packed[column].split("\0")
+    def cells(self, column: int, most: int | None = None) -> list[str]:
+        return self.packed[column].split("\0", most or -1)[:most]
 
-    def rewrite(self, column: int, cells: Iterable[str]) -> None:
-        self.packed[column] = "\0".join(cells)
-        self.numbers.pop(column, None)
-
-    def readings(self, column: int, decimals: Sequence[str] = DECIMALS) -> dict[str, Floats]:
-        """The column's numbers under each decimal mark that it may have."""
-        if column in self.numbers and "point" in decimals:
-            return {"point": self.numbers[column].copy()}
-        return readings(self.packed[column], decimals)
+    def quoted(self, column: int) -> list[bool]:
+        quotes = self.quotes()
+        return [line in quotes and quotes[line][column] == 1 for line in self.lines]
 
     def title(self, column: int) -> str:
         """A column as messages call it."""
@@ -59,26 +47,29 @@ class Sheet:
         return name if name == f"column {column + 1}" else f"column {column + 1} ({shown(name)})"
 
     def refusal(self, row: int, column: int, problem: str) -> InputError:
-        cell = shown(self.cells(column)[row].strip())
+        cell = shown(text) if (text := self.cells(column)[row].strip()) else "a missing cell"
         return InputError(
             f"{self.name}, line {self.lines[row]}, {self.title(column)}: {cell} {problem}"
         )
 
-    def find(self, option: str, wanted: Iterable[str | int]) -> list[int]:
+    def find(self, argument: str, wanted: Columns) -> list[int]:
         """Columns given by name, by number from 1 (or from -1 at the right) or as a range, 2-9."""
+        if isinstance(wanted, str) and wanted not in self.names and argument != "label":
+            wanted = wanted.split(",")
         keys = [folded(name) for name in self.names]
         found: list[int] = []
-        for item in wanted:
-            matches = [] if isinstance(item, int) else _matches(keys, folded(item))
+        for item in [wanted] if isinstance(wanted, str | int) else wanted:
+            key = folded(item) if isinstance(item, str) else None
+            matches = [column for column, other in enumerate(keys) if other == key]
             if len(matches) > 1:
                 raise InputError(
-                    f"{option} {shown(str(item))}: columns {matches[0] + 1} and {matches[1] + 1} "
-                    "both have that name; give the number"
+                    f"{option(argument)} {shown(str(item))}: columns {matches[0] + 1} and "
+                    f"{matches[1] + 1} both have that name; give the number"
                 )
-            found += matches or self._numbered(option, str(item).strip())
+            found += matches or self._numbered(argument, str(item).strip())
         return list(dict.fromkeys(found))
 
-    def _numbered(self, option: str, item: str) -> range:
+    def _numbered(self, argument: str, item: str) -> range:
         width = len(self.names)
         first, dash, last = item.partition("-")
         try:
@@ -89,31 +80,27 @@ class Sheet:
         if not 1 <= low <= high <= width:
             names = f"one of {listed(self.names, 30)}, or " if self.named else ""
             raise InputError(
-                f"{option} {shown(item)}: {self.name} has no such column; "
+                f"{option(argument)} {shown(item)}: {self.name} has no such column; "
                 f"give {names}a number from 1 to {width}"
             )
         return range(low - 1, high)
 
 
-def _matches(keys: Sequence[str], key: str) -> list[int]:
-    return [index for index, other in enumerate(keys) if other == key]
-
-
-def pack(name: str, rows: Iterable[Row], width: int) -> tuple[list[int], dict[int, str]]:
+def pack(name: str, rows: Iterable[Row], width: int) -> tuple[list[int], list[str]]:
     """The rows' line numbers and their packed columns. Every row must be `width` cells wide."""
     if width > MAX_COLUMNS:
         raise InputError(f"{name} has {width:,} columns, over the limit of {MAX_COLUMNS:,}")
     lines: list[int] = []
     pieces: list[list[str]] = [[] for _ in range(width)]
     rows = iter(rows)
-    while block := list(islice(rows, max(16, _BLOCK_CELLS // width))):
+    while block := list(islice(rows, min(200, max(16, _BLOCK_CELLS // width)))):
         lines += [row.line for row in block]
         cells = [row.cells if len(row.cells) == width else _fit(name, row, width) for row in block]
         for piece, column in zip(pieces, zip(*cells, strict=True), strict=True):
             piece.append("\0".join(column))
     if not lines:
         raise InputError(f"{name} has no rows of data")
-    return lines, dict(enumerate(map("\0".join, pieces)))
+    return lines, list(map("\0".join, pieces))
 
 
 def _fit(name: str, row: Row, width: int) -> list[str]:
@@ -123,5 +110,5 @@ def _fit(name: str, row: Row, width: int) -> list[str]:
     raise InputError(
         f"{name}, line {row.line}: {len(row.cells)} cell{'s' * (len(row.cells) != 1)}, starting "
         f"with {shown(row.cells[0])}, where the table has {width} columns. Mend or delete the "
-        "line, quote cells that hold the separator, or pass --skip N for N lines above the table"
+        f"line, quote cells that hold the separator, or leave a title out with {option('skip')}"
     )

@@ -5,16 +5,15 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache
 from itertools import chain, islice
 
 from ... import delimited
-from ...arguments import InputError
-from ...delimited import Row, shown
-from . import plain
+from ...arguments import InputError, option
+from ...delimited import Row, Table, shown
 from .dataset import numbered
 from .numerals import GAPS, is_amount
-from .sheet import Deferred, Sheet, pack
+from .sheet import Sheet, pack
 from .words import folded
 
 _SAMPLE_CELLS = 20_000
@@ -39,6 +38,8 @@ def read_sheet(
     below = list(islice(rows, max(30, _SAMPLE_CELLS // table.width)))
     if not below:
         raise InputError(f"{name} has only one row, on line {first.line}")
+    if header is not False and _lacks_name_of_rows(table, first, below):
+        first, header = Row(first.line, ["row.names", *first.cells]), True
     width = _width([first, *below], table.width)
     pack(name, [first, *below], width)  # a ragged row is the likelier cause of any later doubt
     title = list(table.title)
@@ -48,22 +49,39 @@ def read_sheet(
         if not header and title and title[-1].cells[0] == "#" and len(title[-1].cells) == width + 1:
             below, header = [first, *below], True
             first = Row(title[-1].line, title.pop().cells[1:])
-    sample = below if header else [first, *below]
-    cut = partial(pack, name, chain(sample, rows), width)
     names = _names(first.cells[:width]) if header else numbered(width)
-    if found := plain.read_columns(table, sample[0].line, pack(name, sample, width)[1]):
-        lines, texts, numbers = found
-        sheet = Sheet(name, names, lines, Deferred(texts, lambda: cut()[1]), numbers, named=header)
-    else:
-        sheet = Sheet(name, names, *cut(), named=header)
+    body = chain(below if header else [first, *below], rows)
+    sheet = Sheet(name, names, *pack(name, body, width), named=header)
+    sheet.quotes = cache(lambda: _quotes(table))  # few columns hold a word that quotes would settle
     if table.separator in ";\t":  # usual in the countries where 1.234 is over a thousand
         sheet.usual_decimal = None
     sheet.notes += [
         f"skipped line {row.line}, above the table: {shown(' '.join(row.cells).strip())}"
         for row in title
     ]
+    for column in (column for column, text in enumerate(sheet.packed) if "\n" in text):
+        row = sheet.packed[column].partition("\n")[0].count("\0")
+        sheet.notes.append(  # two stray quotes would also join the rows between them
+            f"quoted cells span lines in {sheet.title(column)}, first from line {sheet.lines[row]}"
+        )
     _refuse_summary(sheet)
     return _without_trailing_blanks(sheet)
+
+
+def _quotes(table: Table) -> dict[int, bytes]:
+    rows = table.rows() if any('"' in line for line in table.lines) else ()
+    return {row.line: bytes(table.quoted(row)) for row in rows}
+
+
+def _lacks_name_of_rows(table: Table, first: Row, below: list[Row]) -> bool:
+    """R's layout: a header that is one cell short, over rows that start with distinct names."""
+    names = [row.cells[0] for row in below]
+    if len(first.cells) != table.width - 1 or not any(row.cells[-1].strip() for row in below):
+        return False
+    counted = names == [str(number) for number in range(1, len(names) + 1)]
+    words = [*first.cells, *([] if counted else names)]
+    all_quoted = all(table.quoted(first)) and table.quoted(below[0])[0]
+    return len(set(names)) == len(names) and (all_quoted or not any(map(is_amount, words)))
 
 
 def _width(sample: list[Row], commonest: int) -> int:
@@ -108,13 +126,14 @@ def _is_header(name: str, first: Row, below: list[Row], width: int) -> bool:
     else:
         cause = "no column tells"
     raise InputError(
-        f"{name}, line {first.line} may be a header or data: {cause}. Pass --header or "
-        "--no-header, or --skip N if the table starts after line N"
+        f"{name}, line {first.line} may be a header or data: {cause}. Pass "
+        f"{option('header', True)} or {option('header', False)}, or set {option('skip')} to the "
+        "lines above the table"
     )
 
 
 def _refuse_summary(sheet: Sheet) -> None:
-    for column in sorted({0, 1} & set(sheet.packed)):
+    for column in (0, 1)[: len(sheet.names)]:
         above, _, last = sheet.packed[column].rpartition("\0")
         if _SUMMARY.fullmatch(folded(last)) and folded(last) not in above.casefold():
             raise sheet.refusal(-1, column, "starts a row of totals; delete that line")
@@ -123,8 +142,6 @@ def _refuse_summary(sheet: Sheet) -> None:
 def _without_trailing_blanks(sheet: Sheet) -> Sheet:
     """Drop the unnamed, empty columns that a separator at the end of each row makes."""
     width, blank = len(sheet.names), numbered(len(sheet.names))
-    while sheet.names[width - 1] == blank[width - 1] and width - 1 not in sheet.numbers:
-        if sheet.packed[width - 1].strip("\0 "):
-            break
+    while sheet.names[width - 1] == blank[width - 1] and not sheet.packed[width - 1].strip("\0 "):
         width -= 1
     return replace(sheet, names=sheet.names[:width])

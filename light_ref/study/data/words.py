@@ -1,8 +1,8 @@
 """Cells that name a class or a category, however they were typed."""
 
 import unicodedata
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,10 @@ from ...delimited import number
 # "none" and "-" are not here: they name categories as often as they mark gaps.
 MISSING = frozenset({"", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null"})
 
-Key = tuple[int, float, str]
+
+class Categories(NamedTuple):
+    names: tuple[str, ...]
+    codes: NDArray[np.intp]  # each row's index into the names, or -1 for a gap
 
 
 def folded(text: str) -> str:
@@ -20,7 +23,7 @@ def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
-def label_key(text: str) -> Key:
+def label_key(text: str) -> tuple[int, float, str]:
     """Equal for spellings of one class, such as 1 and 1.0. Numbers sort by value, before words."""
     word = folded(text)
     try:
@@ -31,16 +34,8 @@ def label_key(text: str) -> Key:
     return (0, value, "") if abs(value) < 2**53 else (1, 0.0, word)
 
 
-def encode(
-    cells: Sequence[str], missing: Collection[str] = MISSING
-) -> tuple[tuple[str, ...], NDArray[np.intp]]:
-    """The sorted classes, each in its commonest spelling, and each cell's index or -1."""
-    counts = Counter(cells)
-    keys = {cell: label_key(cell) for cell in counts if folded(cell) not in missing}
-    spellings: dict[Key, str] = {}
-    for cell in sorted(keys, key=lambda cell: -counts[cell]):
-        spellings.setdefault(keys[cell], cell.strip())
-    order = {key: index for index, key in enumerate(sorted(spellings))}
-    indices = {cell: order[keys[cell]] if cell in keys else -1 for cell in counts}
-    codes = np.fromiter(map(indices.__getitem__, cells), np.intp, len(cells))
-    return tuple(spellings[key] for key in order), codes
+def encode(cells: Sequence[str]) -> Categories:
+    """A category for each spelling but the empty one, sorted by `label_key`."""
+    names = sorted(set(cells) - {""}, key=lambda name: (label_key(name), name))
+    indices = {"": -1} | {name: index for index, name in enumerate(names)}
+    return Categories(tuple(names), np.fromiter(map(indices.get, cells), np.intp, len(cells)))

@@ -105,6 +105,7 @@ def fit(
             batch_size=batch,
             epochs=passes,
             seed=seed,
+            history=False,
         )
         losses = [_mean_loss(run, X[judged], y[judged]) for run in runs]
         if (least := min(losses)) == math.inf:

@@ -1,3 +1,4 @@
+import gzip
 from unittest.mock import create_autospec
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from light_ref import InputError
+from light_ref.cli.main import main
 from light_ref.study import data
 
 
@@ -83,6 +85,15 @@ def test_a_failed_download_suggests_a_folder(openml):
     openml([], []).side_effect = OSError("no route")
     with pytest.raises(InputError, match=r"data id 37\): no route.*folder"):
         data.load("pima")
+
+
+@pytest.mark.parametrize("damage", [lambda z: z[:-20], lambda z: z[:10] + b"\xff" * 20])
+def test_a_download_that_is_cut_short_exits_2(openml, damage, tmp_path, capsys):
+    pytest.importorskip("tqdm", reason="needs the study extra")
+    body = damage(gzip.compress(bytes(range(256))))
+    openml([], []).side_effect = lambda **_: gzip.decompress(body)
+    assert main(["study", "pima", "--workers", "1", "--no-report", "--out", str(tmp_path)]) == 2
+    assert "could not get pima from OpenML" in capsys.readouterr().err
 
 
 def test_blobs_have_the_papers_centres_and_spread():

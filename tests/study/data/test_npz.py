@@ -34,7 +34,7 @@ def test_images_with_a_test_set(tmp_path):
     images = np.tile(np.array([255, 0, 51], np.uint8), (3, 2, 2, 1))
     dataset = read(tmp_path, x_train=images, y_train=[2, 10, 5], x_test=images[:2], y_test=[5, 7])
     assert (dataset.classes, dataset.image_shape) == (("2", "5", "7", "10"), (2, 2, 3))
-    with pytest.raises(InputError, match=r"4 values.*--positive"):
+    with pytest.raises(InputError, match=r"4 values.*positive"):
         dataset.binary()
     grey = dataset.binary(5).pixels()
     assert (grey.y.tolist(), grey.y_test.tolist()) == ([0, 0, 1], [1, 0])

@@ -54,6 +54,7 @@ def table(header, *columns):
         *(CLEAN.replace("?", gap) for gap in ("", " ", "NA", "n/a", "NaN", "None", "-", "#N/A")),
         CLEAN.replace("yes", " YES ", 1).replace("no", "No.", 1),
         CLEAN.replace("yes", "10").replace("no", "9", 1).replace("no", "9.0"),
+        CLEAN.replace("yes", '"Yes"', 1).replace("yes", '"yes"'),
         CLEAN.replace("yes", "+1").replace("no", "-1"),
         CLEAN.replace("yes", "é", 1).replace("yes", "e\u0301").replace("no", "a"),
         "Label,age,bmi\nyes,50,33.6\nno,31,?\nyes,32,-1234.5\nno,21,0.125\n",
@@ -81,8 +82,8 @@ def test_names_classes_and_notes(read):
         ("40,yes\n" + BODY, "line 1: 2 cells"),
         (CLEAN + "Source: the ward\n", "line 6: 1 cell,"),
         (CLEAN + "Total,134,2\n", "line 6, column 1 .*row of totals"),
-        (CLEAN + "40,1,\n", "line 6, column 3 .*--drop-unlabelled"),
-        (CLEAN + "40,1,yse\n", "3 values.*'yse', is first on line 6.*--positive"),
+        (CLEAN + "40,1,\n", "line 6, column 3 .*drop_unlabelled=True"),
+        (CLEAN + "40,1,yse\n", "3 values.*'yse', is first on line 6.*positive"),
         (CLEAN + CLEAN, "line 6, column 1 .*'age' is not a plain number"),
         (CLEAN.replace("sick\n", "sick\nyears,kg,flag\n"), "line 2, column 1 .*'years'"),
         *(
@@ -93,16 +94,17 @@ def test_names_classes_and_notes(read):
         (CLEAN.replace("0.125", "inf"), "line 5.*infinite"),
         (CLEAN.replace("0.125", "1e999"), "line 5.*infinite"),
         (SEMICOLONS.replace("0.125", "0,125"), "line 5.*not a number with a decimal point"),
-        ("a;y\n7;no\n1.234;yes\n", "line 3.*may be 1.234 or 1234; pass --decimal"),
+        ("a;y\n7;no\n1.234;yes\n", "line 3.*may be 1.234 or 1234; pass decimal="),
         ("a\ty\n7\tno\n1.234\tyes\n", "line 3.*may be 1.234 or 1234"),
-        ('a,y\n7,no\n"1,234",yes\n', "line 3.*may be 1234 or 1.234; pass --decimal"),
+        ('a,y\n7,no\n"1,234",yes\n', "line 3.*may be 1234 or 1.234; pass decimal="),
         ("name,2019,2020\n1,2,0\n3,4,1\n", "line 1 may be a header or data"),
         ("0,1,2\n5,2,0\n3,4,1\n", "line 1 may be a header or data: its cells count"),
         (BODY.replace("50", "fifty"), "line 1 may be a header or data"),
         ("a,b\nc,d\ne,f\n", "no column tells"),
-        ("class,age,alone\na,1,0\nb,2,1\n", "may be column 1 .* or column 3 .*--label"),
-        ("sick,age\nyes,1\nno,2\nno,3\n", "Two values stand in column 1.*--label 1"),
+        ("class,age,alone\na,1,0\nb,2,1\n", "may be column 1 .* or column 3 .*label"),
+        ("sick,age\nyes,1\nno,2\nno,3\n", "Two values stand in column 1.*label=1"),
         (CLEAN.replace("no", "yes"), "only the value 'yes'"),
+        ('x,y\n1,"AA"\n2,"Aa"\n3,"bb"\n', "line 3.*may or may not be the same"),
         ("age,sick\n", "only one row"),
         ("1\n2\n", "one column"),
         ("id,y\n1,a\n2,b\n", "no features.*left out column 1"),
@@ -142,10 +144,10 @@ def test_options_and_other_columns_settle_doubt(read, text, options, expected):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"label": "ill"}, "--label 'ill'.*one of 'age', 'bmi', 'sick', or a number from 1 to 3"),
+        ({"label": "ill"}, "label 'ill'.*one of 'age', 'bmi', 'sick', or a number from 1 to 3"),
         ({"label": 0}, "from 1 to 3"),
         ({"label": "1-2"}, "one column"),
-        ({"ignore": "2-4"}, "--ignore '2-4'"),
+        ({"ignore": "2-4"}, "ignore '2-4'"),
         ({"columns": "1-3"}, "includes the label"),
         ({"decimal": "comma"}, "line 2.*decimal comma"),
     ],
@@ -185,14 +187,14 @@ def test_a_column_that_is_no_feature_is_left_out_aloud(read, header, column, rea
 
 
 def test_a_chosen_column_is_never_left_out(read):
-    with pytest.raises(InputError, match=r"--columns cannot use column 1 .*dates"):
+    with pytest.raises(InputError, match=r"columns cannot use column 1 .*dates"):
         read(table("seen,x,y", ["2024-01-31"] * 30, SIZES), columns="seen,x")
 
 
 def test_a_doubtful_identifier_is_used_aloud(read):
     dataset = read(table("income,paid,y", range(20_000, 50_000, 1000), SIZES))
     assert dataset.feature_names == ("income", "paid")
-    assert dataset.notes == ("used column 1 ('income'); if it is an identifier, pass --ignore 1",)
+    assert dataset.notes == ("used column 1 ('income'); if it is an identifier, pass ignore=1",)
 
 
 INCOMES = np.random.default_rng(0).choice(range(20_000, 120_000), 100, replace=False).tolist()
@@ -202,7 +204,7 @@ def test_a_first_column_with_no_name_is_judged_by_its_order(read):
     sizes = [0.5 * i for i in range(100)]
     dataset = read(table("", INCOMES, sizes))
     assert_array_equal(dataset.X[:, 0], INCOMES)
-    assert dataset.notes == ("used column 1; if it is an identifier, pass --ignore 1",)
+    assert dataset.notes == ("used column 1; if it is an identifier, pass ignore=1",)
 
     issued = [100_000 + 7 * i - 50 * (i % 8 == 7) for i in range(100)]  # every eighth is late
     assert read(table("", ["?", *issued[1:]], sizes)).feature_names == ("column 2",)
@@ -210,7 +212,7 @@ def test_a_first_column_with_no_name_is_judged_by_its_order(read):
     by_class = sorted(INCOMES[:50]) + sorted(INCOMES[50:])
     for column in (sorted(INCOMES), sorted(INCOMES, reverse=True), by_class):
         text = table("", column, sizes)
-        with pytest.raises(InputError, match=r"line 2, column 1.*sorted.*--ignore 1.*--columns"):
+        with pytest.raises(InputError, match=r"line 2, column 1.*sorted.*ignore=1.*columns"):
             read(text)
         assert read(text, ignore="1").feature_names == ("column 2",)
         assert_array_equal(read(text, columns="1-2").X[:, 0], column)
@@ -224,18 +226,18 @@ def test_fractions_are_no_identifier_whatever_their_name(read):
 def test_a_label_taken_for_being_last_names_its_rivals(read):
     text = table("survived,fare,alone", [0, 0, 1] * 10, SIZES)
     (note,) = read(text).notes
-    assert "last column, 'alone'" in note and "--label" in note and note.endswith("'survived'")
+    assert "last column, 'alone'" in note and "label" in note and note.endswith("'survived'")
     assert not read(text, label="alone").notes and not read(text.replace("alone", "class")).notes
 
 
 def test_a_feature_that_repeats_the_label_is_pointed_out(read):
     copy, nearly = [5, 2] * 100, [0, 1] * 99 + [1, 1]
     (note,) = read(table("flat,nearly,code,label", [3] * 200, nearly, copy)).notes
-    assert "'code' repeats the label" in note and "--ignore" in note
+    assert "'code' repeats the label" in note and "ignore" in note
 
 
 def test_a_column_of_ticks_is_not_cut_down_to_one_class(read):
-    with pytest.raises(InputError, match=r"line 3.*write that class"):
+    with pytest.raises(InputError, match=r"line 3.*write a class"):
         read(CLEAN.replace("no", ""), drop_unlabelled=True)
 
 
@@ -258,7 +260,7 @@ def test_categories(read):
         dataset.X[:5, :5],
         [[0, 0, 1, 1, 1], [0, 1, 0, 0, 0], [1, 0, 0, 1, 1], [0, 0, 1, 0, 0], [0, 0, 0, 1, 1]],
     )
-    assert dataset.notes[0].endswith("'Rome', and none of them in 1 of the rows")
+    assert dataset.notes[1].endswith("'Rome', and none of them in 1 of the rows")
     assert_array_equal(read(table("sex,y", "mf?m"), header=True).X, [[1], [0], [NAN], [1]])
 
 
@@ -273,7 +275,7 @@ def test_positive_chooses_the_class(read):
     assert dataset.binary("no").classes == ("not no", "no")
     assert dataset.binary("no").notes == ("the classes 'maybe', 'yes' count as one",)
     assert read(CLEAN).binary("no").classes == ("yes", "no")
-    with pytest.raises(InputError, match="--positive 'ill' is not a class"):
+    with pytest.raises(InputError, match="positive 'ill' is not a class"):
         dataset.binary("ill")
 
 
@@ -320,7 +322,7 @@ def test_every_float_comes_back_exactly_or_the_file_is_refused(read, rows, marks
     try:
         dataset = read(text.replace(".", decimal).replace("@", separator).replace("\n", end))
     except InputError as error:
-        assert "pass --decimal" in str(error)
+        assert "pass decimal=" in str(error)
     else:
         assert_array_equal(dataset.X, rows)
         assert dataset.y.tolist() == [i % 2 for i in range(len(rows))]
@@ -347,3 +349,167 @@ def test_a_damaged_file_gives_a_sound_dataset_or_a_printable_refusal(read, sampl
         assert dataset.X.shape == (len(dataset.y), len(dataset.feature_names))
         assert set(dataset.y) == {0, 1} and not np.isinf(dataset.X).any()
         assert "".join(dataset.notes).isprintable()
+
+
+def words(read, cells, **options):
+    """A column of these cells, thrice over: its features' names, their first rows, the notes."""
+    dataset = read(table("w,x,label", cells * 3, SIZES[: 3 * len(cells)]), **options)
+    names = [name.removeprefix("w=") for name in dataset.feature_names[:-1]]
+    return names, dataset.X[: len(cells), :-1], "\n".join(dataset.notes)
+
+
+@pytest.mark.parametrize(
+    ("cells", "options"),
+    [
+        (['"AF"', '"NA"', '"SA"'], {}),
+        (['"?"', '"null"', '"other"'], {}),
+        (['"Male"', '"male"', '"other"'], {}),
+        (['"no"', '"no."', '"yes"'], {}),
+        (["TT", "Tt", "tt"], {}),
+        (["AABB", "AaBb", "aabb"], {}),
+        (["C/C", "C/c", "c/c"], {}),
+        (["AF", "NA", "SA"], {"as_written": "w"}),
+        (["kW", "MW", "mW"], {"as_written": 1}),
+        (["1.1", "1.10", "2"], {"as_written": "w"}),
+    ],
+)
+def test_quoted_words_and_codes_stand_as_written(read, cells, options):
+    names, X, notes = words(read, cells, **options)
+    assert names == [cell.strip('"') for cell in cells] and "took" not in notes
+    assert_array_equal(X, np.eye(3))
+
+
+def test_a_quoted_NA_is_a_category_and_a_bare_one_beside_it_is_missing(read):
+    names, X, notes = words(read, ['"EU"', '"NA"', "NA"])
+    assert names == ["NA"] and "took 'NA' as missing in 'w'" in notes
+    assert_array_equal(X, [[0], [1], [NAN]])
+
+
+@pytest.mark.parametrize(
+    ("cells", "options"),
+    [
+        (["Male", "male", "Female"], {}),
+        (["No", "NO", "Maybe"], {}),
+        (["M", "m", "F"], {}),
+        (["Llama", "llama", "Eel"], {}),
+        (["NY", "ny", "CA"], {}),
+        (["iPhone", "iphone", "Galaxy"], {"ignore_case": True}),
+        (['"Male"', '"male"', '"Female"'], {"ignore_case": True}),
+    ],
+)
+def test_spellings_of_one_word_are_merged_aloud(read, cells, options):
+    names, X, notes = words(read, cells, **options)
+    first, second = (cell.strip('"') for cell in cells[:2])
+    assert (names, X.tolist()) == ([first], [[1], [1], [0]])
+    assert f"took {first!r}, {second!r} as one in column 1 ('w')" in notes
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["EU", "NA", "APAC"], "line 3.*'NA' may be missing, or a code like 'EU'.*as_written=1"),
+        (["Mg", "Na", "Ca"], "'Na' may be missing.*missing='Na'"),
+        (["mW", "MW", "kW"], "line 3.*'MW' may or may not be the same as 'mW'.*ignore_case=True"),
+        (["AA", "Aa", "BB"], "'Aa' may or may not"),
+        (["A", "a"], "'a' may or may not"),
+    ],
+)
+def test_where_a_word_may_be_a_code_it_asks(read, cells, message):
+    with pytest.raises(InputError, match=message):
+        words(read, cells)
+
+
+@pytest.mark.parametrize(
+    ("cells", "options"),
+    [(["F", "M", "NA"], {}), (["NO", "YES", "NA"], {}), (["EU", "US", "NA"], {"missing": "NA"})],
+)
+def test_NA_among_other_words_is_missing(read, cells, options):
+    assert_array_equal(words(read, cells, **options)[1], [[0], [1], [NAN]])
+
+
+def test_a_note_names_the_words_taken_as_missing(read):
+    assert read("a,b,y\nNA,none,0\n1.5,NA,1\n?,2,1\n,3,0\n").notes == (
+        "took 'NA' as missing in 'a', 'b'",
+        "took 'none' as missing in 'b'",
+    )
+
+
+def test_classes_that_differ_in_case_alone_are_chosen_by_it(read):
+    dataset = read("x,label\n1,TT\n2,Tt\n3,tt\n")
+    assert dataset.binary("Tt").y.tolist() == [0, 1, 0]
+    with pytest.raises(InputError, match="'tT' is not a class"):
+        dataset.binary("tT")
+
+
+@pytest.mark.parametrize(
+    ("separator", "quote", "corner", "names"),
+    [
+        (" ", '"', "", ["1", "2", "4", "9"]),  # write.table
+        (" ", '"', "", [r"5\" pipe", "1", "1.1", "2"]),
+        ("\t", "", "", ["1", "2", "3", "4"]),
+        (",", "", "", ["ann", "bob", "cy", "di"]),
+        (";", '"', '"";', ["1", "2", "4", "9"]),  # write.csv2
+    ],
+)
+def test_what_R_writes(read, separator, quote, corner, names):
+    rows = ["50,33.6,'yes'", "31,NA,'no'", "32,-1234.5,'yes'", "21,0.125,'no'"]
+    lines = ["'age','bmi','sick'", *map("'{}',{}".format, names, rows)]
+    text = corner + "\n".join(lines).replace(",", separator).replace("'", quote)
+    dataset = read(text.replace(".", ",") if corner else text)
+    assert (dataset.feature_names, dataset.label_name) == (("age", "bmi"), "sick")
+    assert_array_equal(dataset.X, X)
+    assert dataset.y.tolist() == [1, 0, 1, 0]
+
+
+def test_a_header_that_lacks_another_name_is_not_taken_for_Rs(read):
+    with pytest.raises(InputError, match="line 1: 2 cells"):
+        read("age,bmi\n" + BODY)
+
+
+GAPPY_ROW_NUMBERS = [n for n in range(3, 48) if n % 3]
+
+
+@pytest.mark.parametrize("name", ["row.names", "rownames", "Row Number", "row_no"])
+def test_row_names_are_identifiers(read, name):
+    assert read(table(f"{name},x,label", GAPPY_ROW_NUMBERS, SIZES)).feature_names == ("x",)
+
+
+def test_a_sorted_column_in_a_file_sorted_by_its_label_is_asked_about(read):
+    rows = (f"{i % 7}.5,{n},{int(i >= 15)}" for i, n in enumerate(GAPPY_ROW_NUMBERS))
+    text = "\n".join(["x,case,label", *rows])
+    with pytest.raises(InputError, match=r"column 2 \('case'\).*identifier.*ignore=2"):
+        read(text)
+    assert read(text, ignore=2).feature_names == ("x",)
+    assert read(text, columns="x,case").X[:, 1].tolist() == GAPPY_ROW_NUMBERS
+
+
+def test_a_quoted_cell_may_span_lines_that_look_like_rows(read):
+    homes = ['"Quay 4, Loft\r\nPort, ZZ"', '"Mill ""B"", Top\n\nVale, QQ"'] * 15
+    dataset = read(table("x,home,label", SIZES, homes))
+    assert dataset.feature_names == ("x", "home=Quay 4, Loft\nPort, ZZ")
+    assert_array_equal(dataset.X.T, [SIZES, [1, 0] * 15])
+    assert dataset.notes[0] == "quoted cells span lines in column 2 ('home'), first from line 2"
+
+
+@pytest.mark.parametrize("last", ["", "Q"])
+def test_a_refusal_of_the_last_column_names_those_that_could_be_the_label(read, last):
+    text = f"Id,Survived,Fare,Embarked\n1,0,7.25,S\n2,1,71.3,C\n3,1,7.9,Q\n4,0,8.1,{last}\n"
+    with pytest.raises(InputError, match=r"'Embarked'.*column 2 \('Survived'\).*label=2"):
+        read(text).binary()
+
+
+def test_the_reported_files(shared):
+    expected = {
+        "region.csv": "region=AS region=EU region=NA x",
+        "genotype.csv": "genotype=AA genotype=Aa genotype=aa x",
+        "write-table.txt": "dose group=a group=b group=c",
+        "row-names.csv": "x",
+        "address.csv": "x",
+        "declared.arff": "genotype=AA genotype=Aa genotype=aa version=1.1 version=1.10 version=2 "
+        "region=AS region=EU region=NA",
+    }
+    if not (shared / "faults").is_dir():
+        pytest.skip("needs the files in ../shared/faults")
+    for name, features in expected.items():
+        dataset = data.read(shared / "faults" / name).binary()
+        assert (len(dataset.y), " ".join(dataset.feature_names)) == (60, features)
