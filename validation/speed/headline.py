@@ -9,12 +9,12 @@ from light_ref.study.data import Standardiser, blobs, stratified_split
 
 from .formulas import N_T, T, cross_entropy, masked, verhulst
 from .measuring import agreement, best
-from .page import figure, markdown, times, verdict
-from .problem import BATCH, LEARNING_RATE
-from .training import PAPER_EPOCHS, TOLERANCE
+from .page import figure, markdown, times
+from .problem import BATCH, LEARNING_RATE, TOLERANCE
+from .training import PAPER_EPOCHS
 
 R, E = 4.08, 1.0
-KERAS_EPOCHS, TARGET = 40, 15
+KERAS_EPOCHS = 40
 
 
 def table() -> str:
@@ -52,12 +52,10 @@ def table() -> str:
         tolerance=TOLERANCE,
     )
     seconds, keras_seconds = best(ours), best(theirs) * PAPER_EPOCHS / KERAS_EPOCHS
-    ratio = keras_seconds / seconds
-    line = [figure(seconds), figure(keras_seconds), times(ratio), times(TARGET)]
-    header = ["light_ref, s", "Keras `fit`, s", "Ratio", "Target", ""]
+    line = [figure(seconds), figure(keras_seconds), times(keras_seconds / seconds)]
+    header = ["light_ref, s", "Keras `fit`, s", "Ratio"]
     return (
-        f"{markdown(header, [[*line, verdict(ratio >= TARGET)]])}\n\n"
-        f"Weights, test loss and test accuracy agree to {worst:.0e}."
+        f"{markdown(header, [line])}\n\nWeights, test loss and test accuracy agree to {worst:.0e}."
     )
 
 

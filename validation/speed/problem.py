@@ -13,6 +13,8 @@ from .formulas import N_T, T
 
 M, BATCH, LEARNING_RATE = 750, 75, 0.01  # whole batches, which is all that a scan can take
 STEPS = M // BATCH
+TOLERANCE = 1e-11  # on the weights, for a timing to count
+PLAIN_SGD = lr.SGD(LEARNING_RATE)
 
 #: Trains from the start, and returns each parameter with the runs on its first axis.
 Training = Callable[[], list[np.ndarray]]
@@ -25,6 +27,7 @@ class Problem:
     n: int
     hidden: tuple[int, ...]
     runs: int
+    optimizer: lr.learning.Optimizer = PLAIN_SGD  # the peers have no other
 
     def __post_init__(self) -> None:
         random = np.random.default_rng(0)
@@ -33,6 +36,13 @@ class Problem:
         self.r = np.linspace(1, 2, self.runs)
         self.E = self.r / 4
         self.inits = [lr.Network.glorot(self.n, self.hidden, seed=i) for i in range(self.runs)]
+
+    def loss(self, run: int) -> lr.Loss:
+        return lr.CrossEntropy(lr.Light(r=self.r[run], E=self.E[run], T=T, N_T=N_T))
+
+    def shape(self) -> list[object]:
+        """The first cells of its line in a table."""
+        return [self.n, ", ".join(map(str, self.hidden)) or "none", self.runs]
 
     def batches(self, epochs: int) -> np.ndarray:
         """The rows of each step, as light_ref draws them."""
@@ -43,15 +53,12 @@ def stacked(networks: list[lr.Network]) -> list[np.ndarray]:
     return [np.array(arrays) for arrays in zip(*(net.parameters for net in networks), strict=True)]
 
 
-def light_ref(problem: Problem, epochs: int) -> Training:
-    """Unlike the peers it also checks its input, draws the shuffle and measures every epoch."""
-    losses = [
-        lr.CrossEntropy(lr.Light(r=r, E=E, T=T, N_T=N_T))
-        for r, E in zip(problem.r, problem.E, strict=True)
-    ]
+def light_ref(problem: Problem, epochs: int, history: bool = False) -> Training:
+    """Unlike the peers it also checks its input and draws the shuffle."""
+    data = problem.X, problem.y, [problem.loss(run) for run in range(problem.runs)], problem.inits
 
     def train() -> list[np.ndarray]:
-        runs = lr.train_many(problem.X, problem.y, losses, problem.inits, epochs=epochs)
+        runs = lr.train_many(*data, optimizer=problem.optimizer, epochs=epochs, history=history)
         return stacked([run.network for run in runs])
 
     return train

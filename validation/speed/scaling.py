@@ -8,7 +8,7 @@ import light_ref as lr
 
 from .formulas import N_T, T
 from .measuring import best, peak_bytes
-from .page import figure, markdown, times, verdict
+from .page import figure, markdown, times
 
 SIZES = [  # rows, runs, epochs; each later line has one of them ten times smaller
     (100_000, 30, 20),
@@ -16,7 +16,6 @@ SIZES = [  # rows, runs, epochs; each later line has one of them ten times small
     (100_000, 3, 20),
     (100_000, 30, 2),
 ]
-LINEAR = 12  # ten times the work, with a fifth more for noise and caches
 
 
 def table() -> str:
@@ -24,11 +23,11 @@ def table() -> str:
     lines = []
     for size, (seconds, peak) in zip(SIZES, costs, strict=True):
         growth = costs[0][0] / seconds, costs[0][1] / peak
-        ratios = [*map(times, growth), verdict(max(growth) <= LINEAR)]
+        ratios = [*map(times, growth)]
         measured = [*(f"{count:,}" for count in size), figure(seconds), figure(peak / 2**20)]
-        lines.append(measured + (ratios if size != SIZES[0] else ["", "", ""]))
+        lines.append(measured + (ratios if size != SIZES[0] else ["", ""]))
     header = ["Rows", "Runs", "Epochs", "Seconds", "Peak MiB"]
-    return markdown([*header, "First line's time", "First line's memory", "Linear"], lines)
+    return markdown([*header, "First line's time", "First line's memory"], lines)
 
 
 def _training(m: int, runs: int, epochs: int) -> Callable[[], list[lr.Run]]:

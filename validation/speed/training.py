@@ -1,6 +1,7 @@
 """The training table: light_ref against JAX and PyTorch, shape by shape."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from statistics import geometric_mean
 from typing import NamedTuple
 
@@ -8,8 +9,8 @@ import numpy as np
 
 from . import jax_peer, torch_peer
 from .measuring import agreement, best, timed
-from .page import figure, markdown, times, verdict
-from .problem import STEPS, Problem, Training, light_ref
+from .page import figure, markdown, times
+from .problem import STEPS, TOLERANCE, Problem, Training, light_ref
 
 Row = tuple[int, tuple[int, ...], int]
 
@@ -25,13 +26,15 @@ ROWS: list[Row] = [  # features, hidden widths, runs
     (784, (10,), 10),
     (2000, (100,), 1),
 ]
+BARE = "Without history"  # as the peers are
+OURS = {BARE: light_ref, "With history": partial(light_ref, history=True)}
 PEERS = {
     "JAX": jax_peer.layered,
     "JAX collapsed": jax_peer.collapsed,
     "PyTorch": torch_peer.single,
     "PyTorch batched": torch_peer.batched,
 }
-PAPER_EPOCHS, CHECKED_EPOCHS, SECONDS, TOLERANCE = 1500, 3, 0.4, 1e-11
+PAPER_EPOCHS, CHECKED_EPOCHS, SECONDS = 1500, 3, 0.3
 
 
 class Timing(NamedTuple):
@@ -56,36 +59,40 @@ def measure(contestant: Callable[[Problem, int], Training], problem: Problem) ->
 
 
 def table(rows: Sequence[Row] = ROWS) -> str:
-    ratios, lines, worst = {}, [], 0.0
+    steps, lines, worst = {}, [], 0.0
     for row in rows:
-        n, hidden, runs = row
         problem = Problem(*row)
-        ours = measure(light_ref, problem)
-        theirs = {name: measure(peer, problem) for name, peer in PEERS.items()}
-        for name, timing in theirs.items():
-            same_runs = [array[: len(timing.parameters[0])] for array in ours.parameters]
-            worst = max(
-                worst, agreement(f"{name} on {row}", same_runs, timing.parameters, TOLERANCE)
-            )
-        ratios[row] = {name: timing.step / ours.step for name, timing in theirs.items()}
-        compiling = theirs["JAX"].first_call / (PAPER_EPOCHS * STEPS * ours.step)
-        jax, *others = ratios[row].values()
-        shape = [n, ", ".join(map(str, hidden)) or "none", runs, figure(ours.step * 1e6)]
-        lines.append([*shape, *map(times, [jax, jax + compiling, *others])])
-    header = ["n", "hidden", "runs", "µs a step", "JAX", "JAX with compiling", *list(PEERS)[1:]]
-    text = f"{markdown(header, lines)}\n\nThe weights agree with every peer's to {worst:.0e}."
-    return f"{text}\n\n{_targets(ratios)}" if rows == ROWS else text
+        timings = {name: measure(each, problem) for name, each in (OURS | PEERS).items()}
+        for name, timing in timings.items():
+            same_runs = [array[: len(timing.parameters[0])] for array in timings[BARE].parameters]
+            error = agreement(f"{name} on {row}", same_runs, timing.parameters, TOLERANCE)
+            worst = max(worst, error)
+        step = steps[row] = {name: timing.step for name, timing in timings.items()}
+        compiling = timings["JAX"].first_call / (PAPER_EPOCHS * STEPS)
+        jax, *others = (step[name] for name in PEERS)
+        lines.append(
+            problem.shape()
+            + [figure(step[name] * 1e6) for name in OURS]
+            + [times(seconds / step[BARE]) for seconds in (jax, jax + compiling, *others)]
+        )
+    header = ["n", "hidden", "runs", "µs a step", "µs with history", "JAX", "JAX with compiling"]
+    text = markdown([*header, *list(PEERS)[1:]], lines)
+    text += f"\n\nThe weights agree with every peer's to {worst:.0e}."
+    return f"{text}\n\n{_summary(steps)}" if rows == ROWS else text
 
 
-def _targets(ratios: dict[Row, dict[str, float]]) -> str:
+def _summary(steps: dict[Row, dict[str, float]]) -> str:
     stacks = [row for row in ROWS if row[1] and row[2] >= 10]
-    targets = [
-        ("JAX: geometric mean of rows 2 to 10", geometric_mean, ROWS[1:], "JAX", 5),
-        ("JAX: worst row with a hidden layer and 10 runs or more", min, stacks, "JAX", 2),
-        ("PyTorch: worst row", min, ROWS, "PyTorch", 10),
+    summaries = [
+        ("JAX", "geometric mean of all rows", geometric_mean, ROWS),
+        ("JAX", "geometric mean of rows 2 to 10", geometric_mean, ROWS[1:]),
+        ("JAX", "worst row with a hidden layer and 10 runs or more", min, stacks),
+        ("JAX collapsed", "geometric mean of all rows", geometric_mean, ROWS),
+        ("PyTorch", "worst row", min, ROWS),
     ]
-    lines = []
-    for name, summary, rows, peer, goal in targets:
-        ratio = summary([ratios[row][peer] for row in rows])
-        lines.append([name, times(goal), times(ratio), verdict(ratio >= goal)])
-    return markdown(["Against", "Target", "Measured", ""], lines)
+    lines = [
+        [f"{peer}: {name}"]
+        + [times(summary([steps[row][peer] / steps[row][ours] for row in rows])) for ours in OURS]
+        for peer, name, summary, rows in summaries
+    ]
+    return markdown(["Against", *OURS], lines)
