@@ -8,7 +8,6 @@ import pytest
 
 import light_ref as lr
 from light_ref.learning import Labels, State, candidate_rates
-from light_ref.learning.jobs import Settings, checked_jobs
 
 X, Y = [[-2.0], [-1.0], [1.0], [2.0]], [0, 0, 1, 1]
 LOGISTIC, GROWING = lr.LogMargin(lr.Light()), lr.GrowingLoss(lr.GeneralizedLogistic())
@@ -79,17 +78,13 @@ def values():
     return [
         *(LOGISTIC, GROWING, lr.CrossEntropy(lr.Light()), lr.Deficit(lr.Light())),
         GROWING.step_size(0.1, abs),
-        Settings.checked(1, 1, "sum", True, ()),
     ]
 
 
 def results():
     run = lr.train(X, Y, LOGISTIC, epochs=2)
-    own = DATA | {"loss": LOGISTIC, "hidden": (), "optimizer": lr.SGD(), "seed": 0}
-    options = {"bias": True, "positive": None, "allow_constant": False}
-    (job,) = checked_jobs([own | {"init": None, "test": None}], values()[-1], **options)
     return [
-        *(run, run.history, Labels.of(Y), job, job.samples),
+        *(run, run.history, Labels.of(Y)),
         lr.growing_descent(X, Y, r=1, epochs=2),
         lr.max_margin(X, Y),
         lr.gradient_flow(X, Y, LOGISTIC, [0, 1e-3]),

@@ -1,5 +1,8 @@
 """The outer-product gradient against the complex-step derivative of a layer-by-layer loss."""
 
+import inspect
+from pathlib import Path
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -86,3 +89,8 @@ def test_bad_input(changes, message):
     arguments = {"X": X, "y": Y, "loss": LOGISTIC, "optimizer": lr.SGD()} | changes
     with pytest.raises(lr.InputError, match=message):
         step(network_with((), True), None, **arguments)
+
+
+def test_the_manual_shows_the_loop_that_runs():
+    page = (Path(__file__).parents[2] / "docs" / "training.md").read_text(encoding="utf-8")
+    assert inspect.getsource(descend) in page and inspect.getsource(step) in page

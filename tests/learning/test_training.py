@@ -13,7 +13,6 @@ from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 
 import light_ref as lr
 from light_ref.learning import jobs, training
-from light_ref.learning.run import classified
 
 LOGISTIC = lr.CrossEntropy(lr.Light())
 X = np.random.default_rng(0).normal(size=(80, 2))
@@ -56,8 +55,13 @@ def test_cross_entropy_predicts_where_its_curve_passes_one_half():
         ((np.inf, -np.inf), [0] * 6),
     ],
 )
-def test_the_positive_interval_is_open_but_holds_its_limits(interval, expected):
-    assert classified(np.array([-np.inf, -1, 0, 1, 2, np.inf]), interval).tolist() == expected
+def test_the_positive_interval_is_open_but_holds_a_logit_that_overflows(interval, expected):
+    class Custom(lr.LogMargin):
+        positive_interval = interval
+
+    options = {"init": lr.Network([[[2.0]]]), "epochs": 0, "allow_constant": True}
+    run = lr.train([[0], [1]], [0, 1], Custom(lr.Light()), **options)
+    assert run.predict([[-1e308], [-0.5], [0], [0.5], [1], [1e308]]).tolist() == expected
 
 
 def test_the_seed_gives_the_start_and_the_shuffle():
