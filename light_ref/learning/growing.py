@@ -102,7 +102,7 @@ def growing_descent(
 
 def _rates(r: Any) -> Floats:
     """One rate, or a vector of candidates."""
-    several = isinstance(r, Iterable) and getattr(r, "ndim", 1)
+    several = isinstance(r, Iterable) and getattr(r, "ndim", None) != 0
     rates = real_array("r", list(islice(r, MAX_RUNS + 1)) if several else r)
     if rates.ndim > 1 or not rates.size:
         raise InputError(

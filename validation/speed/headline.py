@@ -1,5 +1,7 @@
 """One run of paper A's headline setting against Keras' `fit`, both measuring every epoch."""
 
+from typing import Any
+
 import jax.numpy as jnp
 import keras
 import numpy as np
@@ -23,7 +25,7 @@ def table() -> str:
     X, y = Standardiser.fit(data.X[train])(data.X), data.y.astype(float)
     init = lr.Network.glorot(2, (100,))
     loss = lr.CrossEntropy(lr.Light(r=R, E=E, T=T, N_T=N_T))
-    settings = {"batch_size": BATCH, "shuffle": False}
+    settings: dict[str, Any] = {"batch_size": BATCH, "shuffle": False}
 
     def ours(epochs: int = PAPER_EPOCHS) -> lr.Run:
         held_out = X[test], y[test]

@@ -13,6 +13,7 @@ from .page import figure, markdown, times
 from .problem import STEPS, TOLERANCE, Problem, Training, light_ref
 
 Row = tuple[int, tuple[int, ...], int]
+Contestant = Callable[[Problem, int], Training]
 
 ROWS: list[Row] = [  # features, hidden widths, runs
     (2, (), 1),
@@ -27,8 +28,8 @@ ROWS: list[Row] = [  # features, hidden widths, runs
     (2000, (100,), 1),
 ]
 BARE = "Without history"  # as the peers are
-OURS = {BARE: light_ref, "With history": partial(light_ref, history=True)}
-PEERS = {
+OURS: dict[str, Contestant] = {BARE: light_ref, "With history": partial(light_ref, history=True)}
+PEERS: dict[str, Contestant] = {
     "JAX": jax_peer.layered,
     "JAX collapsed": jax_peer.collapsed,
     "PyTorch": torch_peer.single,
@@ -43,7 +44,7 @@ class Timing(NamedTuple):
     parameters: list[np.ndarray]
 
 
-def measure(contestant: Callable[[Problem, int], Training], problem: Problem) -> Timing:
+def measure(contestant: Contestant, problem: Problem) -> Timing:
     """Train a few epochs to compare the weights, and then as many as fill SECONDS."""
     short = contestant(problem, CHECKED_EPOCHS)
     cold, parameters = timed(short)
@@ -83,7 +84,7 @@ def table(rows: Sequence[Row] = ROWS) -> str:
 
 def _summary(steps: dict[Row, dict[str, float]]) -> str:
     stacks = [row for row in ROWS if row[1] and row[2] >= 10]
-    summaries = [
+    summaries: list[tuple[str, str, Callable[[list[float]], float], list[Row]]] = [
         ("JAX", "geometric mean of all rows", geometric_mean, ROWS),
         ("JAX", "geometric mean of rows 2 to 10", geometric_mean, ROWS[1:]),
         ("JAX", "worst row with a hidden layer and 10 runs or more", min, stacks),

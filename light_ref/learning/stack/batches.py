@@ -1,6 +1,6 @@
 """The batches of a stack. Where all the runs read the same rows, they share one copy."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import repeat
 from typing import TypeVar
@@ -31,7 +31,7 @@ def epochs_of_batches(jobs: Sequence[Job], settings: Settings) -> Iterator[Itera
     """
     if len({rows_and_seed(job, settings) for job in jobs}) == 1:
         jobs = jobs[:1]
-    tables, table_of_run = _distinct([job.samples for job in jobs])
+    tables, table_of_run = distinct_items([job.samples for job in jobs])
     m, n = tables[0].X.shape
     X = np.ones((len(tables), m, n + (jobs[0].network.biases is not None)))
     for copy, table in zip(X, tables, strict=True):
@@ -47,7 +47,7 @@ def epochs_of_batches(jobs: Sequence[Job], settings: Settings) -> Iterator[Itera
 
     all_rows, first_row = X.reshape(-1, X.shape[2]), m * table_of_run[:, None]
     buffer = cache(lambda shape: np.empty((*shape, X.shape[2])))
-    seeds, seed_of_run = _distinct([job.seed for job in jobs])
+    seeds, seed_of_run = distinct_items([job.seed for job in jobs])
 
     def shuffled(*permutations: NDArray[np.intp]) -> Iterator[Batch]:
         order = first_row + np.array(permutations).take(seed_of_run, axis=0)
@@ -58,7 +58,10 @@ def epochs_of_batches(jobs: Sequence[Job], settings: Settings) -> Iterator[Itera
     return map(shuffled, *(orders(m, seed=seed) for seed in seeds))
 
 
-def _distinct(items: Sequence[Item]) -> tuple[list[Item], NDArray[np.intp]]:
-    """The distinct items, and the position of each item among them."""
-    position = {item: i for i, item in enumerate(dict.fromkeys(items))}
-    return list(position), np.array([position[item] for item in items])
+def distinct_items(
+    items: Sequence[Item], key: Callable[[Item], Hashable] = lambda item: item
+) -> tuple[list[Item], NDArray[np.intp]]:
+    """An item for each distinct key, and the position of every item among those."""
+    distinct = {key(item): item for item in items}
+    position = {name: i for i, name in enumerate(distinct)}
+    return list(distinct.values()), np.array([position[key(item)] for item in items])

@@ -12,7 +12,7 @@ from ..jobs import Job, Settings
 from ..network import Network
 from ..optimizer import Optimizer
 from ..run import History, Run
-from .batches import epochs_of_batches
+from .batches import distinct_items, epochs_of_batches
 from .history import Histories
 from .networks import StackedNetworks
 from .span import Span
@@ -38,9 +38,8 @@ def train_stack(jobs: Sequence[Job], settings: Settings) -> list[Run]:
             t += 1
             z = (X @ stack.theta.mT)[:, :, 0]
             gradient = slope(z, positive)[:, None] @ X
-            stack.descend(
-                gradient, z.shape[1] if settings.reduction == "mean" else 1, next(rates), t
-            )
+            divisor = z.shape[1] if settings.reduction == "mean" else 1
+            stack.descend(gradient, divisor, next(rates), t)
 
             # A weight that is not finite spoils θ. One dot product clears all the runs at once.
             if not math.isfinite(np.vdot(stack.theta, stack.theta)):
@@ -61,19 +60,13 @@ def train_stack(jobs: Sequence[Job], settings: Settings) -> list[Run]:
 
 def _learning_rates(optimizers: Sequence[Optimizer]) -> Iterator[float | Floats]:
     """η at each step: one number if the runs share it, and otherwise of shape (runs, 1, 1)."""
-    # A schedule that several runs share is called once a step.
-    keys = [
-        id(o.learning_rate) if callable(o.learning_rate) else (o.learning_rate,) for o in optimizers
-    ]
-    distinct = dict(zip(keys, optimizers, strict=True))
-    position = {key: i for i, key in enumerate(distinct)}
-    of_run = np.array([[[position[key]]] for key in keys])
+    distinct, of_run = distinct_items(optimizers, key=lambda each: id(each.learning_rate))
 
     def at(step: int) -> float | Floats:
-        rates = [optimizer.rate(step) for optimizer in distinct.values()]
-        return rates[0] if len(rates) == 1 else np.take(rates, of_run)
+        rates = [optimizer.rate(step) for optimizer in distinct]  # one call for a shared schedule
+        return rates[0] if len(set(rates)) == 1 else np.take(rates, of_run)[:, None, None]
 
-    scheduled = any(callable(optimizer.learning_rate) for optimizer in distinct.values())
+    scheduled = any(callable(optimizer.learning_rate) for optimizer in distinct)
     return map(at, count()) if scheduled else repeat(at(0))
 
 

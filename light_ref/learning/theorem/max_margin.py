@@ -147,6 +147,7 @@ def _solve(rows: Floats, lengths: Floats) -> MaxMargin | None:
 def _dual_feasible(units: Floats, b: Floats, support: Indices) -> tuple[Indices, Floats, Floats]:
     """Independent rows of `support`, the shortest θ with units θ = b on them, and its α > 0."""
     while True:
+        theta: Any
         theta, _, rank, _ = np.linalg.lstsq(units[support], b[support])
         alpha = _lstsq(units[support].T, theta)
         if rank == len(support) and (alpha > 0).all():
@@ -157,7 +158,7 @@ def _dual_feasible(units: Floats, b: Floats, support: Indices) -> tuple[Indices,
 
 
 def _lstsq(A: Floats, b: Floats) -> Floats:
-    return np.linalg.lstsq(A, b)[0]
+    return np.asarray(np.linalg.lstsq(A, b)[0], np.float64)
 
 
 def _least_distance(units: Floats, lengths: Floats) -> Floats:
