@@ -1,17 +1,19 @@
 """What paper B's map M(u) = −r u ln_q(u) does when it is iterated. Here ν is that paper's q."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arguments import Floats, InputError, integer, real, real_array
-from .logistic_map import invariant_limit, logistic_map
+from .logistic_map import first_bad_entry, invariant_limit, iterate
 
 MOST_DOUBLINGS = 8
 MOST_STEPS = 10**6
 LARGEST_NU = 100.0  # beyond it, rounding in u^ν blurs the later doublings
+BLOCK = 256  # steps of an orbit whose slopes are taken together
+RATES_AT_ONCE = 2048  # with BLOCK, this bounds the memory
 
 
 class FixedPoint(NamedTuple):
@@ -52,7 +54,7 @@ def period_doublings(nu: float = 1.0, count: int = 4) -> tuple[float, ...]:
     rates, centre = [2 + nu], 1 + nu
 
     def miss(r: float, period: int) -> float:
-        return float(logistic_map(peak, r, nu, period)) - peak
+        return float(_orbit(peak, r, nu, period)[-1]) - peak
 
     def flip(r: float, period: int) -> float:
         return _cycle_multiplier(peak, r, nu, period) + 1
@@ -83,43 +85,60 @@ def lyapunov_exponent(r: ArrayLike, nu: float = 1.0, steps: int = 10_000) -> Flo
     rates, nu = real_array("r", r), real("nu", nu, at_least=0, at_most=LARGEST_NU)
     steps = integer("steps", steps, at_least=1, at_most=MOST_STEPS)
     limit = invariant_limit(nu)
-    if not ((rates > 0) & (rates <= limit)).all():
+    if entry := first_bad_entry("r", rates, ~((rates > 0) & (rates <= limit))):
+        name, number = entry
         raise InputError(
-            f"r must be above 0 and at most {limit!r} at nu={nu}; past that, orbits leave [0, 1]"
+            f"{name} must be above 0 and at most {limit!r} at nu={nu}, not {number}; past that, "
+            "orbits leave [0, 1]"
         )
-    with np.errstate(divide="ignore"):
-        exponents = np.array(np.log(np.where(rates <= nu, rates / nu, abs((nu - rates) + 1))))
-        cycling = rates > 2 + nu
-        if cycling.any():
-            exponents[cycling] = _orbit_average(rates[cycling], nu, steps)
-    return exponents[()]
+    with np.errstate(all="ignore"):
+        exponents = np.log(np.where(rates <= nu, rates / nu, abs((nu - rates) + 1)).ravel())
+        cycling = np.flatnonzero(rates > 2 + nu)
+        for first in range(0, cycling.size, RATES_AT_ONCE):
+            some = cycling[first : first + RATES_AT_ONCE]
+            exponents[some] = _orbit_average(rates.flat[some], nu, steps)
+    return exponents.reshape(rates.shape)[()]
 
 
 def _orbit_average(rates: Floats, nu: float, steps: int) -> Floats:
-    start = (math.sqrt(5) - 1) / 2  # any start serves that is not special to the map
-    u, total = logistic_map(start, rates, nu, steps // 10 + 1), np.zeros_like(rates)
-    for _ in range(steps):
-        # At the limit of r, rounding can land on 1, and the orbit would then stay at 0.
-        u, slope = _step(np.minimum(u, math.nextafter(1, 0)), rates, nu)
-        total += np.log(abs(slope))
+    u = np.full(rates.shape, (math.sqrt(5) - 1) / 2)  # any start that is not special to the map
+    total = np.zeros(rates.shape)
+    for length, averaged in (steps // 10 + 1, False), (steps, True):
+        for done in range(0, length, BLOCK):
+            orbit = _orbit(u, rates, nu, min(BLOCK, length - done))
+            u = orbit[:, -1]
+            if averaged:
+                total += np.log(abs(_slopes(orbit, rates[:, np.newaxis], nu))).sum(axis=1)
     return total / steps
 
 
-def _step(u: Floats | float, r: Floats | float, nu: float) -> tuple[Floats, Floats]:
-    """M(u), and M'(u) = M(u)/u − r u^ν."""
-    image = logistic_map(u, r, nu)
-    return image, image / u - r * u**nu
+def _orbit(start: Any, r: Any, nu: float, steps: int) -> Floats:
+    """`start` and its next images along the last axis, with a row for each entry of r."""
+    shape = np.shape(r)
+    if np.size(r) == 1:  # Python's floats give the same bits as NumPy's arrays, and sooner
+        start, r, least = np.ravel(start).item(), np.ravel(r).item(), min
+    else:
+        least = np.minimum  # type: ignore[assignment]
+    # At the limit of r, rounding can land on 1, and the orbit would then stay at 0.
+    orbit, below_one = [start], math.nextafter(1, 0)
+    for _ in range(steps):
+        orbit.append(least(iterate(orbit[-1], r, nu), below_one))
+    return np.ascontiguousarray(np.transpose(orbit)).reshape(*shape, steps + 1)
+
+
+def _slopes(orbit: Floats, r: Floats | float, nu: float) -> Floats:
+    """M'(u) = M(u)/u − r u^ν, at each point of an orbit but the last."""
+    u, image = orbit[..., :-1], orbit[..., 1:]
+    return image / u - r * u**nu
 
 
 def _cycle_multiplier(near: float, r: float, nu: float, period: int) -> float:
     """The multiplier of the cycle through a point `near`, which Newton's method finds."""
     start, change = near, math.inf
     while True:
-        u, multiplier = start, 1.0
-        for _ in range(period):
-            u, slope = map(float, _step(u, r, nu))
-            multiplier *= slope
-        last, change = change, (u - start) / (1 - multiplier)
+        orbit = _orbit(start, r, nu, period)
+        multiplier = float(_slopes(orbit, r, nu).prod())
+        last, change = change, float(orbit[-1] - start) / (1 - multiplier)
         if not abs(change) < abs(last):  # only rounding is left
             return multiplier
         start += change

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from ..arguments import Floats, InputError, real, real_array
 from ..curves.generalized import GeneralizedLogistic
 from ..curves.in_force import per_curve
-from ..curves.logistic_map import checked_folds, per_capita
+from ..curves.logistic_map import checked_folds, per_capita_growth
 from ..curves.point import Point
 from ..curves.stack import Stack
 from ..curves.wide import Number, select
@@ -113,6 +113,8 @@ class _Growing:
         for _ in range(self.k - 1):
             # Once a fold reaches 1 the next is 0, and the product stays 0.
             depth = np.maximum(depth - np.log(select(growth > 0, growth, np.float64(1))), 0.0)
-            growth = per_capita(depth, point.piece.r, None if self.gompertz else point.piece.nu)
+            growth = per_capita_growth(
+                depth, point.piece.r, 0.0 if self.gompertz else point.piece.nu
+            )
             weight = weight * growth
         return point.value(weight / (floor + point.value())) if self.lifted else weight

@@ -31,7 +31,7 @@ def test_the_limit_is_where_the_peak_reaches_one(nu):
     assert 0 <= lr.logistic_map(peak, rounded_up, nu, k=2) < 1e-14
     before = np.linspace(0, 1, 1001)
     assert (lr.logistic_map(before, rounded_up, nu, k=3) <= 1).all()
-    with pytest.raises(lr.InputError, match=f"r must be at most {limit}.*use k=1"):
+    with pytest.raises(lr.InputError, match=rf"r\[1\] must be at most {limit}.*use k=1"):
         lr.logistic_map(0.5, [1, limit * (1 + 2e-15)], nu, k=2)
 
 
@@ -52,11 +52,14 @@ def test_ufunc_habits():
     ("arguments", "message"),
     [
         ((1.5, 2), r"u must lie in \[0, 1\], not 1.5"),
-        (([0.5, -0.1], 2), "not -0.1"),
-        ((0.5, [1, 0]), "r must be above 0"),
-        ((0.5, [1, np.inf]), "r must be a finite"),
+        (([0.5, -0.1], 2), r"u\[1\] must lie.*not -0.1"),
+        ((0.5, [1, 0]), r"r\[1\] must be above 0"),
+        ((0.5, [1, np.inf]), r"r\[1\] must be a finite"),
         ((0.5, np.nan), "r must be a finite"),
         (([0.1, 0.2], [1, 2, 3]), "must broadcast"),
+        ((0.5, [1, 2], [1, 2, 3]), "must broadcast"),
+        ((0.5, 2, [[1], [np.nan]]), r"nu\[1, 0\] must be a finite"),
+        ((0.5, 3, [1, 0], 2), r"nu = 0.0, r\[1\] must be at most 2.718"),
         ((0.5, 2, -1), "nu must be at least 0"),
         ((0.5, 1, 2e9), "nu must be at most"),
         ((0.5, 2, 1, 0), "k must be at least 1"),
@@ -73,3 +76,14 @@ def test_the_limit_forgives_four_roundings_and_no_more():
     assert lr.logistic_map(0, 4 * (1 + 4 * 2**-52), k=2) == 0
     with pytest.raises(lr.InputError, match="r must be at most 4"):
         lr.logistic_map(0, 4 * (1 + 5 * 2**-52), k=2)
+
+
+def test_nu_broadcasts_with_the_bits_of_each_entry_alone():
+    nu, u = [0, 1e-320, 1e-12, 0.3, 1, 2, 1e9], [0, 1e-280, 0.2, 0.77, 1]
+    with np.errstate(all="raise"):
+        limits = lr.invariant_limit(nu)
+        together = lr.logistic_map(np.c_[u], 0.9 * limits, nu, k=3)
+    assert limits.tolist() == [lr.invariant_limit(x) for x in nu]
+    assert limits[[0, 4, 5]] == approx([math.e, 4, 3**1.5], rel=4e-16)
+    pairs = list(zip(0.9 * limits, nu, strict=True))
+    assert together.tolist() == [[lr.logistic_map(x, *pair, k=3) for pair in pairs] for x in u]

@@ -93,7 +93,7 @@ def test_the_map_is_chaotic_at_its_limit(nu):
         (period_doublings, (1, 0), "^count must be at least 1"),
         (period_doublings, (1, 9), "^count must be at most 8"),
         (lyapunov_exponent, (0,), "^r must be above 0 and at most 4.0"),
-        (lyapunov_exponent, ([3, 4.001],), "^r must be above 0 and at most 4.0"),
+        (lyapunov_exponent, ([3, 4.001],), r"^r\[1\] must be above 0 and at most 4.0.*not 4.001"),
         (lyapunov_exponent, (math.nan,), "^r must be above 0"),
         (lyapunov_exponent, (3, 0), "^r must be above 0 and at most 2.718"),
         (lyapunov_exponent, (3, 101), "^nu must be at most 100"),
@@ -122,9 +122,19 @@ def test_an_orbit_settles_before_it_is_averaged():
     assert lyapunov_exponent(3.3, steps=600) == pytest.approx(two_cycle, rel=1e-12)
 
 
-def test_an_orbit_that_rounds_onto_1_does_not_stay_at_0(monkeypatch):
-    true_map = map_dynamics.logistic_map
-    monkeypatch.setattr(  # let the settling end on 1
-        map_dynamics, "logistic_map", lambda u, r, nu, k=1: true_map(u, r, nu) if k == 1 else 1.0
-    )
-    assert lyapunov_exponent(4, steps=1000) == pytest.approx(math.log(2), abs=0.05)
+def test_an_orbit_that_rounds_onto_1_does_not_stay_at_0():
+    assert map_dynamics._orbit(0.5, 4.0, 1.0, 40)[-1] > 0.01
+
+
+@pytest.mark.parametrize("steps", [100_000, 10**6])
+def test_every_length_up_to_the_limit_is_taken(steps):
+    assert lyapunov_exponent(4, steps=steps) == pytest.approx(math.log(2), abs=steps**-0.5)
+
+
+@pytest.mark.parametrize("nu", [0, 0.5, 1, 3])
+def test_a_rate_has_the_same_bits_alone_and_among_others(nu):
+    rates = np.linspace(1, invariant_limit(nu), 5000).reshape(2, -1)
+    with np.errstate(all="raise"):
+        together = lyapunov_exponent(rates, nu, steps=300)[:, ::-500]
+        alone = [[lyapunov_exponent(r, nu, steps=300) for r in row] for row in rates[:, ::-500]]
+    assert together.tolist() == alone

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from ...arguments import InputError, choice
 from ...curves import Definition1
-from ...curves.logistic_map import NEGLIGIBLE_NU, per_capita
+from ...curves.logistic_map import NEGLIGIBLE_NU, per_capita_growth
 from ...curves.wide import Number
 from ..descent import REDUCTIONS
 from ..growing_loss import GrowingLoss
@@ -107,7 +107,7 @@ def _of_log_affine(nu: float, at_zero: float, at_one: float) -> float:
 
     def curvature(log_depth: Number) -> Number:
         depth = np.exp(log_depth)  # −ln u
-        u, w = np.exp(-depth), per_capita(depth, 1, nu if nu > NEGLIGIBLE_NU else None)
+        u, w = np.exp(-depth), per_capita_growth(depth, 1, nu)
         slope = (at_one - at_zero) * u * w / (at_one * u - at_zero * np.expm1(-depth))  # P'/P
         return slope * ((1 + nu) * w - 1 - slope)
 
