@@ -1,1 +1,1 @@
-"""Mutation testing of the curves, the learning code and the error rule."""
+"""Mutation testing: the share of small changes to the package that its tests notice."""

@@ -1,10 +1,10 @@
-"""python -m validation.mutation [FILE ...] [--sample N] [--seed S]
+"""Try a uniform sample of the package's mutants, and report the share that the tests kill.
 
-Prints each survivor, and then the share of mutants killed, by area and by operator.
-Ctrl-C gives the shares so far.
+It prints each survivor as it goes. Ctrl-C gives the shares so far.
 """
 
 import argparse
+import os
 import random
 import tempfile
 from collections import Counter
@@ -18,67 +18,103 @@ from .mutants import Mutant, mutants_of
 from .order import Order
 
 PROJECT = Path(__file__).resolve().parents[2]
-AREAS = {
-    "curves": ["light_ref/curves/*.py"],
-    "learning": ["light_ref/learning/**/*.py"],
-    "error rule": ["light_ref/conformance/rule.py", "light_ref/conformance/edges.py"],
-}
-TESTS = [
-    "tests/curves",
-    "tests/learning",
-    "tests/conformance/test_rule*.py",
-    "tests/test_users_arrays.py",
-]
 
 
-def matching(root: Path, patterns: list[str]) -> list[str]:
-    return sorted(str(path.relative_to(root)) for each in patterns for path in root.glob(each))
+def cpu_minutes() -> float:
+    """Of this process and of its children that have ended."""
+    return sum(os.times()[:4]) / 60
 
 
-def measure(bench: Bench, files: list[str], sample: int | None, seed: int) -> None:
-    area = {path: name for name in AREAS for path in matching(bench.root, AREAS[name])}
-    mutants = [mutant for path in files or area for mutant in mutants_of(bench.root, path)]
-    random.Random(seed).shuffle(mutants)  # so that the first few are a uniform sample
-    baseline = bench.baseline(matching(bench.root, TESTS))
-    print(f"{len(mutants)} mutants, {len(baseline.seconds)} tests", flush=True)
+def python_files(paths: list[str]) -> list[str]:
+    found = (file for path in map(Path, paths) for file in (path, *path.rglob("*.py")))
+    return sorted({str(file) for file in found if file.suffix == ".py"})
+
+
+def own_tests(paths: list[str]) -> list[str]:
+    """tests/curves for light_ref/curves, and so on. All the tests if a path has no such folder."""
+    folders = {Path("tests", *Path(path).parts[1:2]) for path in paths}
+    mirrored = all(folder.is_dir() and folder.name != "tests" for folder in folders)
+    return sorted(map(str, folders)) if mirrored else ["tests"]
+
+
+def measure(bench: Bench, given: argparse.Namespace) -> str:
+    """Run in the root of the copy. It returns the report."""
+    paths = given.tests or own_tests(given.paths)
+    mutants = [each for file in python_files(given.paths) for each in mutants_of(bench.root, file)]
+    if not mutants:
+        raise SystemExit(f"there is nothing to mutate in {' '.join(given.paths)}")
+    random.Random(given.seed).shuffle(mutants)  # so that the first few are a uniform sample
+    baseline = bench.baseline(paths)
     order, verdicts = Order(baseline), {}
     control = replace(mutants[0], new=mutants[0].old)  # so that no kill is the bench's own doing
     verdict = bench.trial(control, order(control, baseline.seconds), baseline)
     if verdict.outcome != "survived":
         raise SystemExit(f"the true code does not survive the tests in another order: {verdict}")
+    print(f"Seed {given.seed}; {len(mutants)} mutants; ready in {cpu_minutes():.1f} CPU-minutes")
     with suppress(KeyboardInterrupt):
-        for mutant in mutants[:sample]:
+        for mutant in mutants[: given.sample]:
+            if cpu_minutes() >= given.minutes:  # never within a trial, since survivors are slow
+                break
             tests = order(mutant, baseline.reaching(mutant))
             verdicts[mutant] = verdict = bench.trial(mutant, tests, baseline)
             order.note(mutant, verdict.test)
             if verdict.outcome != "failed":
                 print(f"{len(verdicts)}. {verdict.outcome}: {mutant}", flush=True)
-    _table("Area", verdicts, lambda mutant: area.get(mutant.path, mutant.path))
-    _table("Operator", verdicts, lambda mutant: mutant.operator.partition(".")[0])
-    _table("", verdicts, lambda mutant: "all")
-    print(dict(Counter(verdict.outcome for verdict in verdicts.values())))
+    if not verdicts:
+        raise SystemExit("no mutant was tried; raise --minutes, or name fewer paths")
+    outcomes = Counter(verdict.outcome for verdict in verdicts.values())
+    return (
+        f"A uniform sample of {len(verdicts):,} of the {len(mutants):,} mutants of "
+        f"`{'`, `'.join(given.paths)}` (seed {given.seed}), against the {len(baseline.seconds):,} "
+        f"tests in `{'`, `'.join(paths)}`. Timeouts ({outcomes['timed out']}) and crashes "
+        f"({outcomes['crashed']}) count as kills.\n\n{table(verdicts)}"
+    )
 
 
-def _table(title: str, verdicts: dict[Mutant, Verdict], group: Callable[[Mutant], str]) -> None:
-    tried = Counter(map(group, verdicts))
-    killed = Counter(group(m) for m, verdict in verdicts.items() if verdict.outcome != "survived")
-    print(f"\n| {title} | Mutants | Killed | Share |\n|---|--:|--:|--:|")
-    for name, count in tried.most_common():
-        print(f"| {name} | {count} | {killed[name]} | {killed[name] / count:.1%} |")
+def table(verdicts: dict[Mutant, Verdict]) -> str:
+    from scipy.stats import binomtest
+
+    groupings: list[Callable[[Mutant], str]] = [
+        lambda mutant: "**All**",
+        lambda mutant: f"In `{Path(mutant.path).parts[1]}`",
+        lambda mutant: f"Operator `{mutant.operator.partition('.')[0]}`",
+    ]
+    lines = [
+        "| Mutants | Tried | Killed | Share | 95% interval |",
+        "| --- | --: | --: | --: | --: |",
+    ]
+    for group in groupings:
+        killed = Counter(group(m) for m in verdicts if verdicts[m].outcome != "survived")
+        for name, tried in Counter(map(group, verdicts)).most_common():
+            low, high = binomtest(killed[name], tried).proportion_ci(method="wilson")
+            share = f"{killed[name] / tried:.1%} | {low:.1%} to {high:.1%}"
+            lines.append(f"| {name} | {tried:,} | {killed[name]:,} | {share} |")
+    return "\n".join(lines)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="*", help="paths from the root; by default, all three areas")
-    parser.add_argument("--sample", type=int, help="try this many mutants, drawn uniformly")
-    parser.add_argument("--seed", type=int, default=0)
+    parser = argparse.ArgumentParser(prog="python -m validation.mutation", description=__doc__)
+    add = parser.add_argument
+    add("paths", nargs="*", default=["light_ref"], help="files or folders of the package")
+    add("--tests", nargs="+", help="by default, the folders of tests/ that mirror the paths")
+    add("--minutes", type=float, default=float("inf"), help="of CPU, setting up included")
+    add("--sample", type=int, help="try at most this many mutants")
+    add("--seed", type=int, default=random.randrange(10**6), help="by default, a fresh one")
+    add("--write", action="store_true", help="put the table in docs/evidence.md")
     given = parser.parse_args()
+    for path in given.paths:
+        if Path(path).parts[:1] != ("light_ref",) or not (PROJECT / path).exists():
+            parser.error(f"{path} is not in the package; give a path such as light_ref/curves")
+
+    def work(bench: Bench) -> None:
+        print(report := measure(bench, given))
+        if given.write:
+            from ..pages import EVIDENCE, rewrite  # it loads light_ref, which the bench must not
+
+            rewrite(PROJECT / EVIDENCE.relative_to(bench.root), "mutation", report)
+
     with tempfile.TemporaryDirectory() as folder:
-        on_a_copy(
-            PROJECT,
-            Path(folder).resolve(),
-            lambda bench: measure(bench, given.files, given.sample, given.seed),
-        )
+        on_a_copy(PROJECT, Path(folder).resolve(), work)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ import pickle
 import resource
 import shutil
 import signal
+import subprocess
 import sys
 import time
 import traceback
@@ -27,7 +28,7 @@ import pytest
 from .mutants import Mutant
 
 LIBRARIES = "numpy.testing", "scipy.integrate", "scipy.special", "mpmath", "hypothesis.strategies"
-MEMORY = 4 * 2**30  # bytes of address space
+MEMORY = 4 * 2**30  # bytes of data
 SLACK, SLOWDOWN = 2, 4  # a test may take SLACK seconds of CPU, plus SLOWDOWN times its usual time
 OUTSIDE_TESTS = ""  # coverage's context for imports and collection
 
@@ -80,7 +81,7 @@ class Bench:
         mutated = compile(mutant.source(path.read_text(encoding="utf-8")), str(path), "exec")
 
         def run() -> Verdict:
-            resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
+            resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
             loaders: Any = SourceFileLoader
             unchanged = loaders.get_code
             loaders.get_code = lambda loader, name: (
@@ -148,9 +149,11 @@ def _forked(function: Callable[[], Any]) -> Any:
 
 def on_a_copy(project: Path, folder: Path, work: Callable[[Bench], None]) -> None:
     """Copy the project into `folder`, and give `work` a bench there."""
-    for name in "light_ref", "tests", "validation":
-        shutil.copytree(project / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
-    shutil.copy(project / "setup.cfg", folder)
+    listing = "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"
+    for name in subprocess.check_output(listing, cwd=project, text=True).split("\0"):
+        if (project / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(project / name, folder / name)
     compileall.compile_dir(folder, quiet=1)
     os.chdir(folder)
     os.environ |= {"OPENBLAS_NUM_THREADS": "1", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
