@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+import tarfile
 import venv
 from pathlib import Path
 
@@ -30,6 +31,15 @@ def sources(tmp_path_factory):
         "sdist": next(folder.glob("dist/*.tar.gz")),
         "git": f"git+{(folder / 'clone').as_uri()}",
     }
+
+
+def test_the_sdist_has_the_tests_and_their_fixtures_but_no_study_results(sources):
+    with tarfile.open(sources["sdist"]) as sdist:
+        shipped = {name.partition("/")[2] for name in sdist.getnames()}
+    tracked = run("git", "ls-tree", "-r", "--name-only", "HEAD", cwd=ROOT).stdout.splitlines()
+    assert {name for name in tracked if name.startswith("tests/")} <= shipped
+    assert "validation/study/__main__.py" in shipped
+    assert [name for name in shipped if name.startswith("validation/") and ".npz" in name] == []
 
 
 @pytest.mark.parametrize("source", ["wheel", "sdist", "git"])
