@@ -1,29 +1,22 @@
-"""Time light_ref beside its peers, check that the results agree, and rewrite docs/speed.md.
+"""Time light_ref beside its peers, check that the results agree, and rewrite docs/evidence.md.
 
-python -m validation.speed                      # everything, in under five minutes
-python -m validation.speed curves calls         # these tables only
+python -m validation.speed                      # everything
+python -m validation.speed curves arrays calls  # all but training, in under a minute
 python -m validation.speed training --rows 3 4  # these rows; the page is left alone
 """
 
 import argparse
 import os
 import warnings
-from pathlib import Path
+from importlib import import_module
+
+from ..pages import EVIDENCE, rewrite
+from . import page, training
 
 os.environ["KERAS_BACKEND"] = "jax"  # the faster of Keras' backends here; read on import
 warnings.filterwarnings("ignore", ".*does not match Keras's")  # float64 takes both their switches
 
-from ..pages import rewrite  # noqa: E402
-from . import calls, curves, headline, page, scaling, training  # noqa: E402
-
-PAGE = Path(__file__).resolve().parents[2] / "docs" / "speed.md"
-TABLES = {
-    "training": training.table,
-    "headline": headline.table,
-    "curves": curves.table,
-    "calls": calls.table,
-    "scaling": scaling.table,
-}
+TABLES = "curves", "arrays", "calls", "training", "headline", "routes", "scaling"  # a module each
 
 
 def main() -> None:
@@ -36,7 +29,7 @@ def main() -> None:
     parser.add_argument(
         "--rows", nargs="+", type=int, choices=range(1, len(training.ROWS) + 1), help="of training"
     )
-    parser.add_argument("--print-only", action="store_true", help="leave docs/speed.md alone")
+    parser.add_argument("--print-only", action="store_true", help="leave docs/evidence.md alone")
     arguments = parser.parse_args()
     if unknown := set(arguments.tables) - set(TABLES):
         parser.error(f"no table {', '.join(unknown)}; choose from {', '.join(TABLES)}")
@@ -45,11 +38,11 @@ def main() -> None:
         print(training.table([training.ROWS[row - 1] for row in arguments.rows]))
         return
     for name in arguments.tables or TABLES:
-        text = TABLES[name]()
+        text = import_module(f".{name}", __package__).table()
         print(text, end="\n\n", flush=True)
         if not arguments.print_only:
-            rewrite(PAGE, name, text)
-            rewrite(PAGE, "machine", page.machine())
+            rewrite(EVIDENCE, name, text)
+            rewrite(EVIDENCE, "machine", page.machine())
 
 
 if __name__ == "__main__":

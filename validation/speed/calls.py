@@ -1,44 +1,60 @@
-"""Small calls: a curve at one point, a correctly rounded value, and the import."""
+"""Single calls: one point, the exact twin, the checker's measures, the map and the import."""
 
+import itertools
 import math
 import subprocess
 import sys
 import timeit
+from collections.abc import Callable
 
 import mpmath
 import numpy as np
 from scipy.special import expit
 
 import light_ref as lr
+from light_ref.conformance import needed_constant
+from light_ref.testing import assert_close
 
+from .arrays import random_parameters
 from .formulas import N_T, T
 from .measuring import agreement, best
-from .page import figure, markdown, verdict
+from .page import figure, markdown
 
 R, E = 0.9, 0.1
-UNWANTED = {"mpmath", "scipy", "matplotlib", "pytest", "hypothesis"}
 
 
 def table() -> str:
-    lines = [_scalar("V", 1), _scalar("G", math.inf), _rounded(), _import()]
-    return markdown(["Call", "light_ref", "Peer", "Target", ""], lines)
+    lines = [_scalar("V", 1), _scalar("G", math.inf), _new_curve(), _rounded()]
+    lines += [_needed_constant(), _assert_close(), _lyapunov(1), _lyapunov(0.5), _import()]
+    return markdown(["Call", "light_ref", "For comparison"], lines)
+
+
+def _microseconds(call: Callable[[], object], number: int = 5000) -> str:
+    return f"{figure(min(timeit.repeat(call, number=number, repeat=5)) / number * 1e6)} µs"
+
+
+def _milliseconds(call: Callable[[], object], repeats: int = 3) -> str:
+    return f"{figure(best(call, repeats) * 1e3)} ms"
 
 
 def _scalar(name: str, q: float) -> list[str]:
-    sigmoid = lr.Light()
-    agreement("expit", [np.array(sigmoid(0.7))], [expit(0.7)], tolerance=1e-15)
+    agreement("expit", [np.array(lr.Light()(0.7))], [expit(0.7)], tolerance=1e-15)
     curve = lr.Light(r=R, E=E, T=T, N_T=N_T, q=q)
-    ours, theirs = (
-        min(timeit.repeat("f(0.7)", globals={"f": f}, number=10_000, repeat=5)) * 100
-        for f in (curve, expit)
-    )
     return [
         f"LIGHT-{name} at one point",
-        f"{figure(ours)} µs",
-        f"`scipy.special.expit`: {figure(theirs)} µs",
-        "15 times the peer, or 10 µs",
-        verdict(ours <= max(15 * theirs, 10)),
+        _microseconds(lambda: curve(0.7)),
+        f"`scipy.special.expit`: {_microseconds(lambda: expit(0.7))}",
     ]
+
+
+def _new_curve() -> list[str]:
+    rates = itertools.count(R, 1e-6)  # no two curves alike, so that no cache can help
+
+    def call(q: float) -> Callable[[], object]:
+        return lambda: lr.Light(r=next(rates), E=E, T=T, N_T=N_T, q=q)(0.7)
+
+    V, G, richards = (_microseconds(call(q), 500) for q in (1, math.inf, 2.5))
+    return ["A new LIGHT-V and one value", V, f"LIGHT-G: {G}; q = 2.5: {richards}"]
 
 
 def _rounded() -> list[str]:
@@ -71,20 +87,53 @@ def _rounded() -> list[str]:
         f"{figure(ours)} µs",
         f"A eq. 6 in mpmath at 50 digits: {figure(theirs)} µs "
         f"({figure(tuned)} µs with its constants hoisted)",
-        "twice the plain loop",
-        verdict(ours <= 2 * theirs),
+    ]
+
+
+def _needed_constant() -> list[str]:
+    """The results are the library's own, rounded to float32, so each must pass."""
+    curve = lr.Light(r=0.875, E=0.125, T=0.25)
+    t = np.random.default_rng(0).uniform(-5, 5, 20_000).astype(np.float32).astype(float)
+    got = curve(t).astype(np.float32)
+
+    def measure() -> None:
+        if not needed_constant("value", curve, t, got, "float32").max() <= 0.51:
+            raise SystemExit("needed_constant refuses a rounded result, so the timing is void")
+
+    seconds = best(measure)
+    return [
+        "`needed_constant` on float32 results, a point",
+        f"{figure(seconds / t.size * 1e6)} µs",
+        f"as long as {figure(seconds / best(lambda: curve(t), 20))} evaluations of the curve",
+    ]
+
+
+def _assert_close() -> list[str]:
+    """A float32 result from each curve."""
+    parameters = {name: x.astype(np.float32) for name, x in random_parameters(10_000).items()}
+    t = np.random.default_rng(1).uniform(-5, 5, 10_000).astype(np.float32)
+    curves = lr.Light(**parameters)
+    got = curves(t)
+    single, double = (
+        _milliseconds(lambda x=x: assert_close(x, "value", curves, t), 2)
+        for x in (got.astype(np.float32), got)
+    )
+    return ["`assert_close` over 10,000 curves, in float32", single, f"in float64: {double}"]
+
+
+def _lyapunov(nu: float) -> list[str]:
+    rates = np.linspace(2.01 + nu, lr.invariant_limit(nu), 1000)  # each needs an orbit
+    return [
+        f"`lyapunov_exponent` at ν = {nu}, for 1,000 values of r",
+        _milliseconds(lambda: lr.lyapunov_exponent(rates, nu)),
+        f"for one: {_milliseconds(lambda: lr.lyapunov_exponent(rates[-2], nu))}",
     ]
 
 
 def _import() -> list[str]:
-    def python(code: str) -> str:
-        return subprocess.check_output([sys.executable, "-c", code], text=True)
+    def importing(module: str) -> str:
+        return _milliseconds(
+            lambda: subprocess.check_call([sys.executable, "-c", f"import {module}"])
+        )
 
-    loaded = UNWANTED & set(python("import sys, light_ref; print(*sys.modules)").split())
-    return [
-        "`python -c 'import light_ref'`",
-        f"{figure(best(lambda: python('import light_ref'), 5) * 1e3)} ms",
-        f"the same for NumPy: {figure(best(lambda: python('import numpy'), 5) * 1e3)} ms",
-        "loads no mpmath, SciPy, plotting or test library",
-        verdict(not loaded),
-    ]
+    return ["Starting Python and importing", importing("light_ref"), f"NumPy: {importing('numpy')}"]

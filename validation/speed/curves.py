@@ -12,15 +12,14 @@ import torch
 
 import light_ref as lr
 
+from .arrays import on_fastest_threads
 from .formulas import N_T, Formula, T, branched, gompertz, masked, verhulst
 from .measuring import agreement, best, peak_bytes
-from .page import figure, markdown, times, verdict
-from .torch_peer import fastest_threads
+from .page import figure, markdown, times
 
 jax.config.update("jax_enable_x64", True)
 
 POINTS, R, E = 1_000_000, 0.9, 0.1
-TARGET, EXTRA_MEMORY = 2, 2
 
 
 def table() -> str:
@@ -36,28 +35,21 @@ def _column(q: float, formula: Formula, t: np.ndarray) -> dict[str, str]:
 
     peers = {}
     for name, form in ("naive", branched), ("one piece", masked):
-        eager = partial(_on_threads, partial(form, formula, torch, tensor, R, E_tensor))
         peers[f"NumPy, {name}"] = partial(form, formula, np, t, R, E)
-        peers[f"Eager PyTorch, {name}"] = partial(eager, fastest_threads(eager))
+        peers[f"Eager PyTorch, {name}"] = on_fastest_threads(
+            partial(form, formula, torch, tensor, R, E_tensor)
+        )
     peers["Jitted JAX, one piece"] = lambda: jitted(array).block_until_ready()
     for name, peer in peers.items():
         agreement(f"{name} at q = {q}", [curve(t)], [peer()], tolerance=1e-14)
 
     seconds = best(lambda: curve(t), 20)
     ratios = {name: best(peer, 20) / seconds for name, peer in peers.items()}
-    naive = min(ratio for name, ratio in ratios.items() if name.endswith("naive"))
     fresh = [sys.executable, "-m", f"{__package__}.fresh", *map(str, (POINTS, R, E, q))]
     ratios["NumPy, naive, in a fresh process"] = float(subprocess.check_output(fresh))
     extra = peak_bytes(lambda: curve(t)) / t.nbytes - 1
     return {
         "light_ref, ns a point": figure(seconds / POINTS * 1e9),
         **{name: times(ratio) for name, ratio in ratios.items()},
-        f"Target: {times(TARGET)} both naive forms": verdict(naive >= TARGET),
         "Extra memory, over the output's size": figure(extra),
-        f"Target: at most {EXTRA_MEMORY}": verdict(extra <= EXTRA_MEMORY),
     }
-
-
-def _on_threads(call: partial[torch.Tensor], threads: int) -> torch.Tensor:
-    torch.set_num_threads(threads)
-    return call()

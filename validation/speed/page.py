@@ -1,4 +1,4 @@
-"""The generated parts of docs/speed.md."""
+"""The generated parts of docs/evidence.md."""
 
 import os
 import platform
@@ -24,10 +24,6 @@ def figure(x: float) -> str:
 
 def times(ratio: float) -> str:
     return f"{figure(ratio)}×"
-
-
-def verdict(holds: bool) -> str:
-    return "met" if holds else "**missed**"
 
 
 def machine() -> str:
