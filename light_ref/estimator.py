@@ -54,7 +54,7 @@ class LightClassifier(ClassifierMixin, BaseEstimator):
     learning_rate : float, optional
         A constant step. By default, the best of nine steps that fall to zero.
     batch_size : int, optional
-        By default 75, or 1% of a large table.
+        By default 1% of the rows, but from 75 to 1,000.
     epochs : int, optional
         By default enough for 2,000 steps.
     random_state : int, RandomState or None, default=0

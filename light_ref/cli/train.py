@@ -94,7 +94,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="X",
         help="a constant step (default: searched for)",
     )
-    add("--batch-size", type=int, metavar="N", help="default: 75, or 1%% of a large table")
+    add("--batch-size", type=int, metavar="N", help="default: 1%% of the rows, 75 to 1000")
     add("--epochs", type=int, metavar="N", help=f"default: enough for {STEPS} steps")
     add("--test-fraction", type=float, metavar="X", help="the share held out (default: 0.2)")
     add("--seed", type=int, default=0, metavar="N", help="for the split, start and shuffling")

@@ -86,7 +86,8 @@ def fit(
     standardise = Standardiser.fit(X)
     X = standardise(X)
     if batch_size is None:
-        batch_size = max(75, len(y) // 100)  # the papers' 75, grown to bound the steps an epoch
+        # The papers' 75, grown with the table while the whole ladder still fits one stack.
+        batch_size = min(max(75, len(y) // 100), 1000)
     batch = min(integer("batch_size", batch_size, at_least=1), len(y))
     passes = epochs or math.ceil(STEPS / math.ceil(len(y) / batch))
 
