@@ -45,11 +45,9 @@ def features(
             feature = categories(sheet, column)
         elif column in left_out:
             feature = left_out[column]
-        elif found := readings.pop(column, None):
+        elif (found := readings.pop(column, None)) and not np.isnan([*found.values()]).all():
             feature = _numbers(sheet, column, found, proven)
-            if np.isnan(feature).all():
-                feature = "it is empty"
-            elif not chosen and len(columns) > 1 and is_id(sheet, column, feature, y):
+            if not chosen and len(columns) > 1 and is_id(sheet, column, feature, y):
                 feature = f"it looks like an identifier; {to_keep}"
         else:
             feature = _words(sheet, column, decimals)
@@ -103,6 +101,8 @@ def _words(sheet: Sheet, column: int, decimals: Sequence[str]) -> Categories | s
             f"pass {option('categorical', column + 1)} if they are categories"
         )
     found = categories(sheet, column)
+    if not found.names:
+        return "it is empty"
     # One word among gaps is a tick, where an empty cell means "no".
     return found if np.ptp(found.codes) else "it holds one text throughout"
 

@@ -362,7 +362,7 @@ def words(read, cells, **options):
     ("cells", "options"),
     [
         (['"AF"', '"NA"', '"SA"'], {}),
-        (['"?"', '"null"', '"other"'], {}),
+        (['"?"', '"None"', '"null"'], {}),
         (['"Male"', '"male"', '"other"'], {}),
         (['"no"', '"no."', '"yes"'], {}),
         (["TT", "Tt", "tt"], {}),
