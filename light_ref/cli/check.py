@@ -24,7 +24,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--only",
         nargs="+",
         choices=CHECKS,
-        default=CHECKS,
         metavar="CHECK",
         help=f"run only these of {', '.join(CHECKS)}",
     )

@@ -3,10 +3,11 @@
 import argparse
 
 from ..arguments import integer
-from ..conformance import FUNCTIONS, Declaration, cases, vectors
+from ..conformance import Declaration, cases, vectors
 from .port_options import add_declaration, declared
 
 MAX_SHAPES = 16
+FUNCTIONS = Declaration().basic_functions
 
 EXAMPLE = """\
   light-ref vectors --dtype float64 --output vectors.csv
@@ -34,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     declaration = Declaration(**declared(arguments))
     integer("the number of values of --q", len(declaration.q), at_most=MAX_SHAPES)
-    wanted = [case for case in cases(declaration) if case.function in arguments.only]
+    wanted = cases(declaration, arguments.only)
     written = vectors.write(arguments.output, declaration, wanted)
     print(
         f"Wrote {len(written.functions):,} {declaration.dtype} vectors to {arguments.output}.\n"

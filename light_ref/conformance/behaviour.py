@@ -1,47 +1,52 @@
 """How a port treats arrays: shapes, lengths, strides, and calls that follow one another."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .case import Case
-from .declaration import Declaration
-from .judging import Judged, judge_case
+from .domain import usable
+from .judging import Results, judge_cases
 from .port import Fault, Port
 from .precision import Array
 from .report import Group
-from .report.reproducers import Source, literal, outcome
+from .report.reproducers import Reproducer, literal, outcome
 
 
 class Layout(NamedTuple):
+    """A way to repeat a few points over an array. A layer's channels come after its axes."""
+
     region: str
     shape: tuple[int, ...]
     view: str = ""
 
     def arrange(self, x: Array) -> Array:
-        whole = np.resize(x, self.shape)
-        return whole.T if self.view == ".T" else whole[::2] if self.view else whole
+        whole = np.resize(x, self.shape + x.shape[1:])
+        return (
+            whole.swapaxes(0, 1) if self.view == TRANSPOSED else whole[::2] if self.view else whole
+        )
 
-    @property
-    def template(self) -> str:
-        return f"np.resize({{}}, {self.shape}){self.view}"
+    def template(self, channels: tuple[int, ...]) -> str:
+        return f"np.resize({{}}, {self.shape + channels}){self.view}"
 
 
+TRANSPOSED = ".swapaxes(0, 1)"
 LAYOUTS = (
     Layout("on an empty array", (0,)),
-    *(Layout(f"at length {n}", (n,)) for n in (1, 2, 7, 64, 1001, 65539)),
+    *(Layout(f"at length {n}", (n,)) for n in (1, 2, 7, 64, 1001, 4099)),
     Layout("on a column", (7, 1)),
     Layout("on a matrix", (3, 5)),
     Layout("on a 3-D array", (2, 3, 4)),
 )
 STRIDED = (
-    Layout("on a transposed matrix", (5, 3), ".T"),
+    Layout("on a transposed matrix", (5, 3), TRANSPOSED),
     Layout("on a strided array", (14,), "[::2]"),
 )
-FORWARD = "value", "cross_entropy"
 SCALAR = Layout("on a 0-d array", ())
+MILLION = 2**20 + 3  # past any block of a power of two, with a remainder
 
 
 @dataclass(frozen=True)
@@ -49,118 +54,93 @@ class Behaviour:
     """Each check yields None for a pass or a Group for a failure, on points that have passed."""
 
     port: Port
-    declaration: Declaration
-    source: Source
+    source: Reproducer
 
-    def answer(self, case: Case, *arguments: Array) -> Any:
-        arguments = arguments or tuple(x.copy() for x in case.arguments)
-        answer = self.port.call(case.function, *arguments, **case.parameters)
-        return self.port.results(case.function, answer, arguments[0].shape)
-
-    def judged(self, case: Case) -> list[Judged]:
-        return judge_case(self.declaration, case, self.answer(case))
-
-    def verdicts(self, results: Sequence[Sequence[Judged]]) -> Iterator[Group | None]:
-        """`results` are one function's, case by case."""
-        if case := self.unrepeatable(results):
+    def verdicts(self, entries: Sequence[Results]) -> Iterator[Group | None]:
+        """`entries` are one function's results."""
+        if case := unrepeatable(self.port, entries):
             region, code = f"in {case.function} on a later call", self.source.of_case(case)
             later = Group("behaviour", region, 1, "keeps_state", code)
             yield self.sequel(case, case, "on a second call") or later
             return
-        is_right = not any(part.failed.any() for parts in results for part in parts)
-        for q in self.declaration.q:
-            own = [parts for parts in results if parts[0].case.parameters["q"] == q]
-            if parts := min(own, key=_strangeness, default=None):
-                yield from self.layouts(parts)
-                if is_right and not any(_strangeness(parts)):
-                    yield from self.sequels(parts[0].case)
+        is_right = not any(entry.failed.any() for entry in entries)
+        for turn, parts in enumerate(mild_cases(entries)):
+            if parts[0].cases[0].t is not None:
+                yield from self.layouts(parts, with_million=not turn)
+            if is_right:
+                yield from self.sequels(parts[0])
 
-    def layouts(self, parts: Sequence[Judged]) -> Iterator[Group | None]:
+    def layouts(self, parts: Sequence[Results], with_million: bool) -> Iterator[Group | None]:
         """`parts` are the results of one case."""
-        case = parts[0].case
-        tau = case.points[0] - case.parameters["T"]
-        sound = ~np.any([part.failed for part in parts], axis=0) & (np.abs(tau) < 3)
-        pool = np.flatnonzero(sound & (np.abs(tau) > 0.01))
+        d, case = self.port.declaration, parts[0].cases[0]
+        failed = (
+            np.any([part.failed for part in parts], axis=0).reshape(len(case.t), -1).any(axis=1)
+        )
+        tau = _distances(parts[0])
+        pool = np.flatnonzero(~failed & (np.abs(tau) < 3) & (np.abs(tau) > 0.01))
         if pool.size < 11:
             return
         mixed = pool[np.arange(11) * 7 % 11 * (pool.size - 1) // 10][::-1]  # out of order
-        extra = [SCALAR] if self.declaration.domain == "extreme" else []
         # Autodiff takes its shapes from the forward pass, and compiles anew for each of them.
-        derived = self.declaration.gradients == "autodiff" and case.function not in FORWARD
-        for layout in STRIDED if derived else (*LAYOUTS, *STRIDED, *extra):
+        derived = d.gradients == "autodiff" and case.quantity.derivative_of
+        layouts = (
+            [*STRIDED] if derived else [*LAYOUTS, *STRIDED, *[SCALAR] * (d.domain == "extreme")]
+        )
+        if with_million and d.effort and not (derived and case.quantity.is_gradient):
+            rows = MILLION // math.prod(d.channels)
+            layouts.append(Layout(f"at length {rows}", (rows,)))
+        for layout in layouts:
             yield self.laid_out(parts, mixed, layout)
-        for side, points in {"before": pool[tau[pool] < 0], "after": pool[tau[pool] > 0]}.items():
-            if points.size:
-                yield self.laid_out(parts, points[-7:], Layout(f"with every t {side} T", (7,)))
+        for side, rows in {"before": pool[tau[pool] < 0], "after": pool[tau[pool] > 0]}.items():
+            if rows.size:
+                yield self.laid_out(parts, rows[-7:], Layout(f"with every t {side} T", (7,)))
 
-    def laid_out(self, parts: Sequence[Judged], points: Array, layout: Layout) -> Group | None:
-        case = parts[0].case.at(points)
-        inputs = self.source.inputs(case, layout.template)
-        region = f"in {case.function} {layout.region}"
+    def laid_out(self, parts: Sequence[Results], rows: Array, layout: Layout) -> Group | None:
+        whole = parts[0].cases[0]
+        case, region = whole.at(rows), f"in {whole.function} {layout.region}"
+        inputs = self.source.inputs(case, layout.template(whole.t.shape[1:]))
+        arguments = [layout.arrange(x) for x in case.arguments]
         try:
-            got = self.answer(case, *map(layout.arrange, case.arguments))
+            answer = self.port.call(case.function, *arguments, **case.parameters)
+            got = self.port.results(case.function, answer, arguments[0].shape)
         except Fault as fault:
             code = f"{inputs}\nprint({self.source.call(case)})"
             return Group("behaviour", region, 1, fault.cause, code, fault.detail)
-        index = layout.arrange(points).ravel()
+        index = layout.arrange(np.arange(whole.t.size).reshape(whole.shape)[rows]).ravel()
         for part in parts:
             results = got.get(part.key, np.full(index.shape, np.nan)) if part.key else got
-            if (wrong := self.first_wrong(part, index, results.ravel())) is not None:
-                i, numbers = wrong
+            if (i := _first_wrong(part, index, results.ravel())) is not None:
+                numbers = float(results.flat[i]), *part.numbers(index[i])[1:]
                 call = f"np.ravel({self.source.call(case, part.key)})[{i}]"
                 code = f"{inputs}\nprint({call}){outcome(*numbers)}"
                 return Group("behaviour", region, 1, "depends_on_layout", code, "", "", *numbers)
         return None
 
-    def first_wrong(
-        self, part: Judged, index: Array, got: Array
-    ) -> tuple[int, tuple[float, float, float]] | None:
-        changed = np.flatnonzero(got != part.got[index])
-        rule = part.rule.at(index[changed])
-        # Vectorised and scalar loops round differently, so a pass at the limit gets some room.
-        constant = 1.5 * self.declaration.constant
-        failed, _ = rule.verdicts(rule.needed(got[changed]), constant)
-        if not failed.any():
-            return None
-        j = int(np.argmax(failed))
-        numbers = got[changed[j]], rule.truth[j], rule.allowance(constant)[j]
-        return int(changed[j]), (float(numbers[0]), float(numbers[1]), float(numbers[2]))
-
-    def unrepeatable(self, results: Sequence[Sequence[Judged]]) -> Case | None:
-        """A case that no longer gives what it gave at first."""
-        for parts in results[:: len(results) // 3 + 1]:
-            try:
-                again = self.judged(parts[0].case)
-            except Fault:
-                return parts[0].case
-            for new, old in zip(again, parts, strict=False):
-                allowed = old.rule.allowance(2 * self.declaration.constant)
-                with np.errstate(all="ignore"):
-                    close = np.abs(new.got - old.got) <= allowed
-                same = (new.got == old.got) | (np.isnan(new.got) & np.isnan(old.got))
-                if not np.all(close | same | old.undecided):
-                    return old.case
-        return None
-
-    def sequels(self, case: Case) -> Iterator[Group | None]:
-        """A call, and then the same call with one thing changed. `case` has passed in full."""
-        tau = np.abs(case.points[0] - case.parameters["T"])
-        near = np.flatnonzero((tau > 0.01) & (tau < 2))
-        first = case.at(near[np.linspace(0, near.size - 1, 7).astype(int)])
-        p, anchor = dict(first.parameters), self.declaration.anchor
-        changes = {"r": 2 * p["r"], "E": p["E"] / 2, "T": p["T"] + 0.5, anchor: p[anchor] / 2}
-        if self.declaration.domain != "paper":
-            changes["K"] = p["K"] * 0.875
-        for name, x in changes.items():
-            second = Case(case.function, p | {name: x}, *first.arguments)
-            yield self.sequel(first, second, f"after a call with another {name}")
-        yield self.sequel(first, first.at(slice(None, None, -1)), "after a call with another t")
+    def sequels(self, part: Results) -> Iterator[Group | None]:
+        """A call, and then the same call with one thing changed. The case has passed in full."""
+        d, case, function = self.port.declaration, part.cases[0], part.function
+        first = case
+        if case.t is not None:  # points on the bend of the curve
+            near = np.argsort(np.abs(np.abs(_distances(part)) - 1), kind="stable")
+            first = case.at(np.sort(near[:21])[::3])
+        held = self.port.held(function)
+        for name, x in case.parameters.items():
+            if name in (*held, "q", "nu", "k") or (name in ("K", "b") and d.domain == "paper"):
+                continue
+            second = first.changed(
+                **{name: d.precision.parameter(x + 0.5 if name == "T" else x * 0.875)}
+            )
+            columns = {n: np.array([x]) for n, x in second.parameters.items()}
+            if usable(d, function, columns, held)[0]:
+                yield self.sequel(first, second, f"after a call with another {name}")
+        if case.t is not None:
+            yield self.sequel(first, first.at(slice(None, None, -1)), "after a call with another t")
         yield self.sequel(first, first, "on a second call")
 
     def sequel(self, first: Case, second: Case, region: str) -> Group | None:
         """The second call gets the very same arrays, refilled, while the first's result is held."""
-        source, name = self.source, first.function
-        refills = zip("ty", second.arguments, strict=False)
+        port, source, name = self.port, self.source, first.function
+        refills = zip(first.quantity.arguments, second.arguments, strict=True)
         code = "\n".join(
             [
                 source.inputs(first),
@@ -172,37 +152,77 @@ class Behaviour:
         region = f"in {name} {region}"
         try:
             arrays = [x.copy() for x in first.arguments]
-            held = self.port.call(name, *arrays, **first.parameters)
-            before = self.port.results(name, held, first.t.shape)
-            if any(not np.array_equal(a, x) for a, x in zip(arrays, first.arguments, strict=True)):
+            kept = port.call(name, *arrays, **first.parameters)
+            before = port.results(name, kept, first.shape)
+            if any(
+                a.tobytes() != x.tobytes() for a, x in zip(arrays, first.arguments, strict=True)
+            ):
                 return None  # reported as such, and its result may well be its input
             for array, x in zip(arrays, second.arguments, strict=True):
                 array[:] = x
-            parts = judge_case(self.declaration, second, self.answer(second, *arrays))
-            after = self.port.results(name, held, first.t.shape)
+            got = port.results(name, port.call(name, *arrays, **second.parameters), second.shape)
+            after = port.results(name, kept, first.shape)
         except Fault as fault:
             return Group("behaviour", region, 1, fault.cause, code, fault.detail)
         if not np.array_equal(_stacked(before), _stacked(after), equal_nan=True):
             detail = "a later call overwrites an earlier result"
             return Group("behaviour", region, 1, "keeps_state", code, detail)
-        for part in parts:
+        for part in judge_cases(port.declaration, [(second, got)]).values():
             if part.failed.any():
                 i = int(np.argmax(part.failed))
-                allowed = part.rule.allowance(self.declaration.constant)[i]
-                numbers = float(part.got[i]), float(part.rule.truth[i]), float(allowed)
-                code += f"{outcome(*numbers)}, at index {i} of the second {part.name}"
-                return Group("behaviour", region, 1, "keeps_state", code, "", "", *numbers)
+                code += f"{outcome(*part.numbers(i))}, at index {i} of the second {part.name}"
+                return Group("behaviour", region, 1, "keeps_state", code, "", "", *part.numbers(i))
         return None
 
 
-def _strangeness(parts: Sequence[Judged]) -> tuple[bool, bool]:
-    """Behaviour is tried on a mild harvested curve, so that no other fault shows in it."""
-    p = parts[0].case.parameters
-    share = p.get("N_T", p.get("N_0", 0)) / p["K"]
-    return not (0 < p["E"] < 0.6 * p["r"] < 6 and share < 0.3), any(
-        part.failed.any() for part in parts
+def mild_cases(entries: Sequence[Results]) -> Iterator[list[Results]]:
+    """For each q, the results on a mild harvested curve, so that no other fault shows in them."""
+    first = entries[0]
+    entries = [entry for entry in entries if len(entry.cases) == len(first.cases)]
+    curves = first.points.at(first.starts[:-1])
+    r, E, K, _, anchor, _ = curves.light
+    mild = (E > 0) & (0.6 * r > E) & (r < 10) & (anchor < 0.3 * K)
+    failing = np.bincount(first.owner, np.any([entry.failed for entry in entries], axis=0)) > 0
+    shapes = curves.parameters["q" if "q" in curves.parameters else "nu"]
+    for shape in list(dict.fromkeys(shapes))[: len(first.declaration.q)]:
+        best = min(np.flatnonzero(shapes == shape), key=(2 * ~mild + failing).__getitem__)
+        yield [entry.of_case(best) for entry in entries]
+
+
+def unrepeatable(port: Port, entries: Sequence[Results]) -> Case | None:
+    """A case that no longer gives what it gave at first."""
+    for entry in entries:
+        for index in range(0, len(entry.cases), len(entry.cases) // 3 + 1):
+            old = entry.of_case(index)
+            got = port.answers(old.cases)[0].got
+            new = np.ravel(np.nan if got is None else got.get(old.key, np.nan) if old.key else got)
+            close = np.abs(new - old.got) <= 2 * old.allowed
+            if not np.all(
+                close | (new == old.got) | (np.isnan(new) & np.isnan(old.got)) | old.undecided
+            ):
+                return old.cases[0]
+    return None
+
+
+def _distances(part: Results) -> Array:
+    """t − T for each row of a case, in its first channel."""
+    return part.points.tau.reshape(len(part.cases[0].t), -1)[:, 0]
+
+
+def _first_wrong(part: Results, index: Array, got: Array) -> int | None:
+    """Where results that should repeat `part`'s at the index do not, if anywhere."""
+    changed = np.flatnonzero(got != part.got[index])
+    # A long array repeats a few results, and each is judged once.
+    _, first = np.unique(
+        index[changed] + 1j * np.nan_to_num(got[changed], nan=np.inf), return_index=True
     )
+    changed = np.sort(changed[first])
+    rule = part.rule.at(index[changed])
+    # Vectorised and scalar loops round differently, so a pass at the limit gets some room.
+    failed, _ = rule.verdicts(rule.needed(got[changed]), 1.5 * part.declaration.constant)
+    failed &= ~(part.undecided & ~np.isfinite(part.got))[index[changed]]
+    return int(changed[np.argmax(failed)]) if failed.any() else None
 
 
 def _stacked(results: Any) -> Array:
-    return np.array(list(results.values())) if isinstance(results, dict) else results
+    return np.array(list(results.values())) if isinstance(results, Mapping) else results

@@ -1,172 +1,238 @@
-"""The fixed cases: curves and points aimed at the places where ports break."""
+"""The fixed cases: on each curve of the domain, points aimed at the places where ports break."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import product
+from typing import Any
 
 import numpy as np
 
-from ..arguments import Floats, InputError
-from ..curves import Light
-from ..learning.losses import CrossEntropy
-from ..printed.experiments import GRID_ANCHOR, GRID_E, GRID_R, GRID_T
-from .case import FUNCTIONS, LOSSES, Case, curve_with
+from ..arguments import Floats, choice
+from .case import Case
 from .declaration import Declaration
+from .domain import chosen, foldable, ladders, rungs, spread, table, usable
 from .edges import locate_edge
-from .precision import PRECISIONS, Array, Precision
+from .families import Parameters
+from .isolation import isolated
+from .points import Points
+from .precision import Precision
+from .quantities import FUNCTIONS, QUANTITIES
 
-POINTS = 101  # a curve; one length for all, so that a jitted port compiles once
-Row = tuple[float, float, float, float, float]  # r, E, K, T, and the anchor as a share of K
-
-
-# fmt: off
-CHOSEN: tuple[Row, ...] = (
-    # Plain numbers first: they make the shortest reproducers.
-    (2, 1, 1, 1, 0.25), (1, 0, 1, 0, 0.5), (2, 2, 1, 1, 0.5), (1, 3, 1, 2, 0.75), (8, 4, 1, 3, 0.5),
-    (4, 0, 1, 2, 0.25), (0.9, 0.1, 1, 4, 0.2),
-    # Cases that broke other software, and a start at the equilibrium.
-    (4, 4, 1, 0.1, 0.5), (4.000001, 4, 1, 0.1, 0.5), (4.08, 8, 1, 0.1, 0.5), (4.08, 4, 1, 0.1, 0.5),
-    (4.08, 0, 1, 0.1, 0.5), (16.02, 4, 1, 10.05, 0.2), (8, 6, 1, 0.1, 0.25),
-    # K ≠ 1, and T < 0.
-    (1, 0.5, 2, 0, 0.25), (2, 0.5, 0.75, 1, 0.5), (3, 0, 0.5, -1, 0.2), (1.5, 4, 100, 2, 0.3),
-    (0.7, 0.2, 1e4, -6, 0.01), (2.5, 1, 1e-3, 0.5, 0.6), (1, 0.25, 1, -2, 0.5),
-    (5, 7, 1, -3.5, 0.1),
-    # An anchor near 0, near K and at K.
-    (2, 0.5, 1, 1, 1e-3), (1, 0, 1, -1, 1e-6), (3, 1, 1, 0, 1e-9), (1, 2, 0.9, 3, 1e-13),
-    (2, 0, 1, 0.5, 0.99), (1.5, 0.5, 1, 0, 0.9999), (2, 1, 1, 1, 1), (1, 3, 4, -1, 1),
-    # Rates and starts far from 1.
-    (100, 30, 1, 0, 0.3), (0.01, 0.002, 1, 0, 0.4), (2, 1e-3, 1, 0, 0.5), (1, 1e-8, 1, 1, 0.7),
-    (1, 60, 1, 0, 0.5), (0.5, 0.2, 1, 250, 0.4),
-)
-# Where w_T, or a product of the inputs, leaves the dtype's range.
-EXTREME: tuple[Row, ...] = (
-    (2, 1, 1, 0, 1e-30), (1, 0, 1, 2, 1e-300), (1e4, 3e3, 1, 0, 0.5), (1e-6, 1e-3, 1, 0, 0.5),
-    (3, 1, 1e12, -1e4, 0.5), (16, 4, 1, -20, 0.5),
-)
-# fmt: on
+# The points of a chosen curve, and of any other. With few lengths, a jitted port compiles seldom.
+POINTS, FEWER = 101, 34
+LANES = 64  # of the widest vector instruction
+FIXED_CALLS = 120  # on a curve that is fixed, each with other points
 
 
-def cases(declaration: Declaration) -> tuple[Case, ...]:
-    """Every case of a declaration. The functions of one curve stand together and share t."""
-    d = declaration
-    return _cases(d.dtype, d.q, d.anchor, d.harvest, d.domain)
+@isolated
+def cases(declaration: Declaration, functions: Iterable[str] | None = None) -> tuple[Case, ...]:
+    """The fixed cases of some functions, by default of `declaration.basic_functions`.
+
+    If the declaration has a curve, they all lie on it.
+    """
+    names = declaration.basic_functions if functions is None else functions
+    held = tuple(declaration.fixed)
+    return tuple(
+        case
+        for name in ([names] if isinstance(names, str) else names)
+        for case in cases_of(declaration, choice("function", name, FUNCTIONS), held)
+    )
 
 
-@lru_cache(maxsize=8)
-def _cases(
-    dtype: str, shapes: tuple[float, ...], anchor: str, harvest: str, domain: str
-) -> tuple[Case, ...]:
-    precision = PRECISIONS[dtype]
-    curves: dict[Light, dict[str, float]] = {}
-    for q in shapes:
-        for r, E, K, T, share in _rows(domain, q, precision):
-            numbers = precision.round([r, E, K, T, share * K, q]).tolist()
-            parameters = dict(zip(("r", "E", "K", "T", anchor, "q"), numbers, strict=True))
-            if any(0 < abs(x) < precision.tiny for x in numbers):
-                continue
-            try:
-                curve = curve_with(harvest, **parameters)
-            except InputError:  # rounding took it out of the domain
-                continue
-            if domain != "whole" or ratio_is_in_range(curve, precision):
-                curves[curve] = parameters
-    found = []
-    for index, (curve, parameters) in enumerate(curves.items()):
-        t = _points(curve, index, precision, extreme=domain == "extreme")
-        labelled = np.tile(t, 2), np.repeat(precision.round([0, 1]), t.size)
-        for function in FUNCTIONS:
-            if function not in LOSSES:
-                found.append(Case(function, parameters, t))
-            elif is_probability(curve):
-                found.append(Case(function, parameters, *labelled))
-    return tuple(found)
+@lru_cache(maxsize=64)
+def cases_of(declaration: Declaration, function: str, held: tuple[str, ...]) -> tuple[Case, ...]:
+    """The cases of one function, with the `held` parameters at those of the declared curve."""
+    if function == "logistic_map":
+        found = list(_of_map(declaration, held))
+    elif declaration.channels:
+        found = list(_on_channels(declaration, function))
+    else:
+        found = list(_on_curves(declaration, function, held))
+    firsts: dict[Any, list[Case]] = {}
+    for case in found if QUANTITIES[function].arguments else ():
+        shape = case.parameters.get("q", case.parameters.get("nu"))
+        firsts.setdefault(shape if case.is_single else None, []).append(case)
+    mild = [case for same in list(firsts.values())[: len(declaration.q)] for case in same[:2]]
+    return (*found, *(spoiled for case in mild for spoiled in _not_finite(declaration, case)))
 
 
-def is_probability(curve: Light) -> bool:
-    """Whether the curve, and every curve within rounding of it, has a cross-entropy."""
-    if curve.K > 1 or curve.parameters[curve.anchor] == curve.K:
-        return False
-    if curve.harvest == "always" and curve.E > 0:  # it must start below its equilibrium
-        return bool(curve.limit * (1 - 1e-6) > curve.N_T)
-    try:
-        CrossEntropy(curve)
-    except InputError:
-        return False
-    return True
+def _on_curves(declaration: Declaration, function: str, held: tuple[str, ...]) -> Iterator[Case]:
+    is_fixed = {*declaration.keywords()} <= {*held}
+    many, few = _rows(declaration)
+    for curves, count in (
+        ((many[:1] * FIXED_CALLS, POINTS),) if is_fixed else ((many, POINTS), (few, FEWER))
+    ):
+        if curves:
+            parameters = table(declaration, function, curves, held)
+            index = np.flatnonzero(usable(declaration, function, parameters, held))
+            parameters = {name: x[index] for name, x in parameters.items()}
+            t = times(declaration, function, parameters, index + 1000 * (count == FEWER), count)
+            yield from calls(declaration, function, parameters, t)
 
 
-def ratio_is_in_range(curve: Light, precision: Precision) -> bool:
-    """Whether K and K/N_T leave a port room to multiply by them."""
-    room = math.sqrt(precision.max)
-    return bool(min(room, room * curve.N_T) >= curve.K)
+@lru_cache(maxsize=4)
+def _rows(declaration: Declaration) -> tuple[list[Any], list[Any]]:
+    return list(chosen(declaration)), list(ladders(declaration))
 
 
-def exponent_limit(curve: Light, precision: Precision) -> float:
-    """The largest (r + E)|t − T| of the whole domain."""
-    if curve.parameters[curve.anchor] == curve.K:  # w is 0 · e^x
-        return math.log(precision.max) / 2
-    return precision.max / 8
+def _on_channels(declaration: Declaration, function: str) -> Iterator[Case]:
+    """Calls on a layer with a curve to each channel. t has the channels as its last axes."""
+    shape, fixed = declaration.channels, declaration.fixed
+    flat = {name: np.broadcast_to(x, shape).ravel().astype(float) for name, x in fixed.items()}
+    size = math.prod(shape)
+    if usable(declaration, function, flat, fixed).all():
+        for call in range(-(-FIXED_CALLS // size)):
+            t = times(declaration, function, flat, call * size + np.arange(size), POINTS)
+            yield labelled(declaration, function, fixed, t.T.reshape(-1, *shape))
 
 
-def _rows(domain: str, q: float, precision: Precision) -> Iterator[Row]:
-    if domain == "paper":
-        yield from ((r, E, 1, T, N) for r, E, T, N in product(GRID_R, GRID_E, GRID_T, GRID_ANCHOR))
-        return
-    yield from CHOSEN
-    for i, (r, E) in enumerate(product(GRID_R, GRID_E)):
-        yield r, E, 1, GRID_T[i % 3], GRID_ANCHOR[i // 3 % 3]
-    if q < math.inf:  # a = r − νE is 0 at E = q r, and ports switch formulas somewhere near it
-        gaps = [0, 3 * precision.eps, 0.05, -7e-3, 8e-4, -9e-5, 6e-6, -4e-7, 8e-9, -7e-11, 6e-13]
-        for i, gap in enumerate(gap for gap in gaps if not 0 < abs(gap) < precision.eps):
-            r = (1, 3, 0.5)[i % 3]
-            yield r, q * r * (1 + gap), 1, (0, 1.5)[i % 2], (0.5, 0.125, 0.8)[i // 2 % 3]
-    for u in spread(10, 5, start=int(100 / q) % 97):
-        r = 0.05 * 600 ** u[0]
-        K = 1 if u[2] < 0.3 else 10 ** (2.5 * u[2] - 2)
-        row = r, r * 0.02 * 200 ** u[1], K, 30 * u[3] - 15, 1 / (1 + math.exp(9 - 12 * u[4]))
-        yield tuple(float(f"{x:.3g}") for x in row)  # type: ignore[misc]
-    if domain == "extreme":
-        yield from EXTREME
+def _of_map(declaration: Declaration, held: tuple[str, ...]) -> Iterator[Case]:
+    precision, gaps = declaration.precision, np.array(rungs(declaration.precision))
+    shapes = [1 / q for q in declaration.q]
+    shapes += [*gaps[::2], *(1 + gaps[::3]), *(1 - gaps[1::3])] * declaration.any_q
+    rates = [2, 0.5, 1, 2.5, 3, 3.5, 3.75, 4, 100, *(0.05 + 4 * spread(4)[:, 0])]
+    folds = (1,) if "k" in held else (1, 2, 3, 6)
+    for index, (nu, k, r) in enumerate(product(shapes, folds, rates)):
+        nu, fresh = precision.parameter(nu), spread(POINTS, start=index * POINTS)[:, 0]
+        r = precision.parameter(r)
+        if k > 1 and (r, nu) != (4, 1):
+            r = precision.parameter(foldable(np.array([r]), np.array([nu]), precision)[0])
+        u = [0, 1, 0.5, *precision.tiny ** fresh[:12], *(1 - precision.eps ** fresh[12:24]), *fresh]
+        parameters = {"r": r, "nu": nu, "k": k}
+        parameters |= {
+            name: declaration.fixed[name] for name in parameters if name in held and name != "k"
+        }
+        if usable(declaration, "logistic_map", {n: np.array([x]) for n, x in parameters.items()})[
+            0
+        ]:
+            yield Case("logistic_map", parameters, precision.round(np.sort(u[:POINTS])))
 
 
-def spread(count: int, dimensions: int = 1, start: int = 0) -> Floats:
-    """Evenly spread points of the unit cube, the same on every platform (a Kronecker sequence)."""
-    steps = np.sqrt([5, 2, 3, 7, 11, 13, 17, 19][:dimensions]) / 2
-    return np.outer(np.arange(start + 1, start + count + 1), steps) % 1
+def calls(
+    declaration: Declaration, function: str, parameters: Parameters, t: Floats
+) -> Iterator[Case]:
+    """A case for each curve of a table, with its row of t."""
+    columns = [np.asarray(x).tolist() for x in parameters.values()]
+    for row, numbers in zip(t, zip(*columns, strict=True), strict=True):
+        yield labelled(declaration, function, dict(zip(parameters, numbers, strict=True)), row)
 
 
-def _points(curve: Light, index: int, precision: Precision, extreme: bool) -> Array:
-    """The same hard places on every curve, then points that differ from curve to curve."""
-    r, E, T = curve.r, curve.E, curve.T
+def labelled(declaration: Declaration, function: str, parameters: Parameters, t: Floats) -> Case:
+    """The case that takes the curve at each t, for a loss under both labels."""
+    quantity, rounded = QUANTITIES[function], declaration.precision.round
+    if quantity.loss is None:
+        return Case(function, parameters, rounded(t) if quantity.arguments else None)
+    both = np.concatenate([-t if quantity.loss.of_margin else t, t])
+    y = np.concatenate([np.zeros(t.shape), np.ones(t.shape)])
+    return Case(function, parameters, rounded(both), rounded(y))
 
-    def fresh(count: int, more: int = 0) -> Floats:
+
+def times(
+    declaration: Declaration, function: str, parameters: Parameters, index: Any, count: int
+) -> Floats:
+    """A row of t for each curve: the same hard places, and others that differ with `index`.
+
+    With fewer than `POINTS` points, a curve has T and a changing share of the rest.
+    """
+    precision, extreme = declaration.precision, declaration.domain == "extreme"
+    columns = {name: np.reshape(x, (-1, 1)) for name, x in parameters.items()}
+    curves, index = declaration.points(function, columns, np.zeros((len(index), 1))), index[:, None]
+
+    def fresh(width: int) -> Floats:
         """Numbers in (0, 1) that go on from the last curve's, so that all leave no gap."""
-        return spread(count + more, start=index * count)[:, 0]
+        return (index * width + np.arange(1, width + 1)) * (math.sqrt(5) / 2) % 1
 
-    step = float(precision.spacing(T)) if T else precision.eps / 4
-    t = [T, T - step, T + step, 0, 1, -1, 2, 5, -5, 20, -20, 1e3, -1e3, 1e6, -1e6]
+    place = _for_rate if function == "convergence_rate" else _for_curve
+    parts = place(curves, declaration, fresh)
     if extreme:
-        t += [math.inf, -math.inf, math.nan, precision.max, -precision.max, 1e30, -1e30]
-    if curve.harvest == "always" and (pole := locate_edge(curve)):
-        t += [pole[0] + gap / r for gap in (-1, -1e-2, 1e-2, 0.1)]
+        parts.insert(1, [math.inf, -math.inf, math.nan, precision.max, -precision.max, 1e30, -1e30])
+    t = np.hstack([np.broadcast_to(x, (len(index), np.shape(x)[-1])) for x in parts])[:, :POINTS]
+    t = within_reach(
+        declaration, curves, t, parts[0][:, :1] + (4 * fresh(POINTS) - 1) / curves.light.r
+    )
+    if count < POINTS:
+        t = np.hstack(
+            [t[:, :1], np.take_along_axis(t, 1 + index % 3 + 3 * np.arange(count - 1), 1)]
+        )
+    return np.sort(t)
+
+
+def _for_curve(curves: Points, declaration: Declaration, fresh: Any) -> list[Any]:
+    precision, (r, E, K, T, anchor, nu) = declaration.precision, curves.light
+    step = np.where(T != 0, precision.spacing(T), precision.eps / 4)
+    parts = [T + step * [0, -1, 1] + 0 * r, [0, 1, -1, 2, 5, -5, 20, -20, 1e3, -1e3, 1e6, -1e6]]
+    if declaration.harvest == "always":
+        parts.append(locate_edge(curves) + np.array([-1, -1e-2, 1e-2, 0.1]) / r)
 
     # Exponents at which 1 + e^x rounds to 1, and at which e^x, or its square, leaves the range.
     digits, overflow = -math.log(precision.eps), math.log(precision.max)
     x = np.array([0.9 * digits, 1.1 * digits, *(overflow * np.array([0.55, 0.8, 0.97, 1.03, 2]))])
-    x *= 0.97 + 0.06 * fresh(x.size)
-    a = max(abs(r - curve.nu * E), 1e-6 * r) if r != curve.nu * E else r
-    # Gompertz is e^(−w), which meets the same limits at exponents ln w.
-    before = [*x, *np.log(x[1::2])]
-    taus = [*(-np.array(before) / r), *(x / a), *((24 * fresh(22) - 12) / r)]
-    taus += [*np.where(np.arange(16) % 2, 1, -1) * 10 ** (8.5 * fresh(16) - 6)]
-    t += [T + tau for tau in taus]
-    t += [*np.outer(2 * fresh(15, more=2 * POINTS) - 1, [8, 32]).flat]
+    x = x * (0.97 + 0.06 * fresh(x.size))
+    a = np.where(r != nu * E, np.maximum(np.abs(r - nu * E), 1e-6 * r), r)
+    bend = np.log(np.maximum(np.log(K / anchor), precision.eps)) + nu * np.log(K / anchor)
+    sides = np.where(np.arange(16) % 2, 1, -1)
+    taus = [
+        -x / r,
+        -np.log(x[:, 1::2]) / r,  # Gompertz is e^(−w), which meets the same limits at ln w
+        x / a,
+        (24 * fresh(22) - 12) / r,
+        (bend + 8 * fresh(5) - 4) / r,  # where w is about 1
+        sides * 10 ** (8.5 * fresh(16) - 6),  # a ladder to t = T
+    ]
+    wide = (2 * fresh(15) - 1)[..., None] * [8, 32]
+    return [*parts, *(T + tau for tau in taus), wide.reshape(len(wide), 30)]
 
-    points = precision.round(t).astype(float)
-    if not extreme:
-        with np.errstate(over="ignore"):
-            exponent = (r + E) * np.abs(points - T)
-        points = points[exponent <= exponent_limit(curve, precision)]
-    distinct = points[np.sort(np.unique(points, return_index=True)[1])]
-    return precision.round(np.sort(np.resize(distinct, POINTS)))
+
+def _for_rate(curves: Points, declaration: Declaration, fresh: Any) -> list[Any]:
+    """g(t) takes the time of training, which is positive, and may have a branch point."""
+    precision, gaps = declaration.precision, 4.0 ** -np.arange(1, 7)
+    near = locate_edge(curves) * np.append(1 + gaps, 1 - gaps[::2])
+    largest = min(precision.max / 8, 1e100)
+    wide = largest ** (1.2 * fresh(POINTS) ** 2 - 0.2)
+    return [np.ones_like(curves.t) * [1, 2, 10], near, 10 ** (4 * fresh(40) - 1.5), wide]
+
+
+def within_reach(declaration: Declaration, curves: Points, t: Floats, spare: Any) -> Floats:
+    """t in the dtype, with `spare` in place of each point that lies outside the domain."""
+    precision, (r, E, _, T, *_) = declaration.precision, curves.light
+    t, spare = (precision.round(x).astype(float) for x in (t, spare))
+    if curves.quantity.name == "convergence_rate":
+        inside, spare = (t >= precision.tiny) & (t < math.inf), np.fmin(np.abs(spare) + 1, 1e4)
+    else:
+        inside = (r + E) * np.abs(t - T) <= exponent_limit(curves, precision, t < T)
+        inside &= (t == 0) | (np.abs(t) >= precision.tiny)  # frameworks flush subnormals
+        spare = np.where((r + E) * np.abs(spare - T) < 4 * (1 + E / r) ** 0.5, spare, T)
+    if declaration.domain == "extreme":
+        inside = np.full(t.shape, True)
+    return precision.round(np.where(inside, t, spare)).astype(float)
+
+
+def exponent_limit(curves: Points, precision: Precision, before: Any) -> Any:
+    """The largest (r + E)|t − T| of the whole domain, before T or after it."""
+    r, E, K, _, anchor, _ = curves.light
+    limit = np.where(anchor == K, math.log(precision.max) / 2, precision.max / 8)  # w is 0 · e^x
+    if curves.harvest == "always" or curves.family.name == "definition1":
+        # Before T, a curve that starts at its equilibrium goes whichever way rounding sends it.
+        nu = 1 / curves.parameters["q"] + 1e-200
+        flat = np.abs(np.expm1(nu * np.log(anchor / K)) / nu + E / r) < 256 * precision.eps * E / r
+        limit = np.where(flat & before, -math.log(precision.eps) / 2, limit)
+    return limit
+
+
+def _not_finite(declaration: Declaration, case: Case) -> Iterator[Case]:
+    """NaN, +∞ and −∞, each under both labels in every lane of a vector and in a loop's remainder.
+
+    They take two places in five, and 5 has no factor in common with any vector's width.
+    """
+    rows = len(case.t) // (1 if case.y is None else 2)
+    place = np.arange(10 if declaration.channels else 5 * LANES + 7)
+    whole = case.at(
+        rows // 4
+        + place * 7 % (rows // 2)
+        + len(case.t) // 2 * (place % 5 > 1) * (case.y is not None)
+    )
+    spoiled = np.isin(place % 5, (0, 2)).reshape(-1, *[1] * len(declaration.channels))
+    for special in (math.nan, math.inf, -math.inf)[: 1 if case.function == "logistic_map" else 3]:
+        t = np.where(spoiled, special, whole.t).astype(case.t.dtype)
+        yield Case(case.function, case.parameters, t, whole.y)

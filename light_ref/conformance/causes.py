@@ -216,8 +216,8 @@ CAUSES = {
     ),
     "wrong_signature": Cause(
         "The port does not take the arguments that it is given",
-        "Take the parameters by keyword, all of them, as in value(t, *, r, E, K, T, N_T, q). Give "
-        "an instance in place of a class, or wrap a framework's module in an adapter.",
+        "Take the parameters by keyword, as in value(t, *, r, E, K, T, N_T, q), or hold the others "
+        "with curve=. Give an instance in place of a class, and wrap tensors' code in an adapter.",
     ),
     "bad_result": Cause(
         "The result is not what the interface asks for",
@@ -238,6 +238,30 @@ CAUSES = {
     "depends_on_layout": Cause(
         "An element's result depends on the array's length, layout or other elements",
         "Treat each element alone: check the last block of a loop, strides, and any() or max().",
+    ),
+    "wrong_broadcast": Cause(
+        "An array of parameters is not broadcast against t and the other parameters",
+        "Use NumPy's rules, and select element by element: no `if`, any(), all() or float() on a "
+        "parameter. Give every result the whole broadcast shape.",
+    ),
+    # Autodiff.
+    "wrong_backward": Cause(
+        "The backward pass is not the derivative of the forward pass",
+        "Check the custom backward, and each detach() or stop_gradient, on the way to this tensor. "
+        "Sum a parameter's gradient over the points, and keep what is saved on ctx.",
+    ),
+    "upstream_gradient": Cause(
+        "The backward pass does not scale with its upstream gradient",
+        "Multiply each point's derivative by its own upstream gradient, as given, before any sum.",
+    ),
+    "double_backward": Cause(
+        "A second backward pass gives wrong derivatives, and no error",
+        "Compute the backward pass from the saved inputs by differentiable operations, or mark it "
+        "@once_differentiable.",
+    ),
+    "forward_mode": Cause(
+        "Forward mode gives wrong derivatives",
+        "In the custom jvp, multiply each input's tangent by the derivative in it, and add them.",
     ),
     # Training.
     "sum_for_mean": Cause(

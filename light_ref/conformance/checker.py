@@ -1,113 +1,165 @@
 """`check`: call a port on every case, judge it, and name what is wrong."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..arguments import InputError, choice
+from ..arguments import choice
 from ..learning.optimizer import Optimizer
+from .autodiff import autodiff_verdicts
 from .behaviour import Behaviour
+from .broadcasting import broadcast_verdicts
 from .calls import Calls
-from .case import FUNCTIONS
-from .cases import cases
-from .declaration import KEYWORDS, Declaration
-from .diagnosis.probes import probe
+from .cases import cases_of
 from .grading import explain, tallies
-from .notes import notes
-from .port import Port, loaded, member, ready_for
-from .report import Report, Tally
-from .report.reproducers import Source
+from .isolation import isolated
+from .judging import Results
+from .notes import lacking, notes, unchecked
+from .port import Port, declaration_of, loading
+from .quantities import FUNCTIONS, QUANTITIES
+from .report import Group, Report, Tally
+from .report.reproducers import Reproducer
 from .training.check import Training
+from .verdict import Verdict
 
-CHECKS = (*FUNCTIONS, "behaviour", "training")
+CHECKS = (*FUNCTIONS, "behaviour", "broadcast", "autodiff", "training")
 
 
+@isolated
 def check(
     port: Any,
     *,
     dtype: Any = None,
-    q: float | Sequence[float] | None = None,
+    family: str | None = None,
+    q: Any = None,
+    nu: Any = None,
+    curve: Any = None,
+    broadcast: bool | None = None,
     gradients: str | None = None,
     anchor: str | None = None,
     harvest: str | None = None,
+    epsilon: bool | None = None,
     clip: float | None = None,
+    k: int | None = None,
     domain: str | None = None,
+    loss: str | None = None,
     optimizer: Optimizer | None = None,
     reduction: str | None = None,
     constant: float | None = None,
-    only: str | Sequence[str] = CHECKS,
+    atol: float | None = None,
+    effort: int | None = None,
+    only: str | Sequence[str] | None = None,
 ) -> Report:
     """Validate a port against the oracle, and name the likely cause of each failure.
 
-    `port` is a module, object or dict with some of the functions `value`, `derivative`,
-    `cross_entropy`, `cross_entropy_derivative`, `parameter_gradient`, `step` and `train_epochs`;
-    or one function, taken as `value`; or what `load` takes. `only` names the checks to run.
+    `port` is a module, object or dict with some of `conformance.FUNCTIONS`, `step` and
+    `train_epochs`; or one function, taken as `value`; or what `load` takes. `only` names the
+    checks to run.
 
     The other keywords declare what the port covers. Their defaults come from the port's own
     `declares`, a dict, and then from here:
 
         dtype="float32"        or "float64", "float16", "bfloat16"
-        q=(1, math.inf)        one shape or several
+        family="light"         or "definition1", or "generalized" (paper B's curve)
+        q=(1, math.inf)        one shape, several, or "any"; or as nu, which is 1/q
+        curve=None             holds the parameters that the port does not take
+        broadcast=False        whether the port takes arrays of parameters
         gradients="analytic"   or "autodiff"
         anchor="N_T"           or "N_0"
         harvest="after"        or "always"
-        clip=0                 the losses' clip
+        epsilon=False          whether Definition 1 is given its epsilon
+        clip=0, k=1            cross-entropy's clip, and the growing loss's folds
         domain="whole"         or "paper" (A's grid), or "extreme"
-        optimizer=SGD(0.01), reduction="mean"     how `step` trains
-        constant=None          the error rule's C, calibrated unless given
+        loss, optimizer=SGD(0.01), reduction="mean"     how `step` trains
+        constant=None, atol=0  the error rule's C, calibrated unless given, and an absolute error
+        effort=1               how long the search is; 0 leaves it and the longest array out
 
-    >>> import light_ref as lr
-    >>> def value(t, **parameters):
-    ...     return lr.Light(**parameters, harvest="always")(t).astype(t.dtype)
-    >>> lr.check(value, q=1).causes
-    ['harvest_always']
+    >>> import light_ref as lr, scipy.special
+    >>> lr.check(scipy.special.expit, curve=lr.Light()).passed
+    True
     """
-    given = {name: x for name, x in locals().items() if name in KEYWORDS}
-    names = [choice("only", name, CHECKS) for name in ([only] if isinstance(only, str) else only)]
+    given = {name: x for name, x in locals().items() if name not in ("port", "only")}
+    named = [] if only is None else [only] if isinstance(only, str) else list(only)
+    named = [choice("only", name, CHECKS) for name in named]
     target = str(port) if isinstance(port, str | Path) else None
-    port = loaded(port)
-    declaration = declaration_of(port, given)
-    ready = ready_for(port, declaration.dtype)
-    source = Source.of(port, ready, declaration.dtype, target)
-    return _report(Behaviour(Port(ready, declaration.precision), declaration, source), names)
+    with loading(port) as loaded:
+        ready = Port(loaded, declaration_of(loaded, given))
+        names = checks_of(ready) if only is None or tuple(named) == CHECKS else named
+        return _report(ready, Reproducer.of(loaded, ready, target), names)
 
 
-def declaration_of(port: Any, given: Mapping[str, Any]) -> Declaration:
-    """The port's own `declares`, overridden by the keywords given that are not None."""
-    own = member(port, "declares") or {}
-    if not isinstance(own, Mapping):
-        raise InputError(f"the port's `declares` must be a dict of check's keywords, not {own!r}")
-    for name in (*own, *given):
-        choice("each keyword of a declaration", name, KEYWORDS)
-    return Declaration(**{**own, **{name: x for name, x in given.items() if x is not None}})
+def checks_of(port: Port) -> list[str]:
+    """The checks that a report on this port names: those that apply, and the basic ones."""
+    d = port.declaration
+    wanted = {*d.basic_functions, *port.functions, "behaviour", "training"}
+    wanted |= {"broadcast"} if d.broadcast else set()
+    wanted |= {"autodiff"} if hasattr(port.ready, "graph") else set()
+    return [name for name in CHECKS if name in wanted]
 
 
-def _report(behaviour: Behaviour, names: Sequence[str]) -> Report:
-    port, declaration, source = behaviour.port, behaviour.declaration, behaviour.source
-    shown = [name for name in FUNCTIONS if name in names]
-    called = {*(FUNCTIONS if "behaviour" in names else shown)} & {*port.functions}
-    calls = Calls(behaviour, [case for case in cases(declaration) if case.function in called])
+def _report(port: Port, source: Reproducer, names: Sequence[str]) -> Report:
+    d, calls = port.declaration, Calls(port, source)
+    called = [
+        name
+        for name in FUNCTIONS
+        if name in port.functions
+        and d.family in QUANTITIES[name].families
+        and not port.lacking(name)
+        if name in names or {"behaviour", "broadcast"} & {*names}
+    ]
+    by_function = {name: list(calls.results(name).values()) for name in called}
+    shown = {part.name: part for name in called if name in names for part in by_function[name]}
+    verdict = Verdict(d, shown, port)
+    checks = {name: Tally() for name in names} | tallies(verdict)
 
-    judged = [part for name in shown for parts in calls.results[name] for part in parts]
-    probed = {name: cause for name in shown if (cause := probe(behaviour, calls.results[name]))}
-    groups = explain(declaration, judged, source, probed)
-    checks = tallies(judged, declaration.constant) | {"behaviour": Tally()}
+    outcomes: list[tuple[str, Group | None]] = [
+        (group.check, group) for group in (*_refusals(port, source), *calls.groups())
+    ]
+    for entries in filter(None, by_function.values()):
+        outcomes += _of_arrays(port, source, entries, names)
+    modes = list(autodiff_verdicts(port, source)) if "autodiff" in names else []
+    outcomes += [("autodiff", group) for group in modes if not isinstance(group, str)]
+    groups = list(explain(verdict, source))
+    for name, group in outcomes:
+        if name in names:
+            checks[name].cases += group.count if group else 1
+            checks[name].failures += group.count if group else 0
+            groups += [group] if group else []
 
-    faults = list(calls.groups())
-    if "behaviour" in names:
-        verdicts = [v for name in FUNCTIONS for v in behaviour.verdicts(calls.results[name])]
-        faults += filter(None, verdicts)
-        checks["behaviour"].cases = verdicts.count(None)
-    for group in faults:
-        checks[group.check].cases += group.count
-        checks[group.check].failures += group.count
-    groups += [group for group in faults if group.check in names]
-
-    if "training" in names:
-        slopes = [group for group in groups if group.check == "cross_entropy_derivative"]
+    if "training" in names and not checks["training"].failures:
+        slopes = [group for group in groups if group.check == f"{d.loss_function}_derivative"]
         slope_cause = max(slopes, key=lambda group: group.count).cause if slopes else None
-        checks["training"], failures = Training(port, declaration, source).check(slope_cause)
+        checks["training"], failures = Training(port, d, source).check(slope_cause)
         groups += failures
-    remarks = notes(behaviour, calls.results["value"], calls.strange_keys)
-    checks = {name: checks[name] for name in CHECKS if name in names}
-    return Report(declaration, checks, groups, remarks, judged)
+    tried = {name: bool(cases_of(d, name, port.held(name))) for name in called}
+    return Report(
+        d,
+        {name: checks[name] for name in CHECKS if name in names},
+        groups,
+        list(notes(port, calls, shown)),
+        [*unchecked(port, calls, tried), *dict.fromkeys(x for x in modes if isinstance(x, str))],
+        verdict,
+    )
+
+
+def _refusals(port: Port, source: Reproducer) -> Iterator[Group]:
+    """A failure for each function that does not take the parameters which its cases vary."""
+    for name in port.functions:
+        belongs = name not in QUANTITIES or port.declaration.family in QUANTITIES[name].families
+        if belongs and port.lacking(name):
+            check = name if name in QUANTITIES else "training"
+            code = (
+                f"{source.setup}\nimport inspect; print(inspect.signature({source.function(name)}))"
+            )
+            yield Group(check, "in every call", 1, "wrong_signature", code, lacking(port, name))
+
+
+def _of_arrays(
+    port: Port, source: Reproducer, entries: Sequence[Results], names: Sequence[str]
+) -> Iterator[tuple[str, Group | None]]:
+    """The checks that compare other arrays with one function's results."""
+    if "behaviour" in names:
+        yield from (("behaviour", group) for group in Behaviour(port, source).verdicts(entries))
+    applies = port.declaration.broadcast and not port.declaration.channels
+    if "broadcast" in names and applies and not any(entry.failed.any() for entry in entries):
+        yield from (("broadcast", group) for group in broadcast_verdicts(port, source, entries[0]))

@@ -1,49 +1,55 @@
 """Where a quantity stops existing: the pole of a curve harvested always, and W's branch point."""
 
-from functools import lru_cache
 from typing import Any
 
 import mpmath
 import numpy as np
-from mpmath import exp, expm1, log, log1p, nan
 
 from ..arguments import Floats
-from .oracles import inexact_inputs
+from .families import Parameters
+from .oracles import inexact
+from .points import Points
+
+_DIGITS = mpmath.mp.clone()  # a context of our own, so that the global precision stays as it is
+_DIGITS.dps = 60
+_VANISHING = 1e-200  # stands for a ν or an a of 0, so that the formulas need no branch
 
 
-def distance_to_edge(quantity: str, curve: Any, t: Floats, eps: float) -> Floats:
+def locate_edge(points: Points) -> Any:
+    """The t at which each point's quantity stops existing, or NaN if it exists everywhere."""
+    is_rate = points.quantity.name == "convergence_rate"
+    if not (is_rate or (points.harvest == "always" and points.quantity.arguments)):
+        return np.nan
+    place = _edge(points.parameters, is_rate, np)
+    exists = np.isfinite(place) & (place > 0 if is_rate else points.light.nu > 0)
+    return np.where(exists, place, np.nan)
+
+
+def distance_to_edge(points: Points, eps: float) -> Any:
     """The least C at which moving the inputs by C · eps takes t across the edge."""
-    is_rate = quantity == "convergence_rate"
-    has_pole = getattr(curve, "harvest", "after") == "always" and curve.nu > 0
-    edge = locate_edge(curve, is_rate) if is_rate or has_pole else None
-    if edge is None:
-        return np.full(t.shape, np.inf)
-    place, size = edge
-    with np.errstate(all="ignore"):
-        return np.where(np.isfinite(t), np.abs(t - place) / (eps * size), np.inf)
+    place, p = locate_edge(points), points.parameters
+    if np.isnan(place).all():
+        return np.inf
+    is_rate, step = points.quantity.name == "convergence_rate", 2.0**-17
+    size = np.abs(place)  # |t| + Σ |x ∂t/∂x|
+    for name, counts in inexact(p).items():
+        up, down = (_edge({**p, name: p[name] * (1 + h)}, is_rate, np) for h in (step, -step))
+        size = size + np.where(counts, np.nan_to_num(np.abs(up - down)) / (2 * step), 0)
+    t = points.sign * points.t
+    gap: Floats = np.array(np.abs(t - place))
+    for index in map(tuple, np.argwhere(gap < 2.0**-40 * size)):  # float64 cannot tell these
+        numbers = {name: _DIGITS.mpf(float(x)) for name, x in points.at(index).parameters.items()}
+        gap[index] = abs(_edge(numbers, is_rate, _DIGITS) - float(t[index]))
+    return np.where(np.isfinite(gap), gap / (eps * size), np.inf)
 
 
-@lru_cache(maxsize=64)
-def locate_edge(curve: Any, is_rate: bool = False) -> tuple[float, float] | None:
-    """The edge's t and its size |t| + Σ |x ∂t/∂x|, or None if there is no edge."""
-    with mpmath.workdps(60):
-        x = {name: mpmath.mpf(number) for name, number in curve.parameters.items() if number}
-        x = {"E": 0, "T": 0, **x, "nu": 1 / x["q"]}
-        place, step = _edge(x, is_rate), mpmath.mpf(2) ** -100
-        if isinstance(place, mpmath.mpc) or not mpmath.isfinite(place):
-            return None
-        names = [name for name in inexact_inputs(curve) if name != "epsilon"]
-        moved = [_edge({**x, name: x[name] * (1 + step)}, is_rate) for name in names]
-        return float(place), float(abs(place) + sum(abs(m - place) for m in moved) / step)
-
-
-def _edge(x: dict[str, Any], is_rate: bool) -> Any:
-    r, E, T, nu = x["r"], x["E"], x["T"], x["nu"]
-    L = log(x["K"] / x["N_0" if "N_0" in x else "N_T"])
-    if "N_0" in x:  # carry the anchor along the unharvested curve to T
-        L = log1p(expm1(nu * L) * exp(-r * T)) / nu if nu else L * exp(-r * T)
+def _edge(p: Parameters, is_rate: bool, m: Any) -> Any:
+    """The edge in the arithmetic of m, which is NumPy or mpmath."""
+    r, E, T, nu = p["r"], p["E"], p["T"], 1 / p["q"] + _VANISHING
+    L = m.log(p["K"] / p["N_0" if "N_0" in p else "N_T"])
+    if "N_0" in p:  # carry the anchor along the unharvested curve to T
+        L = m.log1p(m.expm1(nu * L) * m.exp(-r * T)) / nu
     if is_rate:  # W's argument c e^(E/r)/t is −1/e
-        c = (expm1(-nu * L) / nu if nu else -L) + E / r
-        return -c * exp(1 + E / r) if c < 0 else nan
-    a, u = r - nu * E, exp(-nu * L)  # (N_T/N)^ν = e^(−aτ) + r u τ exprel(−aτ) is 0
-    return T + (log1p(-a / (r * u)) / a if a else -1 / (r * u))
+        return -(m.expm1(-nu * L) / nu + E / r) * m.exp(1 + E / r)
+    a, u = r - nu * E + _VANISHING, m.exp(-nu * L)  # (N_T/N)^ν = e^(−aτ) + r u τ exprel(−aτ) is 0
+    return T + m.log1p(-a / (r * u)) / a

@@ -1,143 +1,234 @@
-"""Apply the error rule to a port's results on one case."""
+"""Apply the error rule to a port's results."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
 from ..arguments import Floats, InputError, real_array
 from ..learning.loss import Bools
-from .batch import Batch, gradient_keys
-from .case import QUANTITIES, Case
+from .case import Case, frozen, joined
 from .declaration import Declaration
+from .isolation import isolated
 from .leeway import with_leeway
-from .oracles import Oracle, quick, rounded, rounded_truth
+from .oracles import Measured, quick, rounded
+from .points import Points
+from .precision import Array
 from .rule import Reference, reference
 
 # The float64 library is within C = 2 of the truth, and rounding the truth costs another 1/2.
 DOUBT = 2.5
+FEW = 16  # failures in float64, which `exact` confirms. More than these cannot all be its doing.
 
 
 @dataclass(frozen=True, eq=False)
-class Judged:
-    """One array of results: a case's, or one entry's of its parameter gradient."""
+class Results:
+    """What a port gave for one function, or one entry of a dict, over some cases.
 
-    case: Case
+    Each array is flat, has an entry for each point, and cannot be written to.
+    """
+
+    declaration: Declaration
+    cases: tuple[Case, ...]
     key: str | None
     got: Floats
     rule: Reference
-    needed: Floats
+    needed: Floats  # the least C that each result needs
     failed: Bools
     undecided: Bools
 
+    def __post_init__(self) -> None:
+        for array in (self.got, self.needed, self.failed, self.undecided, *self.rule.arrays):
+            frozen(array)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Results"]) -> "Results":
+        first = parts[0]
+        cases = tuple(case for part in parts for case in part.cases)
+        columns = zip(
+            *((p.got, p.needed, p.failed, p.undecided, *p.rule.arrays) for p in parts), strict=True
+        )
+        got, needed, failed, undecided, *rule = map(np.concatenate, columns)
+        whole = Reference(first.rule.precision, *rule)
+        return cls(first.declaration, cases, first.key, got, whole, needed, failed, undecided)
+
+    @property
+    def function(self) -> str:
+        return self.cases[0].function
+
     @property
     def name(self) -> str:
-        return self.case.function + (f'["{self.key}"]' if self.key else "")
+        return self.function + (f'["{self.key}"]' if self.key else "")
+
+    @cached_property
+    def points(self) -> Points:
+        return replace(joined(self.declaration, self.cases), key=self.key)
+
+    @property
+    def truth(self) -> Floats:
+        return self.rule.truth
+
+    @cached_property
+    def allowed(self) -> Floats:
+        return frozen(self.rule.allowance(self.declaration.constant))
+
+    @cached_property
+    def starts(self) -> Array:
+        """Where the points of each case begin, and where the last one's end."""
+        return frozen(np.cumsum([0, *(math.prod(case.shape) for case in self.cases)]))
+
+    @cached_property
+    def owner(self) -> Array:
+        """For each point, the index of its case."""
+        return frozen(np.repeat(np.arange(len(self.cases)), np.diff(self.starts)))
+
+    def of_case(self, index: int) -> "Results":
+        own = slice(self.starts[index], self.starts[index + 1])
+        arrays = {
+            name: getattr(self, name)[own] for name in ("got", "needed", "failed", "undecided")
+        }
+        return replace(self, cases=(self.cases[index],), rule=self.rule.at(own), **arrays)
+
+    def numbers(self, point: int) -> tuple[float, float, float]:
+        """What the port gave at a point, what was expected, and the error allowed."""
+        return float(self.got[point]), float(self.truth[point]), float(self.allowed[point])
 
 
-def batch_of(declaration: Declaration, cases: Sequence[Case]) -> Batch:
-    """Cases of one function and one length."""
-    t = np.array([case.t for case in cases], float)
-    y = None if cases[0].y is None else np.array([case.y for case in cases], float)
-    return Batch([case.subject(declaration) for case in cases], t, y)
-
-
-def rules_for(
-    declaration: Declaration, cases: Sequence[Case], oracle: Oracle = quick
-) -> list[Reference]:
-    """The rule on cases of one function and one length, with the leeway that a port is granted."""
-    function, batch = cases[0].function, batch_of(declaration, cases)
-    rule = reference(oracle, QUANTITIES[function], batch, declaration.precision)
-    rule = with_leeway(rule, function, batch, declaration)
-    return [rule.at(np.s_[..., row, :]) for row in range(len(cases))]
+def rule_for(declaration: Declaration, points: Points) -> Reference:
+    """The rule at some points, from the float64 library, with the leeway that a port is granted."""
+    with np.errstate(all="ignore"):
+        return with_leeway(reference(quick, points, declaration.precision), points, declaration)
 
 
 @lru_cache(maxsize=10)
-def _remembered(
-    cases: tuple[Case, ...], dtype: str, gradients: str, harvest: str, clip: float
-) -> list[Reference]:
-    return rules_for(Declaration(dtype, gradients=gradients, harvest=harvest, clip=clip), cases)
+def _remembered(declaration: Declaration, cases: tuple[Case, ...]) -> tuple[Points, Reference]:
+    """A suite of tests checks one port after another on the same cases."""
+    points = joined(declaration, cases)
+    return points, rule_for(declaration, points)
 
 
+@isolated
 def expected(declaration: Declaration, case: Case) -> Any:
     """The truth on a case in float64, from `exact` where the dtype is float64 itself."""
-    (rule,) = rules_for(
-        declaration, [case], rounded_truth if declaration.dtype == "float64" else quick
-    )
-    if case.function == "parameter_gradient":
-        return dict(zip(gradient_keys(case.curve(declaration)), rule.truth, strict=True))
-    return rule.truth
+    points = case.points(declaration)
+    truth_of = rounded if declaration.dtype == "float64" else Points.evaluate
+    if points.clip:  # its bounds are rounded to the dtype
+
+        def oracle(points: Points, eps: float) -> Measured:
+            return quick(points, eps)._replace(truth=truth_of(points))
+
+        truth = reference(oracle, points, declaration.precision).truth
+    else:
+        truth = truth_of(points)
+    return dict(zip(points.keys, truth, strict=True)) if points.keys else truth
 
 
 def judge_cases(
     declaration: Declaration, answers: Iterable[tuple[Case, Any]]
-) -> list[list[Judged]]:
-    """The verdicts on each answer: an array, or for the gradient a dict of some of its keys."""
-    d, answers = declaration, list(answers)
-    alike = defaultdict(list)
-    for case, _ in answers:
-        alike[case.function, case.t.size, d.anchor in case.parameters].append(case)
-    rules: dict[Case, Reference] = {}
-    for cases in map(tuple, alike.values()):
-        if len(cases) > 20:  # a suite of tests checks one port after another on the same cases
-            found = _remembered(cases, d.dtype, d.gradients, d.harvest, d.clip)
-        else:
-            found = rules_for(d, cases)
-        rules.update(zip(cases, found, strict=True))
-    return [_entries(d, case, got, rules[case]) for case, got in answers]
+) -> dict[str, Results]:
+    """The results by name. An answer is an array, or a dict of some of a function's entries."""
+    by_function = defaultdict(list)
+    for case, got in answers:
+        if case.quantity.is_dict and not isinstance(got, Mapping):
+            kind = "a parameter gradient" if case.quantity.is_gradient else case.function
+            raise InputError(f"{kind} is a dict, such as {{'r': ..., 'E': ...}}")
+        if math.prod(case.shape):
+            by_function[case.function].append((case, got))
+    found = {}
+    with np.errstate(all="ignore"):
+        for pairs in by_function.values():
+            cases = tuple(case for case, _ in pairs)
+            find = _remembered if len(cases) > 50 else _remembered.__wrapped__
+            points, rule = find(declaration, cases)
+            if not points.keys:
+                found[points.name] = _judge(declaration, pairs, points, rule)
+            for row, key in enumerate(points.keys):
+                if given := [(case, got[key]) for case, got in pairs if key in got]:
+                    entry, own = points.entry(key), rule.at(row)
+                    if len(given) < len(pairs):
+                        sizes = [math.prod(case.shape) for case in cases]
+                        index = np.repeat([key in got for _, got in pairs], sizes)
+                        entry, own = entry.at(index), own.at(index)
+                    found[entry.name] = _judge(declaration, given, entry, own)
+    return found
 
 
-def judge_case(declaration: Declaration, case: Case, got: Any) -> list[Judged]:
-    return judge_cases(declaration, [(case, got)])[0]
+def _judge(
+    declaration: Declaration, pairs: Sequence[tuple[Case, Any]], points: Points, rule: Reference
+) -> Results:
+    arrays = [real_array("got", got) for _, got in pairs]
+    for (case, _), got in zip(pairs, arrays, strict=True):
+        if got.shape != case.shape:
+            raise InputError(f"got has shape {got.shape}; give one result a point, {case.shape}")
+    got, constant = np.concatenate(arrays, axis=None), declaration.constant
+    needed, failed, undecided = _verdicts(declaration, points, rule, got)
+    if declaration.dtype == "float64" and (failed & (needed > constant + DOUBT)).sum() <= FEW:
+        doubtful = (needed > constant - DOUBT) & np.isfinite(rule.truth) & ~undecided
+        if points.clip:  # where the clip holds, the truth is exact already
+            doubtful &= rule.truth == replace(points, clip=0.0).evaluate()
+        if doubtful.any():
+            truth = np.array(rule.truth)
+            truth[doubtful] = rounded(replace(points.at(doubtful), clip=0.0))
+            other = np.where(rule.other == rule.truth, truth, rule.other)
+            rule = replace(rule, truth=truth, other=other)
+            needed, failed, undecided = _verdicts(declaration, points, rule, got)
+    cases = tuple(case for case, _ in pairs)
+    return Results(declaration, cases, points.key, got, rule, needed, failed, undecided)
 
 
-def _entries(d: Declaration, case: Case, got: Any, rule: Reference) -> list[Judged]:
-    if case.function != "parameter_gradient":
-        return [_judge(d, case, None, got, rule)]
-    if not isinstance(got, Mapping):
-        raise InputError("a parameter gradient is a dict, such as {'r': ..., 'E': ...}")
-    keys = enumerate(gradient_keys(case.curve(d)))
-    return [_judge(d, case, key, got[key], rule.at(i)) for i, key in keys if key in got]
+def passes(declaration: Declaration, points: Points, got: Floats) -> bool:
+    """Whether results clearly pass. It is quicker than a verdict, which must settle the rest."""
+    rule = reference(quick, points, declaration.precision)
+    doubt = DOUBT if declaration.dtype == "float64" else 0
+    unsure = ~(rule.needed(got) <= declaration.constant - doubt) | ~_possible(
+        declaration, points, got
+    )
+    if not unsure.any():
+        return True
+    points, got = points.at(unsure), got[unsure]  # leeway is worked out only where it is needed
+    needed, failed, _ = _verdicts(declaration, points, rule_for(declaration, points), got)
+    return not (failed | (needed > declaration.constant - doubt) & (doubt > 0)).any()
 
 
-def _judge(d: Declaration, case: Case, key: str | None, got: Any, rule: Reference) -> Judged:
-    got = real_array("got", got)
-    if got.shape != case.t.shape:
-        raise InputError(f"got has shape {got.shape}; give one result a point, {case.t.shape}")
+def _verdicts(
+    declaration: Declaration, points: Points, rule: Reference, got: Floats
+) -> tuple[Floats, Bools, Bools]:
     needed = rule.needed(got)
-    if d.dtype == "float64" and (doubtful := _in_doubt(rule, needed, d.constant)).any():
-        quantity = f"gradient.{key}" if key else QUANTITIES[case.function]
-        rule = _certain(rule, quantity, batch_of(d, [case.at(doubtful)]), doubtful)
-        needed = rule.needed(got)
-    failed, undecided = rule.verdicts(needed, d.constant)
-    impossible = undecided & ~_possible(d, case, got)
-    # Where the curve does not exist, only its value has to say so.
-    moot = np.isnan(rule.truth) & (case.function != "value")
-    failed, undecided = (failed | impossible) & ~moot, (undecided & ~impossible) | moot
-    return Judged(case, key, got, rule, needed, failed, undecided)
+    failed, undecided = rule.verdicts(needed, declaration.constant)
+    failed |= undecided & ~_possible(declaration, points, got)
+    excused = _excused(declaration, points, rule, got)
+    return needed, failed & ~excused, (undecided & ~failed) | (excused & (needed > 0))
 
 
-def _certain(rule: Reference, quantity: str, batch: Batch, points: Bools) -> Reference:
-    """The rule with the truth at some points taken from `exact`."""
-    truth = rule.truth.copy()
-    truth[points] = rounded(quantity, batch)[0]
-    return replace(rule, truth=truth, other=np.where(rule.other == rule.truth, truth, rule.other))
+def _excused(declaration: Declaration, points: Points, rule: Reference, got: Floats) -> Bools:
+    """The results that cannot fail, because the curve or its input is no finite number there."""
+    quantity, t = points.quantity, points.t
+    # Past a pole only the value has to say so, and an overflowed curve has no derivatives.
+    excused = (
+        np.isnan(rule.truth) & ~np.isnan(t) & (quantity.name not in ("value", "convergence_rate"))
+    )
+    by_autodiff = bool(quantity.derivative_of) and declaration.gradients == "autodiff"
+    if quantity.derivative_of:
+        excused |= points.log_N > math.log(declaration.precision.max / 4)
+        masked = by_autodiff or points.clip or points.key in ("E", "T")  # a mask takes NaN for "no"
+        excused |= np.isnan(t) & (got == 0) & bool(masked)
+    if declaration.domain != "extreme" and quantity.arguments:
+        excused |= np.isinf(t) & (np.isnan(got) | by_autodiff)
+    return excused
 
 
-def _in_doubt(rule: Reference, needed: Floats, constant: float) -> Bools:
-    """The float64 results on which `exact` decides: those near the limit, and lone failures."""
-    clear = (needed > constant + DOUBT) & np.isfinite(rule.truth)
-    near = (needed > constant - DOUBT) & (needed <= constant + DOUBT)
-    return near | (clear & (clear.sum() <= 2))
-
-
-def _possible(declaration: Declaration, case: Case, got: Floats) -> Bools:
+def _possible(declaration: Declaration, points: Points, got: Floats) -> Any:
     """Whether each result lies in the function's range."""
-    slack = declaration.constant * declaration.precision.eps
-    if case.function == "value":
-        top = case.parameters["K"] * (1 + slack) if declaration.harvest == "after" else np.inf
-        return ~((got < -declaration.precision.tiny) | (got > top))
-    return ~(got < -slack) if case.function == "cross_entropy" else np.full(got.shape, True)
+    precision, quantity, p = declaration.precision, points.quantity, points.parameters
+    slack = declaration.constant * precision.eps
+    if quantity.name == "value":
+        bounded = points.harvest == "after" and points.family.name != "definition1"
+        top = p.get("b", points.light.K) * (1 + slack) if bounded else np.inf
+        return ~((got < -precision.tiny - declaration.atol) | (got > top + declaration.atol))
+    if quantity.name == "cross_entropy":
+        return ~(got < -slack - declaration.atol)
+    return np.True_

@@ -1,17 +1,17 @@
 """The truth f, and the size |f| + Σ |x ∂f/∂x| that the error rule scales with.
 
-`certified` asks mpmath. `quick` asks the float64 library, which is as good for narrower dtypes.
+`certified` asks `exact`. `quick` asks the float64 library, which is as good for narrower dtypes.
 """
 
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import exact
 from ..arguments import Floats
-from .batch import Batch, curve_of, gradient_keys, with_curve
+from .families import Parameters, gradient_keys, parameters_of
+from .points import Points
 
 # A relative step far above float64's rounding, and far below 1/(any finite condition number).
 STEP = 2.0**-42
@@ -21,94 +21,97 @@ class Measured(NamedTuple):
     """f = truth + residual, and unit = eps · size."""
 
     truth: Floats
-    residual: Floats
+    residual: Any
     unit: Floats
 
 
-Oracle = Callable[[str, Batch, float], Measured]
+Oracle = Callable[[Points, float], Measured]
+
+
+def inexact(parameters: Parameters) -> dict[str, Any]:
+    """Where each parameter is in the rule's sum. Exact constants stay out: no port rounds them."""
+    counts = {name: np.not_equal(x, 0) for name, x in parameters.items() if name != "k"}
+    for top, anchor in (("K", "N_T"), ("K", "N_0"), ("b", "P_0")):
+        if anchor in parameters:
+            counts[anchor] = np.not_equal(parameters[anchor], parameters[top])
+            counts[top] = counts[anchor] & (parameters[top] != 1)
+    shape = "q" if "q" in parameters else "nu"
+    counts[shape] &= (parameters[shape] != 1) & (parameters[shape] != np.inf)
+    return counts
 
 
 def inexact_inputs(curve: Any) -> list[str]:
-    """The parameters in the rule's sum. Exact constants stay out: no port has to round them."""
-    constants = {"K"} if curve.K == 1 else set()
-    if curve.parameters[curve.anchor] == curve.K:
-        constants |= {"K", curve.anchor}
-    if curve.nu in (0, 1):
-        constants.add("nu")
-    return [name for name in gradient_keys(curve) if name not in constants]
+    """The keys of one curve's gradient that are in the rule's sum."""
+    counts = inexact(parameters_of(curve))
+    return list(gradient_keys(name for name in counts if counts[name]))
 
 
-def certified(quantity: str, batch: Batch, eps: float) -> Measured:
-    """Any quantity of any curve or loss, or one entry of a gradient, from `exact`."""
-    truth = rounded(quantity, batch)
-    residual, unit = np.zeros((2, *truth.shape))
-    for row, i in np.argwhere(np.isfinite(truth)):
-        subject, nearest = batch.subjects[row], float(truth[row, i])
-        point = float(batch.t[row, i]), *(() if batch.y is None else (int(batch.y[row, i]),))
-        terms = exact.sensitivities(quantity, subject, *point)
-        inputs = ["t", *inexact_inputs(curve_of(subject))]
-        unit[row, i] = eps * (abs(nearest) + sum(abs(terms[name]) for name in inputs))
+def quick(points: Points, eps: float) -> Measured:
+    """Any quantity, with sensitivities by one-sided differences."""
+    truth = points.evaluate()
+    away = np.where(points.tau >= 0, 1.0, -1.0)  # t and T move apart, so the kink is not crossed
+
+    def change(name: str, x: Any, direction: Any) -> Floats:
+        step = STEP * np.where(np.abs(x) < 1e308, np.abs(x), 0) * direction
+        gap = np.abs(points.changed(**{name: x + step}).evaluate() - truth)
+        if (outside := np.isnan(gap) & np.isfinite(truth)).any():  # the step left the domain
+            gap = np.where(
+                outside, np.abs(points.changed(**{name: x - step}).evaluate() - truth), gap
+            )
+        return gap
+
+    size = np.zeros_like(truth)
+    if points.quantity.arguments:
+        size += change("t", points.t, points.sign * away)
+    for name, counts in inexact(points.parameters).items():
+        if name not in points.quantity.ignores and np.any(counts):
+            # Going down keeps an anchor below K, and a probability below 1.
+            size += change(name, points.parameters[name], -away if name == "T" else -1.0 * counts)
+    return Measured(truth, 0.0, eps * np.abs(truth) + eps / STEP * size)
+
+
+def certified(points: Points, eps: float) -> Measured:
+    """A quantity, or one entry of a dict, and its sensitivities from `exact`."""
+    truth = rounded(points)
+    if points.quantity.arguments == ("u",):
+        return quick(points, eps)._replace(truth=truth)
+    name, residual, unit = _exact_name(points), np.zeros(truth.shape), np.zeros(truth.shape)
+    for index, subject, t, y in points.each():
+        if not np.isfinite(nearest := float(truth[index])):
+            continue
+        arguments = (t, int(y))[: len(points.quantity.arguments)]
+        terms = exact.sensitivities(name, subject, *(arguments or [subject.E]))
+        inputs = ["t", *inexact_inputs(getattr(subject, "curve", subject))]
+        unit[index] = eps * (abs(nearest) + sum(abs(terms[x]) for x in inputs))
         if nearest:  # otherwise what rounding lost is far below the floor
-            name, _, key = quantity.partition(".")
-            f = getattr(exact, "parameter_gradient" if key else name)(subject, *point, dps=22)
-            residual[row, i] = (f[key] if key else f) - nearest
+            residual[index] = _digits(points, subject, arguments) - nearest
     return Measured(truth, residual, unit)
 
 
-def rounded_truth(quantity: str, batch: Batch, eps: float) -> Measured:
-    """The sizes of `quick`, around the correctly rounded truth of `exact`."""
-    return quick(quantity, batch, eps)._replace(truth=rounded(quantity, batch))
+def rounded(points: Points) -> Floats:
+    """The nearest float64 to the truth. The entries of a dict lie along a first axis."""
+    if points.keys and not points.key:
+        return np.array([rounded(points.entry(key)) for key in points.keys])
+    truth, name = np.empty(points.t.shape), _exact_name(points)
+    for index, subject, t, y in points.each():
+        if name == "logistic_map":
+            r, nu, k = map(float, subject)
+            inside = 0 <= t <= 1
+            truth[index] = (
+                exact.round_to(exact.logistic_map(t, r, nu, int(k), 30)) if inside else np.nan
+            )
+        else:
+            time = t if points.quantity.arguments else None
+            truth[index] = exact.rounded(name, subject, time, y=y if points.quantity.loss else None)
+    return truth
 
 
-def rounded(quantity: str, batch: Batch) -> Floats:
-    """The nearest float64 to the truth."""
-    rows = []
-    for row, subject in enumerate(batch.subjects):
-        labels = None if batch.y is None else batch.y[row]
-        f: Any = exact.rounded(quantity, subject, batch.t[row], y=labels)
-        rows.append([f[key] for key in gradient_keys(subject)] if isinstance(f, dict) else f)
-    return np.stack(rows, axis=-2)
+def _exact_name(points: Points) -> str:
+    return points.quantity.exact + (f".{points.key}" if points.key else "")
 
 
-def quick(quantity: str, batch: Batch, eps: float) -> Measured:
-    """One of a port's five quantities, with sensitivities by one-sided differences."""
-    t, T = batch.t, batch.column("T")
-    with np.errstate(all="ignore"):
-        reach = np.abs(t) + np.abs(T)
-        away = t + np.where(t >= T, 2, -2) * STEP * reach  # stays on t's side of the kink
-        away = np.where(np.isfinite(away), away, t)
-
-        rows = range(len(t))
-        calls = [(row, batch.subjects[row], points[row]) for points in (t, away) for row in rows]
-        bases = []  # for each neighbour, the call to compare it with
-        for row in rows:
-            for name, curve in _neighbours(batch.curves[row]).items():
-                bases.append(row + len(t) * (name == "T"))
-                calls.append((row, with_curve(batch.subjects[row], curve), calls[bases[-1]][2]))
-        owners, subjects, points = map(list, zip(*calls, strict=True))
-        labels = None if batch.y is None else batch.y[owners]
-        f = np.moveaxis(Batch(subjects, np.array(points), labels).evaluate(quantity), -2, 0)
-
-        truth, change = f[: len(t)], np.abs(f[len(t) : 2 * len(t)] - f[: len(t)]) / 2
-        if batch.curves[0].anchor == "N_0":  # otherwise f depends on t − T, and `change` has both
-            part = np.where(np.isfinite(t) & (t != 0), np.abs(t) / reach, 0)
-            change *= part if f.ndim == 2 else part[:, np.newaxis]
-        for call, base in enumerate(bases, 2 * len(t)):
-            change[owners[call]] += np.abs(f[call] - f[base])
-        truth, change = np.moveaxis(truth, 0, -2).copy(), np.moveaxis(change, 0, -2)
-        return Measured(truth, np.zeros_like(truth), eps * np.abs(truth) + eps / STEP * change)
-
-
-@lru_cache(maxsize=1024)
-def _neighbours(curve: Any) -> dict[str, Any]:
-    """The curve with each inexact parameter moved by a relative STEP, within its domain."""
-    neighbours, anchor = {}, curve.parameters[curve.anchor]
-    for name in inexact_inputs(curve):
-        keyword = "q" if name == "nu" else name
-        x = curve.parameters[keyword]
-        if x != 0 and (name != "T" or curve.anchor == "N_0"):
-            # K goes down where it can, so that a probability stays one.
-            down = name == curve.anchor or (name == "K" and x * (1 - STEP) > anchor)
-            step = -STEP if down else STEP
-            neighbours[name] = curve.replace(**{keyword: x * (1 + step)})
-    return neighbours
+def _digits(points: Points, subject: Any, arguments: tuple[Any, ...]) -> Any:
+    """The truth to more digits than float64 has."""
+    name = points.quantity.exact.replace("gradient", "parameter_gradient")
+    f = getattr(exact, name)(subject, *arguments, dps=22)
+    return (f._asdict() if hasattr(f, "_asdict") else f)[points.key] if points.key else f

@@ -2,21 +2,26 @@
 
 import importlib
 import importlib.util
+import inspect
 import io
 import sys
 import traceback
 import warnings
-from collections.abc import Callable, Mapping
-from contextlib import redirect_stdout
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..arguments import InputError
-from .case import FUNCTIONS
-from .precision import Array, Precision
+from .case import Case
+from .declaration import Declaration
+from .families import Parameters
+from .precision import Array
+from .quantities import FUNCTIONS, QUANTITIES
+from .signatures import Signature
 
 NAMES = (*FUNCTIONS, "step", "train_epochs")
 
@@ -29,11 +34,29 @@ class Fault(Exception):
         self.cause, self.detail = cause, detail
 
 
+class Answer(NamedTuple):
+    """What a call gave, or None with the reason, and what else was wrong with the call."""
+
+    got: Any
+    fault: Fault | None = None
+    misbehaviour: tuple[Fault, ...] = ()
+
+
 def load(target: str | Path) -> Any:
     """The port at "file.py", "file.py:object", "module" or "module:object".
 
     A file or module that holds just one adapter stands for that adapter.
     """
+    with loading(target) as port:
+        return port
+
+
+@contextmanager
+def loading(target: Any) -> Iterator[Any]:
+    """The port, whether it is given or named. Meanwhile a named one can import its neighbours."""
+    if not isinstance(target, str | Path):
+        yield target
+        return
     source, colon, attributes = str(target).rpartition(":")
     if not colon or not attributes.replace(".", "_").isidentifier():
         source, attributes = str(target), ""
@@ -41,18 +64,20 @@ def load(target: str | Path) -> Any:
     is_file = path.suffix == ".py" or path.name != source
     if is_file and not (path.is_file() and path.suffix == ".py"):
         raise InputError(f"{source} is not a Python file; give file.py or module:object")
-    folder = str(path.resolve().parent if is_file else Path.cwd())
-    if folder not in sys.path:  # as `python file.py` does, so that a port finds its neighbours
-        sys.path.append(folder)
+    before = list(sys.path)
+    sys.path.append(str(path.resolve().parent if is_file else Path.cwd()))
     try:
-        port = _run_file(path) if is_file else importlib.import_module(source)
-    except (Exception, SystemExit) as error:
-        raise InputError(f"importing {source} raised {describe(error)}") from None
-    for attribute in filter(None, attributes.split(".")):
-        if not hasattr(port, attribute):
-            raise InputError(f"{source} has no {attributes!r}; check the name after the colon")
-        port = getattr(port, attribute)
-    return port if attributes else _adapter_in(port, source)
+        try:
+            port = _run_file(path) if is_file else importlib.import_module(source)
+        except (Exception, SystemExit) as error:
+            raise InputError(f"importing {source} raised {describe(error)}") from None
+        for attribute in filter(None, attributes.split(".")):
+            if not hasattr(port, attribute):
+                raise InputError(f"{source} has no {attributes!r}; check the name after the colon")
+            port = getattr(port, attribute)
+        yield port if attributes else _adapter_in(port, source)
+    finally:
+        sys.path[:] = before
 
 
 def _adapter_in(module: ModuleType, source: str) -> Any:
@@ -74,6 +99,7 @@ def _run_file(path: Path) -> ModuleType:
 def describe(error: BaseException) -> str:
     """An exception on one line, with the place that raised it."""
     text = " ".join(f"{type(error).__name__}: {error}".split())[:300]
+    text = "".join(x if x.isprintable() else ascii(x)[1:-1] for x in text)
     frames = traceback.extract_tb(error.__traceback__)
     own = [f for f in frames if f.filename != __file__ and "importlib" not in f.filename]
     users = [frame for frame in own if "site-packages" not in frame.filename] or own
@@ -84,48 +110,124 @@ def member(port: Any, name: str) -> Any:
     return port.get(name) if isinstance(port, Mapping) else getattr(port, name, None)
 
 
-def loaded(port: Any) -> Any:
-    """The port itself, whether it is given or named."""
-    return load(port) if isinstance(port, str | Path) else port
+def declaration_of(port: Any, given: Mapping[str, Any]) -> Declaration:
+    """The port's own `declares`, overridden by the keywords given that are not None."""
+    own = member(port, "declares") or {}
+    if not isinstance(own, Mapping):
+        raise InputError(f"the port's `declares` must be a dict of check's keywords, not {own!r}")
+    return Declaration.of(own, given)
 
 
-def ready_for(port: Any, dtype: str) -> Any:
-    """The port, told the dtype under test if it asks for it."""
-    prepare = member(port, "for_dtype")
-    return prepare(dtype) if callable(prepare) else port
+def _is_borrowed(log: Any, port: Any) -> bool:
+    """Whether a port's `log` is only the logarithm that it imports."""
+    is_own = getattr(log, "__module__", "") in (getattr(port, "__name__", 0), type(port).__module__)
+    return getattr(log, "__name__", "") == "log" and not (is_own or Signature.of(log).takes("r"))
 
 
 class Port:
     """Someone's implementation, with its warnings silenced and its printing set aside."""
 
-    def __init__(self, port: Any, precision: Precision):
-        self.precision = precision
-        self.printed = ""
+    def __init__(self, port: Any, declaration: Declaration):
+        self.declaration, self.precision = declaration, declaration.precision
+        if callable(prepare := member(port, "for_declaration")):
+            port = prepare(declaration)
+        elif callable(prepare := member(port, "for_dtype")):
+            port = prepare(declaration.dtype)
+        self.ready, self.printed = port, ""
         self.functions: dict[str, Callable[..., Any]] = {
             name: function for name in NAMES if callable(function := member(port, name))
         }
+        if _is_borrowed(self.functions.get("log"), port):
+            del self.functions["log"]
         if not self.functions and callable(port):
             self.functions["value"] = port
+        self.signatures = {name: Signature.of(f) for name, f in self.functions.items()}
+
+    def signature(self, name: str) -> Signature:
+        """An adapter takes every parameter, and knows which of them reach the code in it."""
+        return (
+            self.ready.signatures[name] if hasattr(self.ready, "graph") else self.signatures[name]
+        )
+
+    def unnamed(self, name: str) -> tuple[str, ...]:
+        """The parameters that a function depends on and does not take."""
+        signature = self.signature(name)
+        ignored = QUANTITIES[name].ignores if name in QUANTITIES else ()
+        keywords = self.declaration.keywords(name)
+        return tuple(x for x in keywords if x not in ignored and not signature.takes(x))
+
+    def held(self, name: str) -> tuple[str, ...]:
+        """The parameters that stay at the declared curve's values in a function's cases."""
+        fixed = self.declaration.fixed
+        if self.declaration.channels:
+            return tuple(fixed)
+        return tuple(x for x in self.unnamed(name) if x in fixed or x == "k")
+
+    def lacking(self, name: str) -> tuple[str, ...]:
+        """The parameters that a function does not take, though its cases would vary them."""
+        d = self.declaration
+        constant = {*self.held(name), *["K", "b"] * (d.domain == "paper")}
+        constant |= {"q", "nu"} if len(d.q) == 1 else set()
+        return tuple(x for x in self.unnamed(name) if x not in constant)
 
     def call(self, name: str, *arguments: Any, **keywords: Any) -> Any:
+        """Call a function with those of the keywords that it takes."""
+        return self.run(self.functions[name], *arguments, **self.keywords(name, keywords))
+
+    def run(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
+        """Run some of the port's code. Whatever it raises becomes a Fault."""
         output = io.StringIO()
         try:
             with warnings.catch_warnings(), np.errstate(all="ignore"), redirect_stdout(output):
                 warnings.simplefilter("ignore")
-                return self.functions[name](*arguments, **keywords)
+                return function(*arguments, **keywords)
         except KeyboardInterrupt:
             raise
         except BaseException as error:  # sys.exit() in a port ends only its own check
             entered = len(traceback.extract_tb(error.__traceback__)) > 1
-            refused = isinstance(error, TypeError) and not entered
+            refused = isinstance(error, TypeError) and not (entered or inspect.isbuiltin(function))
             raise Fault("wrong_signature" if refused else "raises", describe(error)) from None
         finally:
             self.printed = self.printed or output.getvalue()
 
+    def keywords(self, name: str, parameters: Parameters) -> dict[str, Any]:
+        return (
+            self.signatures[name].select(parameters)
+            if name in self.signatures
+            else dict(parameters)
+        )
+
+    def answers(self, cases: Sequence[Case]) -> list[Answer]:
+        """The answer to each case. The fixed cases, the search and probes all come through here."""
+        return [self.answer(case) for case in cases]
+
+    def answer(self, case: Case) -> Answer:
+        arguments = [x.copy() for x in case.arguments]
+        parameters = {
+            n: x.copy() if isinstance(x, np.ndarray) else x for n, x in case.parameters.items()
+        }
+        try:
+            answer = self.call(case.function, *arguments, **parameters)
+            got = self.results(case.function, answer, case.shape)
+        except Fault as fault:
+            return Answer(None, fault)
+        misbehaviour = []
+        if arguments and (foreign := self.foreign_dtype(answer)):
+            misbehaviour.append(Fault("wrong_dtype", f"{foreign} for {self.precision.name}"))
+        pairs = zip(
+            [*arguments, *parameters.values()],
+            [*case.arguments, *case.parameters.values()],
+            strict=True,
+        )
+        if any(x is not before and x.tobytes() != before.tobytes() for x, before in pairs):
+            misbehaviour.append(Fault("modifies_input", ""))
+        return Answer(got, None, tuple(misbehaviour))
+
     def results(self, name: str, answer: Any, shape: tuple[int, ...]) -> Any:
         """A function's answer as a float64 array of the input's shape, or a dict of them."""
-        if name != "parameter_gradient":
+        if not QUANTITIES[name].is_dict:
             return self.array(answer, shape)
+        answer = answer._asdict() if hasattr(answer, "_asdict") else answer
         if not isinstance(answer, Mapping):
             raise Fault("bad_result", f"returned a {type(answer).__name__}, not a dict")
         return {key: self.array(entry, shape) for key, entry in answer.items()}

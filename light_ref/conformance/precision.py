@@ -41,8 +41,14 @@ class Precision:
         """The nearest numbers of this format, rounded once, in a new carrier array."""
         x = np.asarray(x, np.float64)
         with np.errstate(all="ignore"):
-            gap = self.spacing(x)
-            return np.array(np.rint(x / gap) * gap, self.carrier)
+            if self.name == "bfloat16":
+                gap = self.spacing(x)
+                x = np.rint(x / gap) * gap
+            return np.array(x, self.carrier)
+
+    def parameter(self, x: ArrayLike) -> Any:
+        """A parameter as a port gets it: a Python float, or an array in the dtype."""
+        return self.round(x) if np.ndim(x) else float(self.round(x))
 
 
 PRECISIONS = {

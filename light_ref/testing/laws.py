@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arguments import InputError
-from ..conformance.case import FUNCTIONS, LOSSES
+from ..conformance import Declaration
 from ..conformance.precision import Array
+from ..conformance.quantities import QUANTITIES
 from ..curves import Light
 from .strategies import hypothesis, st
 from .trial import Trial
@@ -21,13 +22,15 @@ Draw = Callable[..., Any]
 
 class Law(NamedTuple):
     test: Callable[[Trial, Draw, Light, Array], None]
-    needs: tuple[str, ...] = ("value",)
+    needs: tuple[str, ...] = ("value",)  # the last decides which curves are drawn
+    varies: tuple[str, ...] = ()  # the parameters that it must be free to choose
+    applies: Callable[[Declaration], bool] = lambda declaration: True
 
 
 def matches(function: str) -> Law:
     def test(trial: Trial, draw: Draw, curve: Light, t: Array) -> None:
         y = None
-        if function in LOSSES:
+        if QUANTITIES[function].loss:
             y = trial.round(np.full(t.shape, draw(st.integers(0, 1), label="y")))
         trial.match(function, curve, t, y)
 
@@ -72,7 +75,11 @@ def continuous_in(name: str) -> Law:
             near = _varied(trial, curve, **{name: curve.parameters[name] * factor}), t
         _alike(trial, f"continuity in {name}", t, (curve, t), near)
 
-    return Law(test)
+    return Law(
+        test,
+        varies=(name,),
+        applies=lambda d: name == "t" or (_is_light(d) and (name != "q" or d.any_q)),
+    )
 
 
 def sigmoid(trial: Trial, draw: Draw, curve: Light, t: Array) -> None:
@@ -122,13 +129,27 @@ def _alike(trial: Trial, law: str, t: Array, *calls: tuple[Light, Array]) -> Non
     trial.require(law, t, a.got, b.got, np.abs(a.truth - b.truth) + a.allowed + b.allowed)
 
 
+def _is_light(declaration: Declaration) -> bool:
+    return declaration.family == "light"
+
+
 LAWS = {
-    **{function: matches(function) for function in FUNCTIONS},
-    "differential_equation": Law(differential_equation, ("value", "derivative")),
-    "semigroup": Law(semigroup),
+    **{function: matches(function) for function in QUANTITIES},
+    "differential_equation": Law(differential_equation, ("value", "derivative"), (), _is_light),
+    "semigroup": Law(
+        semigroup,
+        varies=("T", "N_T"),
+        applies=lambda d: _is_light(d) and d.anchor == "N_T" and d.domain != "paper",
+    ),
     **{f"continuous_in_{name}": continuous_in(name) for name in ("t", "E", "q")},
-    "sigmoid": Law(sigmoid),
-    "rate_scales_time": Law(rate_scales_time),
+    "sigmoid": Law(
+        sigmoid,
+        varies=("r", "E", "K", "T", "N_T", "N_0"),
+        applies=lambda d: _is_light(d) and (d.any_q or 1 in d.q),
+    ),
+    "rate_scales_time": Law(
+        rate_scales_time, ("value",), ("r", "E", "T"), lambda d: d.family != "generalized"
+    ),
     "stacked_equals_single": Law(stacked_equals_single),
     "loss_is_log_of_value": Law(loss_is_log_of_value, ("value", "cross_entropy")),
 }

@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any
 
 from ..arguments import InputError, choice
-from ..conformance import CHECKS, check
-from ..conformance.checker import declaration_of
-from ..conformance.port import Port, loaded
+from ..conformance import check
+from ..conformance.checker import checks_of
+from ..conformance.port import Port, declaration_of, loading
 from ..extras import require
 
 Runs = Mapping[tuple[str, str], Callable[[], None]]  # by name and dtype
@@ -20,7 +20,7 @@ def parametrize_checks(
     expected_failures: Mapping[str, str] | None = None,
     **declared: Any,
 ) -> Any:
-    """A decorator that gives a test one `check` to call for each of `CHECKS` and each dtype.
+    """A decorator that gives a test one `check` to call for each named check and each dtype.
 
         @parametrize_checks(my_port, expected_failures={"derivative-float16": "overflows"})
         def test_port(check):
@@ -30,24 +30,28 @@ def parametrize_checks(
     fail, so that the list cannot go stale. What the port lacks is skipped. The other keywords
     are those of `check`.
     """
-    port = loaded(port)
     runs = {
-        (name, dtype): partial(_run, port, name, declared | {"dtype": dtype})
-        for dtype in dtypes_of(port, dtypes, declared)
-        for name in CHECKS
+        (name, ready.precision.name): partial(
+            _run, port, name, declared | {"dtype": ready.precision.name}
+        )
+        for ready in in_each_dtype(port, dtypes, declared)
+        for name in checks_of(ready)
     }
     return parametrized(runs, expected_failures or {})
 
 
-def dtypes_of(port: Any, dtypes: Sequence[str] | None, declared: Mapping[str, Any]) -> list[str]:
-    """The dtypes to try. A bad declaration or an empty port is refused, or all would be skipped."""
+def in_each_dtype(
+    port: Any, dtypes: Sequence[str] | None, declared: Mapping[str, Any]
+) -> list[Port]:
+    """A bad declaration or an empty port is refused here, or every case would be skipped."""
     listed: Sequence[Any] = (
         [dtypes] if isinstance(dtypes, str) else dtypes or [declared.get("dtype")]
     )
-    declarations = [declaration_of(port, {**declared, "dtype": dtype}) for dtype in listed]
-    if not Port(port, declarations[0].precision).functions:
+    with loading(port) as loaded:
+        ports = [Port(loaded, declaration_of(loaded, {**declared, "dtype": x})) for x in listed]
+    if not ports[0].functions:
         raise InputError(f"{port!r} has none of a port's functions, such as value(t, *, r, ...)")
-    return [declaration.dtype for declaration in declarations]
+    return ports
 
 
 def parametrized(runs: Runs, expected_failures: Mapping[str, str], strict: bool = True) -> Any:

@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from ..arguments import InputError, choice
-from ..conformance.case import LOSSES
-from ..conformance.checker import declaration_of
-from ..conformance.port import loaded
+from ..conformance.cases import cases_of
+from ..conformance.isolation import isolated
+from ..conformance.notes import lacking
+from ..conformance.port import Port, declaration_of, loading
+from ..conformance.quantities import QUANTITIES
 from ..extras import require
 from .laws import LAWS
-from .parametrization import dtypes_of, parametrized
+from .parametrization import in_each_dtype, parametrized
 from .strategies import hypothesis, st
 from .trial import MismatchError, Trial
 
@@ -23,23 +23,21 @@ class NothingCheckedError(InputError):
     """No property applies to the port, or none could be decided."""
 
 
+@isolated
 def check_properties(
     port: Any,
     *,
     only: str | Sequence[str] = PROPERTIES,
     settings: Any = None,
-    any_q: bool = False,
     **declared: Any,
 ) -> list[str]:
     """Test the properties that apply to a port, and return their names. The first to fail raises.
 
-    With `any_q` the port covers every q, and not only those declared. The other keywords are
-    those of `check`. `settings` are Hypothesis' own, and default to its current profile.
+    `settings` are Hypothesis' own, and default to its current profile. The other keywords are
+    those of `check`. With `any_q=True`, as with `q="any"`, shapes from 1/4 to ∞ are drawn.
     """
     __tracebackhide__ = True
     names = [choice("only", n, PROPERTIES) for n in ([only] if isinstance(only, str) else only)]
-    port = loaded(port)
-    trial = Trial(port, declaration_of(port, declared), any_q)
     settings = hypothesis.settings(
         settings,
         deadline=None,
@@ -48,7 +46,9 @@ def check_properties(
         # Explaining a failure takes Hypothesis far longer than shrinking it, and adds little here.
         phases=set(hypothesis.settings(settings).phases) - {hypothesis.Phase.explain},
     )
-    tested = [name for name in names if _applies(name, trial) and _holds(name, trial, settings)]
+    with loading(port) as loaded:
+        trial = Trial(Port(loaded, declaration_of(loaded, declared)))
+        tested = [x for x in names if _applies(x, trial.port) and _holds(x, trial, settings)]
     if not tested:
         raise NothingCheckedError(
             f"nothing was checked: this port's functions and declaration allow none of {names}"
@@ -62,16 +62,17 @@ def parametrize_properties(
     dtypes: Sequence[str] | None = None,
     expected_failures: Mapping[str, str] | None = None,
     settings: Any = None,
-    any_q: bool = False,
     **declared: Any,
 ) -> Any:
     """As `parametrize_checks`, with one `check` for each of `PROPERTIES` and each dtype."""
-    port = loaded(port)
-    run = partial(_run, port, settings=settings, any_q=any_q)
+    run = partial(_run, port, settings=settings)
     runs = {
-        (name, dtype): partial(run, only=name, **declared | {"dtype": dtype})
-        for dtype in dtypes_of(port, dtypes, declared)
+        (name, ready.precision.name): partial(
+            run, only=name, **declared | {"dtype": ready.precision.name}
+        )
+        for ready in in_each_dtype(port, dtypes, declared)
         for name in PROPERTIES
+        if name not in QUANTITIES or name in (*ready.functions, *ready.declaration.basic_functions)
     }
     # A random search may miss a known fault, so an expected failure is allowed to pass.
     return parametrized(runs, expected_failures or {}, strict=False)
@@ -85,14 +86,16 @@ def _run(port: Any, **keywords: Any) -> None:
         require("pytest", "test").skip(str(error))
 
 
-def _applies(name: str, trial: Trial) -> bool:
-    d = trial.declaration
-    conditions = {
-        "semigroup": d.anchor == "N_T" and d.domain != "paper",
-        "continuous_in_q": trial.any_q,
-        "sigmoid": trial.any_q or 1 in d.q,
-    }
-    return conditions.get(name, True) and all(f in trial.port.functions for f in LAWS[name].needs)
+def _applies(name: str, port: Port) -> bool:
+    law, d = LAWS[name], port.declaration
+    for function in law.needs:
+        if function not in port.functions or d.family not in QUANTITIES[function].families:
+            return False
+        if port.lacking(function):
+            raise InputError(f"{function} cannot be tested: {lacking(port, function)}")
+        if {*law.varies} & {*port.held(function)} or not cases_of(d, function, port.held(function)):
+            return False
+    return law.applies(d) and not d.channels
 
 
 def _holds(name: str, trial: Trial, settings: Any) -> bool:
@@ -101,14 +104,12 @@ def _holds(name: str, trial: Trial, settings: Any) -> bool:
     law, trial.decided = LAWS[name], 0
 
     @settings
-    @hypothesis.given(
-        curve=trial.curves(probability=any(f in LOSSES for f in law.needs)), data=st.data()
-    )
+    @hypothesis.given(curve=trial.curves(law.needs[-1]), data=st.data())
     def search(curve: Any, data: Any) -> None:
         __tracebackhide__ = True
         hypothesis.note(f"Property: {name}")
-        with np.errstate(all="ignore"):
-            law.test(trial, data.draw, curve, data.draw(trial.inputs(curve), label="t"))
+        t = data.draw(trial.inputs(curve, law.needs[-1]), label="t")
+        law.test(trial, data.draw, curve, t)
 
     try:
         search()

@@ -1,18 +1,19 @@
 """Hypothesis strategies. They shrink towards the sigmoid, plain numbers and small arrays."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from ..arguments import InputError, integer
+from ..arguments import integer
 from ..conformance import Declaration
-from ..conformance.case import curve_with
-from ..conformance.cases import exponent_limit, is_probability, ratio_is_in_range
+from ..conformance.cases import exponent_limit
+from ..conformance.domain import parameters_for
+from ..conformance.families import LogisticMap
+from ..conformance.points import Points
 from ..conformance.precision import Array
-from ..curves import Light
 from ..extras import require
 from ..learning import Network
 from ..printed.experiments import GRID_ANCHOR, GRID_E, GRID_R, GRID_T
@@ -34,40 +35,53 @@ def _signed(sizes: Strategy) -> Strategy:
 def curves(
     *,
     dtype: Any = "float64",
+    family: str = "light",
     q: float | Sequence[float] | None = None,
     anchor: str = "N_T",
     harvest: str = "after",
     domain: str = "whole",
     probability: bool = False,
     increasing: bool = False,
+    shape: int | tuple[int, ...] = (),
 ) -> Strategy:
-    """`Light` curves whose parameters are exact in the dtype. E is often at or near q·r.
+    """Curves whose parameters are exact in the dtype. E is often at or near q·r.
 
     `q` is one shape or several, and any from 1/4 to ∞ unless given. With `probability` the curve
-    has a cross-entropy, and with `increasing` the margin losses. `curve.parameters` are the
-    keywords of a port's functions.
+    has a cross-entropy, and with `increasing` the margin losses. With a `shape` it is an array of
+    curves. `curve.parameters` are the keywords of a port's functions.
     """
-    shapes = (1, math.inf) if q is None else q
-    declaration = Declaration(dtype, shapes, anchor=anchor, harvest=harvest, domain=domain)
-    precision = declaration.precision
-    qs = st.sampled_from(declaration.q)
-    qs = qs | _scale(1 / 4, 1024) if q is None else qs
+    options = {"anchor": anchor, "harvest": harvest, "domain": domain, "family": family}
+    declaration = Declaration(dtype, "any" if q is None else q, **options)
+    is_paper_b = family == "generalized"
+    function = ("log_complement" if is_paper_b else "cross_entropy") if probability else "value"
+    single = declared_curves(declaration, function)
+    single = single.filter(lambda curve: curve.increasing) if increasing else single
+    lengths = [integer("shape", n, at_least=1) for n in np.atleast_1d(shape).tolist()]
+    if not lengths:
+        return single
+    index = np.arange(math.prod(lengths)).reshape(lengths)
+    many = st.lists(single, min_size=index.size, max_size=index.size)
+    return many.map(lambda drawn: __import__("light_ref").curves.stack(drawn)[index])
+
+
+def declared_curves(
+    declaration: Declaration, function: str, held: Collection[str] = ()
+) -> Strategy:
+    """The curves of a declaration on which `check` may try a function."""
+    precision, qs = declaration.precision, st.sampled_from(declaration.q)
+    qs = qs | _scale(1 / 4, 1024).map(precision.parameter) if declaration.any_q else qs
+    probability = function.startswith(("cross_entropy", "log_complement"))
 
     @st.composite
-    def drawn(draw: Any) -> Light:
-        q = float(precision.round(draw(qs)))
-        r, E, K, T, share = draw(_paper() if domain == "paper" else _whole(q, probability))
-        numbers = precision.round([r, E, K, T, share * K, q]).tolist()
-        try:
-            names = ("r", "E", "K", "T", anchor, "q")
-            curve = curve_with(harvest, **dict(zip(names, numbers, strict=True)))
-        except InputError:  # rounding took it out of the domain
-            hypothesis.reject()
-        hypothesis.assume(not any(0 < abs(x) < precision.tiny for x in numbers))
-        hypothesis.assume(domain != "whole" or ratio_is_in_range(curve, precision))
-        hypothesis.assume(is_probability(curve) or not probability)
-        hypothesis.assume(curve.increasing or not increasing)
-        return curve
+    def drawn(draw: Any) -> Any:
+        q = draw(qs)
+        if function == "logistic_map":
+            nu, k = precision.parameter(1 / q), 1 if "k" in held else draw(st.integers(1, 4))
+            return LogisticMap(precision.parameter(draw(_scale(1 / 16, 2)) * 0.9), nu, k)
+        row = draw(_paper() if declaration.domain == "paper" else _whole(q, probability))
+        parameters = parameters_for(declaration, function, row, q, held)
+        hypothesis.assume(parameters)
+        return declaration.points(function, parameters or {}, np.zeros(())).curve
 
     return drawn()
 
@@ -92,28 +106,42 @@ def _whole(draw: Any, q: float, probability: bool) -> tuple[float, ...]:
 
 
 def inputs(
-    curve: Light, *, dtype: Any = "float64", min_size: int = 1, max_size: int = 16
+    curve: Any, *, dtype: Any = "float64", min_size: int = 1, max_size: int = 16
 ) -> Strategy:
-    """Flat arrays of finite t in the dtype: at the curve's kink, on its bend and in its tails."""
-    precision = Declaration(dtype).precision
-    least = integer("min_size", min_size)
-    most = integer("max_size", max_size, at_least=least)
-    T, r = curve.T, curve.r
-    exponents = _signed(_scale(2.0**-20, 2 * math.log(precision.max)))
-    points = st.one_of(
-        st.integers(-20, 20).map(float),
-        st.sampled_from([0, 1, -1]).map(lambda k: T + k * float(precision.spacing(T or 1))),
-        st.floats(-16, 16).map(lambda x: T + x / r),
-        exponents.map(lambda x: T + x / r),
-    )
-    reach = exponent_limit(curve, precision) / (r + curve.E)
+    """Arrays of finite t in the dtype: at the curve's kink, on its bend and in its tails.
 
-    def rounded(t: list[float]) -> Array:
-        near = np.clip(t, max(T - reach, -precision.max), min(T + reach, precision.max))
+    Their shape is (size, *curve.shape), so that each curve of an array has its own points.
+    """
+    declaration, at = Declaration(dtype), Points.of("value", curve, 0.0)
+    least, precision = integer("min_size", min_size), declaration.precision
+    most = integer("max_size", max_size, at_least=least)
+    r, E, T = (np.broadcast_to(x, at.t.shape) for x in (at.light.r, at.light.E, at.light.T))
+    points = st.one_of(
+        st.integers(-20, 20).map(lambda t: np.full(T.shape, float(t))),
+        st.sampled_from([0, 1, -1]).map(lambda k: T + k * precision.spacing(T + (T == 0))),
+        st.floats(-16, 16).map(lambda x: T + x / r),
+        _signed(_scale(2.0**-20, 2 * math.log(precision.max))).map(lambda x: T + x / r),
+    )
+
+    def rounded(t: list[Any]) -> Array:
+        with np.errstate(all="ignore"):
+            before, after = (
+                exponent_limit(at, precision, side) / (r + E) for side in (True, False)
+            )
+            near = np.clip(np.reshape(t, (len(t), *T.shape)), T - before, T + after)
+        near = np.clip(near, -precision.max, precision.max)
         # Frameworks flush subnormals, which would move t across a kink at 0.
         return precision.round(np.where(np.abs(near) < precision.tiny, 0, near))
 
     return st.lists(points, min_size=least, max_size=most).map(rounded)
+
+
+def arguments(declaration: Declaration, function: str, curve: Any) -> Strategy:
+    """Arrays for a function's first argument, which for g(t) is positive and for the map is u."""
+    if function not in ("convergence_rate", "logistic_map"):
+        return inputs(curve, dtype=declaration.dtype)
+    numbers = _scale(2.0**-12, 1 if function == "logistic_map" else 2.0**14)
+    return st.lists(numbers, min_size=1, max_size=16).map(declaration.precision.round)
 
 
 def datasets(

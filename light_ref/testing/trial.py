@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arguments import Floats
-from ..conformance import Case, Declaration, Report, judge
-from ..conformance.judging import judge_case
-from ..conformance.port import Fault, Port, ready_for
+from ..conformance import Case, Report, judge
+from ..conformance.families import parameters_of
+from ..conformance.judging import judge_cases
+from ..conformance.port import Port
 from ..conformance.precision import Array
-from ..curves import Light
+from ..conformance.quantities import QUANTITIES
 from . import strategies
 
 
@@ -32,32 +33,30 @@ class MismatchError(AssertionError):
 
 
 class Trial:
-    def __init__(self, port: Any, declaration: Declaration, any_q: bool) -> None:
-        self.port = Port(ready_for(port, declaration.dtype), declaration.precision)
-        self.declaration, self.any_q = declaration, any_q
-        self.round = declaration.precision.round
+    def __init__(self, port: Port) -> None:
+        self.port, self.declaration, self.round = port, port.declaration, port.precision.round
         self.decided = 0  # how many comparisons could have failed
 
-    def curves(self, **wanted: Any) -> strategies.Strategy:
-        d = self.declaration
-        q = None if self.any_q else d.q
-        return strategies.curves(
-            dtype=d.dtype, q=q, anchor=d.anchor, harvest=d.harvest, domain=d.domain, **wanted
-        )
+    def curves(self, function: str) -> strategies.Strategy:
+        return strategies.declared_curves(self.declaration, function, self.port.held(function))
 
-    def inputs(self, curve: Light, **sizes: int) -> strategies.Strategy:
-        return strategies.inputs(curve, dtype=self.declaration.dtype, **sizes)
+    def inputs(self, curve: Any, function: str) -> strategies.Strategy:
+        return strategies.arguments(self.declaration, function, curve)
 
-    def result(self, function: str, curve: Light, t: Array, y: Array | None = None) -> Result:
-        (part,) = judge_case(self.declaration, *self._answer(function, curve, t, y))
-        allowed = part.rule.allowance(self.declaration.constant)
-        open_ = part.undecided | (part.rule.other != part.rule.truth) | (part.rule.to_edge < np.inf)
-        return Result(part.got, part.rule.truth, np.where(open_, np.inf, allowed))
+    def result(self, function: str, curve: Any, t: Array, y: Array | None = None) -> Result:
+        """A result for a law. At a jump a law cannot say which side is due, but the rule does."""
+        answer = self._answer(function, curve, t, y)
+        (part,) = judge_cases(self.declaration, [answer]).values()
+        jump = part.rule.other != part.truth
+        if (jump & part.failed).any():
+            raise MismatchError(partial(judge, self.declaration, [answer]))
+        open_ = part.undecided | jump | (part.rule.to_edge < np.inf)
+        return Result(part.got, part.truth, np.where(open_, np.inf, part.allowed))
 
-    def match(self, function: str, curve: Light, t: Array, y: Array | None = None) -> None:
+    def match(self, function: str, curve: Any, t: Array, y: Array | None = None) -> None:
         """Assert that the port agrees with the oracle."""
         answer = self._answer(function, curve, t, y)
-        parts = judge_case(self.declaration, *answer)
+        parts = judge_cases(self.declaration, [answer]).values()
         if any(part.failed.any() for part in parts):
             raise MismatchError(partial(judge, self.declaration, [answer]))
         self.decided += sum(int((~part.undecided).sum()) for part in parts)
@@ -72,10 +71,10 @@ class Trial:
                 f"allowed ±{allowed[i]:.2g}"
             )
 
-    def _answer(self, function: str, curve: Light, t: Array, y: Array | None) -> tuple[Case, Any]:
-        case = Case(function, curve.parameters, t, y)
-        try:
-            answer = self.port.call(function, *map(np.array, case.arguments), **case.parameters)
-            return case, self.port.results(function, answer, case.t.shape)
-        except Fault as fault:
-            raise AssertionError(f"{function}: {fault.detail}") from None
+    def _answer(self, function: str, curve: Any, t: Array, y: Array | None) -> tuple[Case, Any]:
+        parameters = curve._asdict() if function == "logistic_map" else parameters_of(curve)
+        case = Case(function, parameters, t if QUANTITIES[function].arguments else None, y)
+        got, fault, _ = self.port.answers([case])[0]
+        if fault:
+            raise AssertionError(f"{function}: {fault.detail}")
+        return case, got

@@ -7,7 +7,7 @@ import pytest
 
 import light_ref as lr
 from light_ref.conformance import Case, Declaration, expected, judge
-from light_ref.conformance.judging import judge_case
+from light_ref.conformance.judging import judge_cases
 
 G = math.inf
 
@@ -68,14 +68,14 @@ def test_autodiff_in_K_may_cancel_by_two_N_over_K():
         (1e-6, "autodiff", 1),
         (1e-9, "analytic", 1),
     ):
-        (part,) = judge_case(Declaration(gradients=gradients), start, {"K": [got]})
+        (part,) = judge_cases(Declaration(gradients=gradients), [(start, {"K": [got]})]).values()
         assert part.failed[0] == fails
 
 
 def test_autodiff_may_flush_a_term_and_then_divide_it_by_K():
     tail = case("parameter_gradient", -83, dtype="float32", K=2**-4, N_T=2**-5)
     for gradients, fails in (("autodiff", False), ("analytic", True)):
-        (part,) = judge_case(Declaration(gradients=gradients), tail, {"K": [0]})
+        (part,) = judge_cases(Declaration(gradients=gradients), [(tail, {"K": [0]})]).values()
         assert part.failed[0] == fails
 
 
@@ -125,7 +125,7 @@ def test_exact_decides_a_float64_result_near_the_limit(monkeypatch):
     point, N = case("value", 30), 1 / (1 + math.exp(-30))
     limit = 8 * 2.0**-52
     assert [status(point, N - x * limit) for x in (0.9, 1.1)] == ["passed", "failed"]
-    monkeypatch.setattr(lr.exact, "rounded", lambda *_, **__: np.array([N - limit]))
+    monkeypatch.setattr(lr.exact, "rounded", lambda *_, **__: N - limit)
     assert status(point, N - 1.1 * limit) == "passed"
 
 
@@ -153,5 +153,3 @@ def test_malformed_answers_are_refused():
         judge(d, [(case("parameter_gradient", 1), [0.5])])
     with pytest.raises(lr.InputError, match="labels y"):
         case("cross_entropy", 1)
-    with pytest.raises(lr.InputError, match="flat array"):
-        case("value", [1])

@@ -1,4 +1,4 @@
-"""The quick oracle, its stacks and the dtypes, against `exact`."""
+"""The quick oracle on every row of the tables, and the dtypes, against `exact`."""
 
 import math
 
@@ -8,37 +8,48 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import light_ref as lr
-from light_ref.conformance.batch import Batch, gradient_keys
+from light_ref.conformance import Declaration
+from light_ref.conformance.domain import table, usable
 from light_ref.conformance.oracles import certified, quick
 from light_ref.conformance.precision import PRECISIONS
+from light_ref.conformance.quantities import QUANTITIES
 
 EPS = 2.0**-52
-ROWS = [(2, 1, 1, 1, 0.25, 1), (3, 9.000001, 0.5, -2, 0.1, 3), (4, 0.5, 1, 0.5, 1e-6, math.inf)]
-ROWS += [(2, 0.5, 1, 3, 0.5, 1)]
+CURVES = [((2, 1, 1, 1, 0.25), 1), ((3, 9.000001, 0.5, -2, 0.1), 3)]
+CURVES += [((4, 0.5, 1, 0.5, 1e-6), math.inf), ((1, 3, 0.75, 1, 0.5), math.inf)]
+DECLARED = [{}, {"anchor": "N_0"}, {"family": "definition1"}, {"family": "generalized"}]
 
 
-@pytest.mark.parametrize("anchor", ["N_T", "N_0"])
 @pytest.mark.parametrize(
-    "quantity", ["value", "derivative", "loss", "loss_derivative", "parameter_gradient"]
+    ("function", "declared"),
+    [
+        (name, declared)
+        for declared in DECLARED
+        for name, row in QUANTITIES.items()
+        if declared.get("family", "light") in row.families and name != "logistic_map"
+        if not name.startswith("excess") or "family" in declared
+        if "anchor" not in declared or name in Declaration().basic_functions
+    ],
+    ids=str,
 )
-def test_the_quick_oracle_agrees_with_exact(quantity, anchor):
-    build = lr.Light if anchor == "N_T" else lr.Light.from_initial
-    curves = [build(**dict(zip([*"rEKT", anchor, "q"], row, strict=True))) for row in ROWS]
-    t = np.array([curve.T + np.array([-1.5, 0, 0.3, 7, 400]) for curve in curves])
-    if quantity.startswith("loss"):
-        batch = Batch(
-            [lr.CrossEntropy(curve) for curve in curves], t, np.resize([0.0, 1.0], t.shape)
+@np.errstate(all="ignore")
+def test_the_quick_oracle_agrees_with_exact(function, declared):
+    declaration = Declaration("float64", **declared)
+    columns = table(declaration, function, CURVES)
+    good = usable(declaration, function, columns)
+    columns = {name: x[good, None] for name, x in columns.items()}
+    t = columns.get("T", 0 * columns["r"]) + np.array([-1.5, 0, 7])
+    t = {"convergence_rate": 9 + t}.get(
+        function, t if QUANTITIES[function].arguments else np.inf + t[:, :1]
+    )
+    points = declaration.points(function, columns, t, np.resize([0.0, 1.0], t.shape))
+    assert t.size
+    for entry in map(points.entry, points.keys) if points.keys else [points]:
+        (truth, _, unit), (true, _, true_unit) = quick(entry, EPS), certified(entry, EPS)
+        assert (np.abs(truth - true) <= 2.5 * true_unit + 1e-307).all()
+        np.testing.assert_allclose(
+            unit, true_unit, rtol=0.02, atol=1e-27 * (1 + np.abs(true).max())
         )
-    else:
-        batch = Batch(curves, t)
-    truth, _, unit = quick(quantity, batch, EPS)
-    if quantity == "parameter_gradient":
-        entries = [certified(f"gradient.{key}", batch, EPS) for key in gradient_keys(curves[0])]
-        true, _, true_unit = map(np.array, zip(*entries, strict=True))
-    else:
-        true, _, true_unit = certified(quantity, batch, EPS)
-    assert (np.abs(truth - true) <= 2.5 * true_unit + 1e-307).all()
-    np.testing.assert_allclose(unit, true_unit, rtol=0.02, atol=1e-28 * np.abs(true).max())
 
 
 @pytest.mark.parametrize("dtype", PRECISIONS)

@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 
 import light_ref as lr
-from light_ref.conformance.batch import Batch
+from light_ref.conformance import needed_constant
 from light_ref.conformance.oracles import certified
+from light_ref.conformance.points import Points
 from light_ref.conformance.precision import PRECISIONS
-from light_ref.conformance.rule import Reference, needed_constant, reference
+from light_ref.conformance.rule import Reference, reference
 
 EPS, TINY, MAX = 2.0**-52, 2.0**-1022, np.finfo(float).max
 EPS32, TINY32, MAX32 = 2.0**-23, 2.0**-126, float(np.finfo(np.float32).max)
@@ -24,8 +25,7 @@ def needs(quantity, subject, t, got, dtype="float32", y=None):
 
 
 def rule_at(quantity, subject, t, y=None, dtype="float32"):
-    batch = Batch([subject], np.array([[t]], float), None if y is None else np.array([[y]], float))
-    return reference(certified, quantity, batch, PRECISIONS[dtype]).at((0, 0))
+    return reference(certified, Points.of(quantity, subject, t, y), PRECISIONS[dtype]).at(())
 
 
 def by_hand(truth, unit=0.0, leeway=0.0, floor=0.0, dtype="bfloat16", **others):
@@ -315,6 +315,6 @@ def test_a_dtype_may_be_given_as_numpys_own(dtype):
     )
 
 
-def test_a_curve_that_the_rule_does_not_cover_is_refused():
-    with pytest.raises(lr.InputError, match="subject must be a Light"):
-        needed_constant("value", lr.GeneralizedLogistic(), 0, 0.5)
+def test_what_is_no_curve_is_refused():
+    with pytest.raises(lr.InputError, match="a curve is a Light"):
+        needed_constant("value", math.exp, 0, 0.5)

@@ -9,11 +9,12 @@ from scipy.optimize import brentq
 
 import light_ref as lr
 from light_ref import exact
-from light_ref.conformance.batch import Batch
+from light_ref.conformance import needed_constant
 from light_ref.conformance.edges import distance_to_edge, locate_edge
 from light_ref.conformance.oracles import certified
+from light_ref.conformance.points import Points
 from light_ref.conformance.precision import PRECISIONS
-from light_ref.conformance.rule import Reference, needed_constant, reference
+from light_ref.conformance.rule import Reference, reference
 
 SIGMOID, EPS32 = lr.Light(), 2.0**-23
 ALWAYS = {"harvest": "always"}
@@ -30,6 +31,11 @@ BRANCH_POINTS = [
     initial(N_0=0.01, r=2, E=0.5, T=0.75, q=math.inf),
     initial(N_0=0.01, r=2, q=math.inf),
 ]
+
+
+@np.errstate(all="ignore")
+def distance(quantity, curve, t):
+    return distance_to_edge(Points.of(quantity, curve, t), EPS32)
 
 
 def edge_of(curve):
@@ -59,7 +65,7 @@ def test_an_edge_and_how_far_rounding_can_move_it(curve):
             size += abs(up - down) / 2e-5
     t = np.array([place - 0.5, place + 2, np.inf, np.nan, 1e308])
     expected = [0.5 / size / EPS32, 2 / size / EPS32, np.inf, np.inf, np.inf]
-    assert distance_to_edge(quantity, curve, t, EPS32) == approx(expected, rel=1e-7)
+    assert distance(quantity, curve, t) == approx(expected, rel=1e-7)
 
 
 @pytest.mark.parametrize(
@@ -78,11 +84,11 @@ def test_an_edge_and_how_far_rounding_can_move_it(curve):
 def test_a_quantity_that_exists_everywhere_has_no_edge(quantity, curve):
     t = np.array([1e-9, 3]) if quantity == "convergence_rate" else np.array([-50.0, 0])
     assert not np.isnan(exact.rounded(quantity, curve, t)).any()
-    assert (distance_to_edge(quantity, curve, t, EPS32) == np.inf).all()
+    assert np.all(distance(quantity, curve, t) == np.inf)
 
 
 def test_the_edge_is_the_pole_unless_the_rate_is_asked_for():
-    assert locate_edge(POLES[0])[0] == approx(edge_of(POLES[0]))
+    assert locate_edge(Points.of("value", POLES[0], 0)) == approx(edge_of(POLES[0]))
 
 
 def rule(truth, unit=0.0, floor=0.0, **others):
@@ -92,10 +98,7 @@ def rule(truth, unit=0.0, floor=0.0, **others):
 
 
 def rule_at(quantity, subject, t, y=None, dtype="float32"):
-    labels = None if y is None else np.full((1, len(t)), float(y))
-    return reference(
-        certified, quantity, Batch([subject], np.array([t], float), labels), PRECISIONS[dtype]
-    )
+    return reference(certified, Points.of(quantity, subject, [t], y), PRECISIONS[dtype])
 
 
 def needs(reference, got):

@@ -7,7 +7,7 @@ import pytest
 
 import light_ref as lr
 from light_ref import exact
-from light_ref.conformance.rule import needed_constant
+from light_ref.conformance import needed_constant
 from validation.accuracy import points, quantities
 
 EPS = np.finfo(float).eps

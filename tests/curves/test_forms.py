@@ -11,7 +11,7 @@ import pytest
 
 import light_ref as lr
 from light_ref import exact
-from light_ref.conformance.rule import needed_constant
+from light_ref.conformance import needed_constant
 from light_ref.curves import shape_gradient
 from light_ref.curves.point import Verhulst
 from light_ref.curves.stack import Stack

@@ -8,7 +8,7 @@ import math
 import pytest
 
 import light_ref as lr
-from light_ref.conformance.rule import needed_constant
+from light_ref.conformance import needed_constant
 
 ALWAYS = {"harvest": "always"}
 initial = lr.Light.from_initial

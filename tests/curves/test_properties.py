@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.special import boxcox, expit, log_expit
 
 import light_ref as lr
-from light_ref.conformance.rule import needed_constant
+from light_ref.conformance import needed_constant
 
 shapes = st.sampled_from([1, math.inf]) | st.floats(0.05, 1e6)
 curves = st.builds(

@@ -6,7 +6,7 @@ from mpmath import mp, mpf
 from pytest import approx
 
 import light_ref as lr
-from light_ref.conformance.rule import needed_constant
+from light_ref.conformance import needed_constant
 
 G = lr.Light(q=math.inf)
 

@@ -166,7 +166,7 @@ def test_mistakes_are_named():
     torch = pytest.importorskip("torch")
     pytest.importorskip("jax"), pytest.importorskip("keras")
     for adapt, message in (
-        (lambda: from_torch(torch.nn.Sigmoid()), "pass its class"),
+        (lambda: from_torch(), "nothing to adapt"),
         (lambda: from_torch(lambda t, rate: t), "needs 'rate'"),
         (lambda: from_torch(lambda r: r), "must build a torch.nn.Module"),
         (lambda: from_torch(3), "function or class"),

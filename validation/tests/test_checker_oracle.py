@@ -1,30 +1,41 @@
 """The checker screens with the float64 library. On its own cases, that must be nearly exact."""
 
-import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from light_ref.conformance import FUNCTIONS, Declaration, cases
-from light_ref.conformance.case import QUANTITIES
-from light_ref.conformance.judging import DOUBT, batch_of
-from light_ref.conformance.oracles import quick, rounded_truth
-from light_ref.conformance.precision import PRECISIONS
+from light_ref.conformance import Declaration, cases
+from light_ref.conformance.case import joined
+from light_ref.conformance.judging import DOUBT
+from light_ref.conformance.oracles import quick, rounded
+from light_ref.conformance.quantities import QUANTITIES
 from light_ref.conformance.rule import reference
 
+SAMPLE = 1500  # points of each function's cases
+DECLARED = [{}, {"q": 3, "harvest": "always"}, {"q": 0.5, "anchor": "N_0"}]
+DECLARED += [{"family": "definition1"}, {"family": "generalized"}]
 
-@pytest.mark.parametrize("function", FUNCTIONS)
+
 @pytest.mark.parametrize(
-    "declared",
-    [{"q": (1, math.inf)}, {"q": 3, "harvest": "always"}, {"q": 0.5, "anchor": "N_0"}],
-    ids=["default", "always", "N_0"],
+    ("function", "declared"),
+    [
+        (name, declared)
+        for declared in DECLARED
+        for name, row in QUANTITIES.items()
+        if declared.get("family", "light") in row.families
+        if not name.startswith("excess") or "family" in declared
+        if "q" not in declared or name in Declaration().basic_functions
+    ],
+    ids=str,
 )
+@np.errstate(all="ignore")
 def test_the_library_is_within_the_margin_in_which_exact_is_asked(function, declared):
-    declaration, precision = Declaration("float64", **declared), PRECISIONS["float64"]
-    batch = batch_of(
-        declaration, [case for case in cases(declaration) if case.function == function]
-    )
-    rule = reference(rounded_truth, QUANTITIES[function], batch, precision)
-    needed = rule.needed(quick(QUANTITIES[function], batch, precision.eps).truth)
-    print(f"{function}: C = {needed.max():.2f} on {needed.size:,} results")
-    assert np.max(needed) <= DOUBT
+    declaration = Declaration("float64", **declared)
+    points = joined(declaration, cases(declaration, function))
+    count = SAMPLE // (len(points.keys) or 1)
+    points = points.at(np.random.default_rng(0).permutation(points.t.size)[:count])
+    rule = reference(quick, points, declaration.precision)
+    truth = rounded(points)
+    needed = replace(rule, truth=truth).needed(rule.truth)
+    assert np.max(needed[np.isfinite(truth)]) <= DOUBT

@@ -11,11 +11,15 @@ from ...arguments import InputError
 
 Tensor = Any
 Tensors = dict[str, Tensor]
-Curve = Callable[[Tensors, Tensor], Tensor]  # of the learnable parameters and t
+Function = Callable[[Tensors], Tensor]
+# Takes the upstream gradient, or None for that of a sum, and may be called many times.
+Pullback = Callable[[Tensor], Tensors]
+# Runs a function of a module, with these tensors in place of the module's trainable weights.
+Apply = Callable[[Tensors, Callable[[Any], Tensor]], Tensor]
 
 
 class Autodiff(ABC):
-    """Tensors and their gradients on one device."""
+    """Tensors and their derivatives on one device."""
 
     @abstractmethod
     def scope(self, dtype: str) -> AbstractContextManager[Any]:
@@ -30,12 +34,22 @@ class Autodiff(ABC):
         """The tensor in its own dtype, so that a wrong one shows; bfloat16 as float32."""
 
     @abstractmethod
-    def gradient(self, function: Callable[[Tensors], Tensor], at: Tensors) -> Tensors:
-        """The gradient of the sum of the function's output, in reverse mode as in training."""
+    def vjp(self, function: Function, at: Tensors) -> tuple[Tensor, Pullback]:
+        """The output, and its reverse mode. Calls may be nested, for a double backward pass."""
 
     @abstractmethod
-    def mapped_gradient(self, curve: Curve, at: Tensors, t: Tensor) -> Tensors:
-        """The parameters' gradient at each row of t. It raises if the curve cannot be mapped."""
+    def jvp(self, function: Function, at: Tensors, tangents: Tensors) -> Tensor:
+        """The derivative of the output along the tangents, in forward mode."""
+
+    @abstractmethod
+    def mapped_gradient(
+        self, function: Callable[..., Tensor], at: Tensors, *rows: Tensor
+    ) -> Tensors:
+        """The gradient of function(at, *row) for each row. It raises if that cannot be mapped."""
+
+    def gradient(self, function: Function, at: Tensors) -> Tensors:
+        """The gradient of the sum of the function's output, in reverse mode as in training."""
+        return self.vjp(function, at)[1](None)
 
 
 class Framework(Autodiff):
@@ -50,6 +64,23 @@ class Framework(Autodiff):
     def sum(self, tensor: Tensor, axis: int) -> Tensor:
         return tensor.sum(axis)
 
-    def build(self, make: Callable[[], Any], dtype: str) -> tuple[Any, Tensors, Curve]:
-        """A module, its learnable parameters by name, and the module as a function of them."""
+    def is_module(self, code: Any) -> bool:
+        return False
+
+    def copy(self, module: Any) -> Any:
+        """A module that `build` may move to another dtype."""
+        return module
+
+    def build(
+        self, make: Callable[[], Any], dtype: str, channels: tuple[int, ...] | None
+    ) -> tuple[Any, Tensors, Apply]:
+        """A module and its trainable weights by name. `channels` are its input's last axes."""
         raise InputError("pass a function whose first argument is t, as in light(t, r, E, ...)")
+
+
+def short_names(paths: list[str], separator: str) -> list[str]:
+    """The last part of each weight's path, or all of it where the last part does not tell."""
+    ends = [path.rpartition(separator)[2] for path in paths]
+    return [
+        e if ends.count(e) == 1 and e != "original" else p for p, e in zip(paths, ends, strict=True)
+    ]

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...arguments import InputError
-from .framework import Curve, Framework, Tensor, Tensors
+from .framework import Framework, Function, Pullback, Tensor, Tensors
 
 _enable_x64 = (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64  # it has moved
 
@@ -38,12 +38,19 @@ class Jax(Framework):
         array = np.array(tensor)
         return array.astype(np.float32) if array.dtype == jax.numpy.bfloat16 else array
 
-    def gradient(self, function: Callable[[Tensors], Tensor], at: Tensors) -> Tensors:
+    def vjp(self, function: Function, at: Tensors) -> tuple[Tensor, Pullback]:
         output, pull_back = jax.vjp(function, at)
-        return pull_back(jax.numpy.ones_like(output))[0]
+        return output, lambda v: pull_back(
+            jax.numpy.ones_like(output) if v is None else v.astype(output.dtype)
+        )[0]
 
-    def mapped_gradient(self, curve: Curve, at: Tensors, t: Tensor) -> Tensors:
-        return jax.vmap(lambda row: self.gradient(lambda at: curve(at, row), at))(t)
+    def jvp(self, function: Function, at: Tensors, tangents: Tensors) -> Tensor:
+        return jax.jvp(function, (at,), (tangents,))[1]
+
+    def mapped_gradient(
+        self, function: Callable[..., Tensor], at: Tensors, *rows: Tensor
+    ) -> Tensors:
+        return jax.vmap(lambda *row: self.gradient(lambda at: function(at, *row), at))(*rows)
 
     def descend(
         self, optimizer: Any, parameters: Tensors, gradients: Tensors, state: Any

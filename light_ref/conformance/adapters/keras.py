@@ -11,7 +11,7 @@ import keras
 from numpy.typing import NDArray
 
 from ...arguments import InputError, choice
-from .framework import Autodiff, Curve, Framework, Tensor, Tensors
+from .framework import Apply, Autodiff, Framework, Function, Pullback, Tensor, Tensors, short_names
 
 # Each backend's module here, its class, and its name for a GPU.
 _BACKENDS = {
@@ -61,11 +61,16 @@ class Keras(Framework):
     def array(self, tensor: Tensor) -> NDArray[Any]:
         return self.backend.array(tensor)
 
-    def gradient(self, function: Callable[[Tensors], Tensor], at: Tensors) -> Tensors:
-        return self.backend.gradient(function, at)
+    def vjp(self, function: Function, at: Tensors) -> tuple[Tensor, Pullback]:
+        return self.backend.vjp(function, at)
 
-    def mapped_gradient(self, curve: Curve, at: Tensors, t: Tensor) -> Tensors:
-        return self.backend.mapped_gradient(curve, at, t)
+    def jvp(self, function: Function, at: Tensors, tangents: Tensors) -> Tensor:
+        return self.backend.jvp(function, at, tangents)
+
+    def mapped_gradient(
+        self, function: Callable[..., Tensor], at: Tensors, *rows: Tensor
+    ) -> Tensors:
+        return self.backend.mapped_gradient(function, at, *rows)
 
     def sum(self, tensor: Tensor, axis: int) -> Tensor:
         return keras.ops.sum(tensor, axis)
@@ -84,21 +89,27 @@ class Keras(Framework):
         stepper.apply([gradients[name] for name in held], list(held.values()))
         return {name: variable.value for name, variable in held.items()}, state
 
-    def build(self, make: Callable[[], Any], dtype: str) -> tuple[Any, Tensors, Curve]:
+    def is_module(self, code: Any) -> bool:
+        return isinstance(code, keras.Layer)
+
+    def build(
+        self, make: Callable[[], Any], dtype: str, channels: tuple[int, ...] | None
+    ) -> tuple[Any, Tensors, Apply]:
         layer = make()
         if not isinstance(layer, keras.Layer):
             raise InputError(
                 f"light takes no t first, so it must build a Keras layer, not {type(layer)}"
             )
-        if not layer.built:
-            layer(keras.ops.zeros((1, 1), dtype))  # a layer makes its weights at its first call
-        found = {variable.name: variable for variable in layer.trainable_variables}
+        if not layer.built:  # a layer makes its weights at its first call
+            layer(keras.ops.zeros((1, *(channels or (1,))), dtype))
+        variables = layer.trainable_variables
+        found = dict(zip(short_names([x.path for x in variables], "/"), variables, strict=True))
 
-        def curve(learnable: Tensors, t: Tensor) -> Tensor:
+        def apply(tensors: Tensors, function: Callable[[Any], Tensor]) -> Tensor:
             with keras.StatelessScope() as scope:
-                for name, tensor in learnable.items():
+                for name, tensor in tensors.items():
                     scope.add_update((found[name], tensor))
-                return layer(t)
+                return function(layer)
 
         values = {name: self.tensor(self.array(x.value), x.dtype) for name, x in found.items()}
-        return layer, values, curve
+        return layer, values, apply

@@ -1,90 +1,195 @@
-"""A port made from the user's curve and loss by a framework's autodiff."""
+"""A port made from the user's curve and losses by a framework's autodiff."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import copy
+import math
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...arguments import InputError, choice
-from ..precision import PRECISIONS
-from .framework import Curve, Framework, Tensor, Tensors
-from .source import LEARNABLE, Source, taken_by
-
-Array = NDArray[Any]
-
-
-class _Model(NamedTuple):
-    """The user's code at one set of parameters."""
-
-    learnable: Tensors
-    curve: Curve
-    loss: Any  # of t and y; None if there is none
+from ..declaration import Declaration
+from ..families import Parameters
+from ..precision import PRECISIONS, Array
+from ..quantities import LOSSES, QUANTITIES, Quantity
+from .code import SAMPLE, Code, Model
+from .framework import Tensor, Tensors
+from .graph import Graph
 
 
 class AdaptedPort:
-    """The functions of a port, on NumPy arrays. Those that the source cannot give are None."""
+    """The functions of a port, on NumPy arrays. Those that the code cannot give are None.
 
-    def __init__(
-        self,
-        framework: Framework,
-        source: Source,
-        train_with: Any,
-        declares: Mapping[str, Any],
-        dtype: str | None = None,
-    ) -> None:
-        self._framework, self._source, self._optimizer = framework, source, train_with
-        self._dtype = dtype
-        self.declares = {"gradients": "autodiff", "anchor": source.anchor, **declares}
-        sample = {"r": 1.0, "E": 0.25, "K": 1.0, "T": 1.0, self.declares["anchor"]: 0.5}
-        sample["q"] = float(np.ravel(self.declares.get("q", 1))[0])
-        with self._model(dtype or "float32", sample) as model:
-            learns, has_loss = bool(model.learnable), model.loss is not None
-        if train_with is not None and not has_loss:
+    A function that the code has is called. Its derivatives are taken in reverse mode.
+    """
+
+    def __init__(self, code: Code, train_with: Any, second_order: bool) -> None:
+        self._code, self._framework, self._optimizer = code, code.framework, train_with
+        self._second_order, self._dtype = second_order, ""
+        self.declares = dict(code.declares)
+        losses = [name for name in LOSSES if name in code.functions]
+        if train_with is not None and not losses:
             raise InputError("train_with needs a loss to descend; pass cross_entropy= too")
-        self.parameter_gradient = self._parameter_gradient if learns else None
-        self.cross_entropy = self._cross_entropy if has_loss else None
-        self.cross_entropy_derivative = self._cross_entropy_derivative if has_loss else None
-        self.step = None if train_with is None else self._step
+        if train_with is not None and len(losses) == 1:
+            self.declares.setdefault("loss", losses[0])
+        if "growing_loss" in losses:
+            self.declares.setdefault("family", "generalized")
+        self._offer(Declaration.of(self.declares))
 
     def for_dtype(self, dtype: str) -> "AdaptedPort":
         """This port fixed to one dtype. Only bfloat16 needs it, since it travels as float32."""
-        choice("dtype", dtype, PRECISIONS)
-        return AdaptedPort(self._framework, self._source, self._optimizer, self.declares, dtype)
+        port = copy.copy(self)
+        port._dtype = choice("dtype", dtype, PRECISIONS)
+        port._offer(self._declaration)
+        return port
 
-    def value(self, t: Array, **parameters: float) -> Array:
-        return self._evaluate(lambda m, t: m.curve(m.learnable, t), [t], parameters)
+    def for_declaration(self, declaration: Declaration) -> "AdaptedPort":
+        """This port as `check` uses it. It then knows what of it cannot be checked in full."""
+        port = self.for_dtype(declaration.dtype)
+        port._offer(declaration)
+        shapes = {"q": declaration.q[0], "nu": 1 / declaration.q[0]}
+        sample = {x: (SAMPLE | shapes | declaration.fixed)[x] for x in declaration.keywords()}
+        with port._model(declaration.dtype, sample) as model:
+            for name, quantity in QUANTITIES.items():
+                if (
+                    quantity.is_gradient
+                    and name not in self._code.functions
+                    and getattr(port, name)
+                ):
+                    if not model.own:
+                        setattr(port, name, None)
+                    elif not port._can_map(model, quantity, declaration):
+                        port.pointwise.append(name)
+        port.unrecognised_weights = [name for name in model.trainable if name not in model.own]
+        return port
 
-    def derivative(self, t: Array, **parameters: float) -> Array:
-        def slope(model: _Model, t: Tensor) -> Tensor:
-            return self._slope(partial(model.curve, model.learnable), t)
+    def _offer(self, declaration: Declaration) -> None:
+        """Set the attributes through which `check` reads a port."""
+        code, self._declaration = self._code, declaration
+        self.signatures, self.pointwise, self.unrecognised_weights = {}, list[str](), list[str]()
+        learns = code.learnable or code.builds or code.is_built
+        for name, quantity in QUANTITIES.items():
+            origin = name if name in code.functions else quantity.base
+            wanted = (quantity.order < 2 or self._second_order) and (
+                learns or not quantity.is_gradient
+            )
+            offered = origin in code.functions and (origin == name or wanted)
+            setattr(self, name, partial(self._evaluate, quantity) if offered else None)
+            if offered:
+                self.signatures[name] = code.signature(origin)
+        trains = self._optimizer is not None and declaration.loss_function in code.functions
+        self.step = self._step if trains else None
+        if trains:
+            self.signatures["step"] = code.signature(declaration.loss_function)
 
-        return self._evaluate(slope, [t], parameters)
+    @property
+    def differentiated(self) -> list[str]:
+        """The code's own functions whose derivatives are taken."""
+        bases = {quantity.derivative_of for quantity in QUANTITIES.values()}
+        return [name for name in self._code.functions if name in bases]
 
-    def _cross_entropy(self, t: Array, y: Array, **parameters: float) -> Array:
-        return self._evaluate(lambda m, t, y: m.loss(t, y), [t, y], parameters)
-
-    def _cross_entropy_derivative(self, t: Array, y: Array, **parameters: float) -> Array:
-        def slope(model: _Model, t: Tensor, y: Tensor) -> Tensor:
-            return self._slope(lambda t: model.loss(t, y), t)
-
-        return self._evaluate(slope, [t, y], parameters)
-
-    def _parameter_gradient(self, t: Array, **parameters: float) -> dict[str, Array]:
+    def graph(self, function: str, t: Array, y: Array | None = None, **parameters: Any) -> Graph:
+        """One of the code's functions at t, to differentiate in t and in every trainable tensor."""
         framework, dtype = self._framework, self._dtype_of(t)
-        with self._model(dtype, parameters) as (at, curve, _):
-            if not np.size(t):
-                return {name: np.array(t) for name in at}
-            rows = framework.tensor(np.reshape(t, (-1, 1)), dtype)
+        with self._model(dtype, parameters) as model:
+            labels = [] if y is None else [framework.tensor(y, dtype)]
+            leaves = {"t": np.asarray(t, PRECISIONS[dtype].carrier)} | {
+                name: framework.array(x) for name, x in model.trainable.items()
+            }
+
+        def call(at: Tensors) -> Tensor:
+            return model.call(function, {n: x for n, x in at.items() if n != "t"}, at["t"], *labels)
+
+        return Graph(framework, dtype, call, leaves)
+
+    def _evaluate(self, quantity: Quantity, *arrays: Array, **parameters: Any) -> Any:
+        framework, dtype = self._framework, self._dtype_of(*arrays)
+        with self._model(dtype, parameters) as model:
+            if quantity.is_gradient and quantity.name not in self._code.functions:
+                return self._gradient(model, quantity, arrays, parameters)
+            tensors = [framework.tensor(np.asarray(array), dtype) for array in arrays]
+            before = [framework.array(tensor) for tensor in tensors]
+            result = self._derivative(model, quantity, parameters, dtype)(*tensors)
+            for array, tensor, old in zip(arrays, tensors, before, strict=True):
+                if not np.array_equal(new := framework.array(tensor), old, equal_nan=True):
+                    array[...] = new  # the copy must not hide code that writes to its input
+            if quantity.is_dict:
+                entries = result._asdict() if hasattr(result, "_asdict") else result
+                return {key: framework.array(x) for key, x in entries.items()}
+            return framework.array(result)
+
+    def _derivative(
+        self, model: Model, quantity: Quantity, parameters: Parameters, dtype: str
+    ) -> Callable[..., Tensor]:
+        """The quantity as a function of tensors: the code's own, or a derivative in t of that."""
+        if quantity.name in self._code.functions:
+            return partial(model.call, quantity.name, model.trainable)
+
+        def slope(function: Callable[..., Tensor], t: Tensor, *y: Tensor) -> Tensor:
+            return self._framework.gradient(lambda at: function(at["t"], *y), {"t": t})["t"]
+
+        function = partial(model.call, quantity.base, model.trainable)
+        for _ in range(quantity.order):
+            function = partial(slope, function)
+        # Each result needs a t of its own, or its slope would be summed with the others'.
+        return lambda *tensors: function(
+            *(self._spread(x, tensors[0].shape, parameters, dtype) for x in tensors)
+        )
+
+    def _spread(self, tensor: Tensor, shape: Any, parameters: Parameters, dtype: str) -> Tensor:
+        """The tensor in the shape of the result."""
+        whole = np.broadcast_shapes(tuple(shape), *map(np.shape, parameters.values()))
+        if tuple(tensor.shape) == whole:
+            return tensor
+        return self._framework.tensor(np.broadcast_to(self._framework.array(tensor), whole), dtype)
+
+    def _gradient(
+        self, model: Model, quantity: Quantity, arrays: Sequence[Array], parameters: Parameters
+    ) -> dict[str, Array]:
+        """The gradient in the curve's parameters, point by point."""
+        framework, dtype, shape = self._framework, self._dtype_of(*arrays), np.shape(arrays[0])
+        at, function = self._in_own(model, quantity)
+        channels = np.broadcast_shapes(*map(np.shape, parameters.values()))
+        if channels and not self._code.is_built and not self._declaration.channels:
+            spread = {name: self._spread(x, shape, parameters, dtype) for name, x in at.items()}
+            tensors = [framework.tensor(x, dtype) for x in arrays]
+            gradient = framework.gradient(lambda at: function(at, *tensors), spread)
+            return {name: framework.array(x) for name, x in gradient.items()}
+        if not math.prod(shape):
+            return {name: np.array(arrays[0]) for name in at}
+        rows = [framework.tensor(np.reshape(x, (-1, 1, *channels)), dtype) for x in arrays]
+        if quantity.name not in self.pointwise:
             try:
-                mapped = framework.mapped_gradient(curve, at, rows)
-                columns = {name: framework.array(mapped[name]) for name in at}
-            except Exception:  # code that branches on t cannot be mapped; a real fault recurs here
-                each = [framework.gradient(partial(_at, curve, row), at) for row in rows]
-                columns = {n: np.stack([framework.array(g[n]) for g in each]) for n in at}
-        return {name: column.reshape(np.shape(t)) for name, column in columns.items()}
+                mapped = framework.mapped_gradient(function, at, *rows)
+                return {name: framework.array(mapped[name]).reshape(shape) for name in at}
+            except Exception:  # code that branches on t cannot be mapped; a real fault recurs below
+                pass
+        each = [
+            framework.gradient(lambda at, row=row: function(at, *row), at)
+            for row in zip(*rows, strict=True)
+        ]
+        return {
+            name: np.stack([framework.array(g[name]) for g in each]).reshape(shape) for name in at
+        }
+
+    @staticmethod
+    def _in_own(model: Model, quantity: Quantity) -> tuple[Tensors, Callable[..., Tensor]]:
+        """The trainable parameters of the curve, and the quantity's base as a function of them."""
+        at = {name: model.trainable[name] for name in model.own}
+        return at, lambda at, *arguments: model.call(
+            quantity.base, model.trainable | at, *arguments
+        )
+
+    def _can_map(self, model: Model, quantity: Quantity, declaration: Declaration) -> bool:
+        row = self._framework.tensor(np.ones((2, 1, *declaration.channels)), declaration.dtype)
+        at, function = self._in_own(model, quantity)
+        try:
+            self._framework.mapped_gradient(function, at, *[row] * len(quantity.arguments))
+        except Exception:
+            return False
+        return True
 
     def _step(
         self,
@@ -96,7 +201,8 @@ class AdaptedPort:
         **parameters: float,
     ) -> tuple[list[Array], list[Array], Any]:
         framework, dtype, depth = self._framework, self._dtype_of(X), range(len(weights))
-        count = len(y) if self.declares.get("reduction", "mean") == "mean" else 1
+        reduction = self.declares.get("reduction", self._declaration.reduction)
+        count, loss = len(y) if reduction == "mean" else 1, self._declaration.loss_function
         with self._model(dtype, parameters) as model:
             rows, labels = framework.tensor(X, dtype), framework.tensor(y, dtype)
             network = {f"W{k}": framework.tensor(weights[k], dtype) for k in depth}
@@ -106,69 +212,18 @@ class AdaptedPort:
                 z = rows
                 for k in depth:  # z @ W is written out, since a GPU's may keep only 11 bits
                     z = framework.sum(z[:, :, None] * network[f"W{k}"], 1) + network[f"b{k}"]
-                return model.loss(z[:, 0], labels) / count
+                return model.call(loss, model.trainable, z[:, 0], labels) / count
 
             gradients = framework.gradient(losses, network)
             network, state = framework.descend(self._optimizer, network, gradients, state)
             new = {name: framework.array(tensor) for name, tensor in network.items()}
         return [new[f"W{k}"] for k in depth], [new[f"b{k}"] for k in depth], state
 
-    def _slope(self, function: Callable[[Tensor], Tensor], t: Tensor) -> Tensor:
-        return self._framework.gradient(lambda at: function(at["t"]), {"t": t})["t"]
-
-    def _evaluate(
-        self, function: Callable[..., Tensor], arrays: list[Array], parameters: dict[str, float]
-    ) -> Array:
-        framework, dtype = self._framework, self._dtype_of(arrays[0])
-        with self._model(dtype, parameters) as model:
-            tensors = [framework.tensor(np.asarray(array), dtype) for array in arrays]
-            before = [framework.array(tensor) for tensor in tensors]
-            result = framework.array(function(model, *tensors))
-            for array, tensor, old in zip(arrays, tensors, before, strict=True):
-                if not np.array_equal(new := framework.array(tensor), old, equal_nan=True):
-                    array[...] = new  # the copy must not hide code that writes to its input
-        return result
-
-    def _dtype_of(self, array: Array) -> str:
-        return self._dtype or choice("the array's dtype", np.asarray(array).dtype.name, PRECISIONS)
+    def _dtype_of(self, array: Array | None = None, *_: Array) -> str:
+        own = "float64" if array is None else np.asarray(array).dtype.name
+        return self._dtype or choice("the array's dtype", own, PRECISIONS)
 
     @contextmanager
-    def _model(self, dtype: str, parameters: dict[str, float]) -> Iterator[_Model]:
-        bind = self._module if self._source.builds else self._function
+    def _model(self, dtype: str, parameters: Parameters) -> Iterator[Model]:
         with self._framework.scope(dtype):
-            yield bind(dtype, parameters)
-
-    def _module(self, dtype: str, parameters: dict[str, float]) -> _Model:
-        light = self._source.light
-        make = partial(light, **taken_by(light, parameters))
-        module, named, curve = self._framework.build(make, dtype)
-        given = self._source.cross_entropy
-        loss = partial(given, module) if given else getattr(module, "cross_entropy", None)
-        return _Model({name: named[name] for name in LEARNABLE if name in named}, curve, loss)
-
-    def _function(self, dtype: str, parameters: dict[str, float]) -> _Model:
-        source = self._source
-        floats = taken_by(source.light, parameters)
-        learnable = {
-            name: self._framework.tensor(np.array(floats[name]), dtype)
-            for name in source.learnable
-            if name in floats
-        }
-
-        def curve(learnable: Tensors, t: Tensor) -> Tensor:
-            try:
-                return source.light(t, **floats | learnable)
-            except TypeError as error:
-                if source.learnable or "float" not in str(error):
-                    raise
-                hint = "the parameters are floats; learnable=True makes them tensors"
-                raise TypeError(f"{error} ({hint})") from error
-
-        loss = source.cross_entropy
-        if loss is not None:
-            loss = partial(loss, **taken_by(loss, parameters | learnable))
-        return _Model(learnable, curve, loss)
-
-
-def _at(curve: Curve, t: Tensor, learnable: Tensors) -> Tensor:
-    return curve(learnable, t)
+            yield self._code.model(dtype, parameters)

@@ -1,15 +1,17 @@
 """PyTorch as a framework for adapters."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+import copy
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch.autograd import forward_ad
 
 from ...arguments import InputError
-from .framework import Curve, Framework, Tensor, Tensors
+from .framework import Apply, Framework, Function, Pullback, Tensor, Tensors, short_names
 
 
 class PyTorch(Framework):
@@ -19,8 +21,10 @@ class PyTorch(Framework):
         except (RuntimeError, AssertionError, TypeError) as error:
             raise InputError(f"PyTorch cannot use device={device!r}: {error}") from None
 
-    def scope(self, dtype: str) -> AbstractContextManager[Any]:
-        return torch.enable_grad()
+    @contextmanager
+    def scope(self, dtype: str) -> Iterator[None]:
+        with torch.inference_mode(False), torch.enable_grad():
+            yield
 
     def tensor(self, array: NDArray[Any], dtype: str) -> Tensor:
         return torch.from_numpy(np.array(array)).to(self.device, getattr(torch, dtype))
@@ -31,17 +35,36 @@ class PyTorch(Framework):
         carried = tensor.float() if tensor.dtype == torch.bfloat16 else tensor
         return carried.detach().cpu().numpy().copy()
 
-    def gradient(self, function: Callable[[Tensors], Tensor], at: Tensors) -> Tensors:
-        leaves = {name: tensor.detach().requires_grad_() for name, tensor in at.items()}
+    def vjp(self, function: Function, at: Tensors) -> tuple[Tensor, Pullback]:
+        nested = any(tensor.requires_grad for tensor in at.values())
+        leaves = at if nested else {name: x.detach().requires_grad_() for name, x in at.items()}
         # A leaf refuses in-place operations, which a layer's input allows.
-        total = function({name: leaf.clone() for name, leaf in leaves.items()}).sum()
-        if total.requires_grad:
-            torch.autograd.backward(total, inputs=list(leaves.values()))
-        return {n: torch.zeros_like(x) if x.grad is None else x.grad for n, x in leaves.items()}
+        output = function({name: leaf.clone() for name, leaf in leaves.items()})
 
-    def mapped_gradient(self, curve: Curve, at: Tensors, t: Tensor) -> Tensors:
-        gradient = torch.func.grad(lambda at, row: curve(at, row).sum())
-        return torch.func.vmap(gradient, in_dims=(None, 0))(at, t)
+        def pull_back(upstream: Tensor) -> Tensors:
+            found: Any = [None] * len(leaves)
+            if output.requires_grad:
+                top = output.sum() if upstream is None else output
+                options = {"retain_graph": True, "create_graph": nested, "allow_unused": True}
+                found = torch.autograd.grad(top, list(leaves.values()), upstream, **options)
+            if nested and _refuses_twice(found):
+                raise NotImplementedError("its backward pass is marked once_differentiable")
+            pairs = zip(leaves.items(), found, strict=True)
+            return {name: torch.zeros_like(x) if g is None else g for (name, x), g in pairs}
+
+        return output, pull_back
+
+    def jvp(self, function: Function, at: Tensors, tangents: Tensors) -> Tensor:
+        with forward_ad.dual_level():
+            duals = {name: forward_ad.make_dual(x, tangents[name]) for name, x in at.items()}
+            output, tangent = forward_ad.unpack_dual(function(duals))
+        return torch.zeros_like(output) if tangent is None else tangent
+
+    def mapped_gradient(
+        self, function: Callable[..., Tensor], at: Tensors, *rows: Tensor
+    ) -> Tensors:
+        gradient = torch.func.grad(lambda at, *row: function(at, *row).sum())
+        return torch.func.vmap(gradient, in_dims=(None, *[0] * len(rows)))(at, *rows)
 
     def descend(
         self, optimizer: Any, parameters: Tensors, gradients: Tensors, state: Any
@@ -55,7 +78,15 @@ class PyTorch(Framework):
         stepper.step()
         return held, state
 
-    def build(self, make: Callable[[], Any], dtype: str) -> tuple[Any, Tensors, Curve]:
+    def is_module(self, code: Any) -> bool:
+        return isinstance(code, torch.nn.Module)
+
+    def copy(self, module: Any) -> Any:
+        return copy.deepcopy(module)
+
+    def build(
+        self, make: Callable[[], Any], dtype: str, channels: tuple[int, ...] | None
+    ) -> tuple[Any, Tensors, Apply]:
         default = torch.get_default_dtype()
         torch.set_default_dtype(torch.float64)  # or torch.tensor(r) would round r to float32
         try:
@@ -67,14 +98,33 @@ class PyTorch(Framework):
                 f"light takes no t first, so it must build a torch.nn.Module, not {type(module)}"
             )
         module.to(self.device, getattr(torch, dtype))
-        found = {
-            path.rpartition(".")[2]: (path, parameter.detach())
-            for path, parameter in module.named_parameters()
-            if parameter.requires_grad
-        }
+        holder = _Holder(module)
+        found = {path: x.detach() for path, x in module.named_parameters() if x.requires_grad}
+        paths = dict(zip(short_names(list(found), "."), found, strict=True))
 
-        def curve(learnable: Tensors, t: Tensor) -> Tensor:
-            replaced = {found[name][0]: tensor for name, tensor in learnable.items()}
-            return torch.func.functional_call(module, replaced, (t,))
+        def apply(tensors: Tensors, function: Callable[[Any], Tensor]) -> Tensor:
+            replaced = {f"module.{paths[name]}": tensor for name, tensor in tensors.items()}
+            return torch.func.functional_call(holder, replaced, (function,))
 
-        return module, {name: tensor for name, (_, tensor) in found.items()}, curve
+        return module, {name: found[path] for name, path in paths.items()}, apply
+
+
+class _Holder(torch.nn.Module):
+    """Lets `functional_call` run any function of a module, and not only its forward pass."""
+
+    def __init__(self, module: torch.nn.Module) -> None:
+        super().__init__()
+        self.module = module
+
+    def forward(self, function: Callable[[Any], Tensor]) -> Tensor:
+        return function(self.module)
+
+
+def _refuses_twice(gradients: Any) -> bool:
+    """Whether a graph holds the node of `once_differentiable`, which `autograd.grad` would skip."""
+    nodes, seen = [g.grad_fn for g in gradients if g is not None], set()
+    while nodes:
+        if (node := nodes.pop()) is not None and node not in seen:
+            seen.add(node)
+            nodes += [following for following, _ in node.next_functions]
+    return any(node.name().endswith("Error") for node in seen)

@@ -9,7 +9,7 @@ import tensorflow as tf
 from numpy.typing import NDArray
 
 from ...arguments import InputError
-from .framework import Autodiff, Curve, Tensor, Tensors
+from .framework import Autodiff, Function, Pullback, Tensor, Tensors
 
 
 class TensorFlow(Autodiff):
@@ -29,13 +29,20 @@ class TensorFlow(Autodiff):
         array = np.array(tensor.numpy() if tf.is_tensor(tensor) else tensor)
         return array.astype(np.float32) if array.dtype.name == "bfloat16" else array
 
-    def gradient(self, function: Callable[[Tensors], Tensor], at: Tensors) -> Tensors:
-        with tf.GradientTape() as tape:
+    def vjp(self, function: Function, at: Tensors) -> tuple[Tensor, Pullback]:
+        with tf.GradientTape(persistent=True) as tape:
             tape.watch(at)
             output = function(at)
-        return tape.gradient(output, at, unconnected_gradients="zero")
+        return output, lambda v: tape.gradient(output, at, v, unconnected_gradients="zero")
 
-    def mapped_gradient(self, curve: Curve, at: Tensors, t: Tensor) -> Tensors:
+    def jvp(self, function: Function, at: Tensors, tangents: Tensors) -> Tensor:
+        with tf.autodiff.ForwardAccumulator(at, tangents) as accumulator:
+            output = function(at)
+        return accumulator.jvp(output, unconnected_gradients="zero")
+
+    def mapped_gradient(
+        self, function: Callable[..., Tensor], at: Tensors, *rows: Tensor
+    ) -> Tensors:
         # A Jacobian would spread one point's NaN over all, so each row has its own parameters.
-        spread = {name: tf.broadcast_to(tensor, t.shape) for name, tensor in at.items()}
-        return self.gradient(lambda at: curve(at, t), spread)
+        spread = {name: tf.broadcast_to(tensor, rows[0].shape) for name, tensor in at.items()}
+        return self.gradient(lambda at: function(at, *rows), spread)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...learning.loss import Bools
-from ..pool import Pool
+from .pool import Pool
 from .symptoms import FITTED, MOST, Finding, ends, epsilon_in_log, share
 from .trials import fitting_models
 from .weak_spots import weak_spots
@@ -26,7 +26,7 @@ class Known(NamedTuple):
     finite: dict[str, bool]  # for each function, whether it is free of wrong NaNs
 
 
-def diagnose(pool: Pool, known: Known) -> list[Finding]:
+def findings_of(pool: Pool, known: Known) -> list[Finding]:
     """Split the failures by cause, and add to what is known. None means that no cause fits."""
     left, findings = pool.failed.copy(), []
 
@@ -77,7 +77,7 @@ def _record(pool: Pool, findings: Sequence[Finding], known: Known) -> None:
         known.causes.add(finding.cause)
         if pool.function in ("value", "derivative"):
             for i in np.unique(pool.owner[finding.points]):
-                known.by_curve.setdefault(tuple(pool.parts[i].case.parameters.values()), finding)
+                known.by_curve.setdefault(tuple(pool.cases[i].parameters.values()), finding)
 
 
 def _from_the_loss(pool: Pool, known: Known) -> Finding | None:
@@ -93,7 +93,7 @@ def _from_the_loss(pool: Pool, known: Known) -> Finding | None:
 
 def _inherited(pool: Pool, left: Bools, known: Known) -> Finding | None:
     """Failures on just the curves where N or N′ is known to be wrong follow from that."""
-    earlier = [known.by_curve.get(tuple(part.case.parameters.values())) for part in pool.parts]
+    earlier = [known.by_curve.get(tuple(case.parameters.values())) for case in pool.cases]
     for cause in {finding.cause for finding in earlier if finding}:
         same = [finding if finding and finding.cause == cause else None for finding in earlier]
         points = np.array([finding is not None for finding in same])[pool.owner]

@@ -9,8 +9,14 @@ import numpy as np
 from ...arguments import Floats, InputError
 from ...curves import Definition1
 from ...learning.losses import CrossEntropy
-from ..case import Case, curve_with
+from ..case import Case
 from ..declaration import Declaration
+from ..families import FAMILIES
+
+
+@lru_cache(maxsize=1024)
+def curve_with(harvest: str, **parameters: float) -> Any:
+    return FAMILIES["light"].build(parameters, harvest)
 
 
 class Query:
@@ -19,9 +25,9 @@ class Query:
     def __init__(self, declaration: Declaration, case: Case, key: str | None = None):
         self.declaration, self.function, self.key = declaration, case.function, key
         self.p = dict(case.parameters)
-        self.t = case.points[0]
-        self.y: Any = case.points[1]
-        self.curve = case.curve(declaration)
+        self.t = case.t.astype(float)
+        self.y: Any = None if case.y is None else case.y.astype(float)
+        self.curve = curve_with(declaration.harvest, **self.p)
         self.after = self.t >= self.curve.T
 
     def on(self, curve: Any, t: Any = None, y: Any = None, clip: float | None = None) -> Floats:

@@ -10,9 +10,8 @@ import numpy as np
 
 from ...arguments import Floats
 from ...learning.loss import Bools
-from ..batch import gradient_keys
-from ..pool import Pool
 from ..precision import PRECISIONS, Array
+from .pool import Pool
 
 
 class Finding(NamedTuple):
@@ -252,7 +251,7 @@ def perturbed_parameter(p: Pool, left: Bools) -> Finding | None:
     """On each curve, the value's errors are one multiple of its derivative in one parameter."""
     if p.function != "value":
         return None
-    names = gradient_keys(p.parts[0].case.curve(p.declaration))
+    points = p.points.asking("parameter_gradient")
     usable = p.finite & (np.abs(p.exponent) < 8) & (p.N > 1e-4 * p.K)
     tried = np.bincount(p.owner, left & usable) >= 5
     if tried.sum() < 5:
@@ -262,8 +261,7 @@ def perturbed_parameter(p: Pool, left: Bools) -> Finding | None:
         return np.bincount(p.owner, np.where(usable, x, 0))[tried]
 
     error, fits = (p.got - p.truth) / p.allowed, {}
-    gradient = p.by_batch(lambda batch: batch.evaluate("parameter_gradient"))
-    for name, slope in zip(names, gradient / p.allowed, strict=True):
+    for name, slope in zip(points.keys, points.evaluate() / p.allowed, strict=True):
         shift = total(error * slope) / total(slope**2)
         fitted = shift * total(error * slope) > 0.98 * total(error**2)
         fits[name] = fitted.mean(), shift[fitted]

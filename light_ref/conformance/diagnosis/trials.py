@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from ...learning.loss import Bools
-from ..pool import Pool
 from ..precision import Array
+from .pool import Pool
 from .query import Query
 from .symptoms import Finding, share
 from .wrong_models import Model, wrong_models
@@ -31,7 +31,7 @@ def fitting_models(pool: Pool, suspects: Collection[str | None]) -> list[Finding
 def _fitting(pool: Pool, suspects: Collection[str | None], side: Bools) -> Iterator[Finding]:
     shapes = np.unique(pool.q[pool.failed & pool.finite & side])
     trials = [_Trial(pool, pool.q == q, side) for q in shapes]
-    first = pool.parts[0].case.parameters
+    first = pool.cases[0].parameters
     models = wrong_models(pool.declaration, pool.function, pool.key, first)
     for model in sorted(models, key=lambda model: model.cause not in suspects):
         if pool.key and model.is_costly and model.cause not in suspects:
@@ -53,7 +53,7 @@ class _Points:
     def __init__(self, pool: Pool, index: Array):
         self.pool, self.index = pool, index
         owner = pool.owner[index[0]]
-        case = pool.parts[owner].case.at(index - pool.starts[owner])
+        case = pool.cases[owner].at(index - pool.starts[owner])
         self.query = Query(pool.declaration, case, pool.key)
 
     def compare(self, model: Model) -> tuple[Bools, Bools]:

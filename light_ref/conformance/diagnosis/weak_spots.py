@@ -8,11 +8,9 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from ...arguments import Floats
 from ...learning.loss import Bools
-from ..batch import Batch, gradient_keys
 from ..leeway import chain_rule
-from ..pool import Pool
+from .pool import Pool
 from .symptoms import Finding, share
 
 
@@ -135,12 +133,7 @@ def _deep(p: Pool) -> Bools:
 
 def _slope_cancellation(p: Pool, left: Bools) -> Finding:
     """Errors of the size of the chain rule's terms, which somewhere swamp the result."""
-
-    def terms(batch: Batch) -> Floats:
-        sizes = chain_rule(p.function, batch, p.precision.eps)
-        return sizes[gradient_keys(batch.curves[0]).index(p.key)] if p.key else sizes
-
-    lost = p.constant * p.precision.eps * p.by_batch(terms)
+    lost = p.constant * p.precision.eps * chain_rule(p.points, p.precision.eps)
     points = p.error <= p.allowed + lost
     exposed = (lost > 1e3 * p.allowed) & (np.abs(p.truth) > 4 * p.allowed)
     swamped = (left & p.finite & (p.error > np.abs(p.truth) / 20)).any()

@@ -1,5 +1,6 @@
 """What a check found, for people and for programs."""
 
-from .report import Group, Report, Tally
+from .outcomes import Group, Tally
+from .report import Report
 
 __all__ = ["Group", "Report", "Tally"]

@@ -10,8 +10,7 @@ import numpy as np
 from ...arguments import InputError, choice
 from ...extras import require
 from ...files import replacing
-from ..declaration import Declaration
-from ..judging import Judged
+from ..judging import Results
 
 FORMATS = ("png", "pdf", "svg")
 LIMITS = 1e-3, 1e6  # of error/allowance; NaN and larger errors lie on the upper edge
@@ -23,10 +22,8 @@ def plot_format(path: str | os.PathLike[str]) -> str:
     return choice("the plot's file ending", Path(path).suffix[1:].lower(), FORMATS)
 
 
-def draw(
-    judged: Sequence[Judged], declaration: Declaration, path: str | os.PathLike[str] | None
-) -> Any:
-    functions = list(dict.fromkeys(part.case.function for part in judged))
+def draw(results: Sequence[Results], path: str | os.PathLike[str] | None) -> Any:
+    functions = list(dict.fromkeys(p.function for p in results if p.points.quantity.arguments))
     if not functions:
         raise InputError("there is nothing to plot: no function of t gave results")
     figure = require("matplotlib.figure", "study").Figure(
@@ -34,7 +31,7 @@ def draw(
     )
     panels = figure.subplots(len(functions), sharex=True, squeeze=False)[:, 0]
     for panel, function in zip(panels, functions, strict=True):
-        _panel(panel, [part for part in judged if part.case.function == function], declaration)
+        _panel(panel, [part for part in results if part.function == function])
         panel.set_title(function, loc="left", fontsize=10)
     panels[-1].set_xlabel("r (t − T)")
     figure.supylabel("error / allowance (NaN on the upper edge)", fontsize=10)
@@ -52,12 +49,10 @@ def draw(
     return figure
 
 
-def _panel(panel: Any, parts: Sequence[Judged], declaration: Declaration) -> None:
+def _panel(panel: Any, parts: Sequence[Results]) -> None:
     with np.errstate(all="ignore"):
-        x = np.concatenate(
-            [p.case.parameters["r"] * (p.case.points[0] - p.case.parameters["T"]) for p in parts]
-        )
-        ratio = np.clip(np.concatenate([p.needed for p in parts]) / declaration.constant, *LIMITS)
+        x = np.concatenate([part.points.light.r * part.points.tau for part in parts])
+        ratio = np.clip(np.concatenate([p.needed / p.declaration.constant for p in parts]), *LIMITS)
     failed = np.concatenate([part.failed for part in parts])
     undecided = np.concatenate([part.undecided for part in parts])
     for label, colour, chosen in (

@@ -1,60 +1,78 @@
 """Sort a function's failures into regions, and find the smallest failure of each."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from ...learning.loss import Bools
-from ..pool import Pool
-from .report import Group
-from .reproducers import Source, outcome
+from ..case import Case
+from ..judging import Results
+from ..verdict import Verdict
+from .outcomes import Group
+from .reproducers import Reproducer, outcome
 
 TAIL = 8  # e^−8 is 3e-4
 
 
-def regions(pool: Pool) -> Iterator[tuple[str, Bools]]:
+def regions(part: Results) -> Iterator[tuple[str, Bools]]:
     """Each point lies in the first region that holds it."""
-    before = pool.tau < 0
-    free = np.full(pool.t.shape, True)
-    for name, inside in {
-        "where t is not finite": ~np.isfinite(pool.t),
-        "past the pole": np.isnan(pool.truth),
-        "at t = T": pool.tau == 0,
-        "in the left tail": before & (np.log(pool.anchor) - pool.log_N > TAIL),
-        "before T": before,
-        "after T with E = q·r": pool.a == 0,
-        "after T with E near q·r": pool.near_critical,
-        "after T with E > q·r": pool.a < 0,
-        "in the right tail": pool.exponent > TAIL,
-        "after T": ~before,
-    }.items():
+    points, free = part.points, np.full(part.got.shape, True)
+    (r, E, _, _, anchor, nu), tau = points.light, points.tau
+    a, T = r - nu * E, "0" if points.family.name == "generalized" else "T"
+    places: dict[str, Any] = {"where t is not finite": ~np.isfinite(points.t)}
+    if not points.quantity.arguments:
+        places = {"with E >= q·r": a <= 0, "with E < q·r": a > 0}
+    elif points.quantity.name in ("convergence_rate", "logistic_map"):
+        places |= {"where it does not exist": np.isnan(part.truth), "where it exists": free}
+    else:
+        places |= {
+            "past the pole": np.isnan(part.truth),
+            f"at t = {T}": tau == 0,
+            "in the left tail": (tau < 0) & (np.log(anchor) - points.log_N > TAIL),
+            f"before {T}": tau < 0,
+            "after T with E = q·r": a == 0,
+            "after T with E near q·r": np.abs(a) < r / 8,
+            "after T with E > q·r": a < 0,
+            "in the right tail": a * tau > TAIL,
+            f"after {T}": free,
+        }
+    for name, inside in places.items():
         yield name, inside & free
         free = free & ~inside
 
 
-def traits(pool: Pool, chosen: Bools) -> str:
+def traits(part: Results, chosen: Bools) -> str:
     """The narrowest few conditions that hold at every chosen point, and not everywhere."""
-    anchor, share = pool.declaration.anchor, pool.anchor / pool.K
-    conditions = {f"q = {q:g}": pool.q == q for q in np.unique(pool.q[chosen])}
-    conditions |= {"y = 1": pool.y == 1, "y = 0": pool.y == 0, "t = T": pool.tau == 0}
-    conditions |= {"t < T": pool.tau < 0, "t >= T": pool.tau >= 0}
-    conditions |= {"E = 0": pool.E == 0, "E > 0": pool.E > 0, "E > r": pool.r < pool.E}
-    conditions |= {"E = q·r": pool.a == 0, "E is near q·r": pool.near_critical}
-    conditions |= {"K != 1": pool.K != 1, "K > 1": pool.K > 1, "K < 1": pool.K < 1}
-    conditions |= {"T < 0": pool.T < 0, "T != 0": pool.T != 0, f"{anchor} = K": share == 1}
-    for name, x in {
-        "t": pool.t,
-        "t - T": pool.tau,
-        "r": pool.r,
-        "E": pool.E,
-        anchor: share,
-    }.items():
+    points, p = part.points, dict(part.points.parameters)
+    (r, E, K, T, height, nu), tau = points.light, points.tau
+    conditions = {
+        f"{n} = {x:g}": p[n] == x
+        for n in ("q", "nu", "k")
+        if n in p
+        for x in np.unique(p[n][chosen])
+    }
+    conditions |= {"y = 1": points.y == 1, "y = 0": points.y == 0}
+    numbers = {name: x for name, x in p.items() if name in ("r", "E", "a")}
+    numbers |= dict.fromkeys(points.quantity.arguments[:1], points.t)
+    if "K" in p:
+        anchor = part.declaration.anchor
+        conditions |= {"t = T": tau == 0, "t < T": tau < 0, "t >= T": tau >= 0}
+        conditions |= {"E = 0": E == 0, "E > 0": E > 0, "E > r": r < E}
+        conditions |= {"E = q·r": r == nu * E, "E is near q·r": np.abs(r - nu * E) < r / 8}
+        conditions |= {"K != 1": K != 1, "K > 1": K > 1, "K < 1": K < 1}
+        conditions |= {"T < 0": T < 0, "T != 0": T != 0, f"{anchor} = K": height == K}
+        numbers |= {f"{anchor}/K": height / K, "K": K}
+        numbers |= {"t - T": tau} if points.quantity.arguments else {}
+    elif "a" in p:
+        conditions |= {"a = 0": p["a"] == 0, "a > 0": p["a"] > 0, "b != 1": p["b"] != 1}
+    for name, x in numbers.items():
         low, high = x[chosen].min(), x[chosen].max()
         band = (low <= x) & (x <= high)
         if band.mean() < 1 / 4:
-            name += "/K" if name == anchor else ""
-            text = f"{low:.3g} <= {name} <= {high:.3g}" if low < high else f"{name} = {low:.6g}"
-            conditions[text] = band
+            digits = int(np.clip(np.nan_to_num(np.log10(abs(high / (high - low)))) + 2, 3, 9))
+            text = f"{low:.{digits}g} <= {name} <= {high:.{digits}g}"
+            conditions[text if low < high else f"{name} = {low:.6g}"] = band
     holding = {text: mask for text, mask in conditions.items() if mask[chosen].all()}
     kept: list[str] = []
     left = np.full(chosen.shape, True)
@@ -68,31 +86,49 @@ def traits(pool: Pool, chosen: Bools) -> str:
     return " and ".join(kept)
 
 
-def smallest(pool: Pool, chosen: Bools) -> int:
+def smallest(part: Results, chosen: Bools) -> int:
     """The chosen point with the shortest numbers, among those that fail plainly."""
-    points = np.flatnonzero(chosen)
-    lengths = np.array([len(str(list(part.case.parameters.values()))) for part in pool.parts])
-    marginal = pool.needed[points] < min(1e3 * pool.constant, pool.needed[points].max() / 10)
-    t = pool.t[points]
-    cost = lengths[pool.owner[points]] + 8 * (t != np.rint(t)) + np.log10(1 + np.abs(t))
-    vanishing = np.abs(pool.truth[points]) < pool.precision.tiny
-    cost += 100 * marginal + 20 * vanishing + 4 * pool.finite[points]
-    return int(points[np.argmin(np.nan_to_num(cost))])
+    index = np.flatnonzero(chosen)
+    owners, owner = np.unique(part.owner[index], return_inverse=True)
+    lengths = np.array([len(str(list(part.cases[i].parameters.values()))) for i in owners])
+    needed, t = part.needed[index], part.points.t[index]
+    marginal = needed < min(1e3 * part.declaration.constant, needed.max() / 10)
+    cost = lengths[owner] + 8 * (t != np.rint(t)) + np.log10(1 + np.fmin(np.abs(t), 1e30))
+    vanishing = np.abs(part.truth[index]) < part.rule.precision.tiny
+    cost += 100 * marginal + 20 * vanishing + 4 * np.isfinite(part.got[index])
+    return int(index[np.argmin(cost)])
 
 
 def groups(
-    pool: Pool, chosen: Bools, cause: str | None, detail: str, source: Source
+    part: Results,
+    chosen: Bools,
+    source: Reproducer,
+    cause: str | None = None,
+    detail: str = "",
+    only_where: str = "",
 ) -> Iterator[Group]:
-    only_where = traits(pool, chosen) if chosen.sum() >= 5 else ""
-    for region, inside in regions(pool):
-        if not (here := chosen & inside).any():
-            continue
-        i = smallest(pool, here)
-        case, position = pool.parts[pool.owner[i]].case, int(i - pool.starts[pool.owner[i]])
-        numbers = float(pool.got[i]), float(pool.truth[i]), float(pool.allowed[i])
-        if cause in ("keeps_state", "depends_on_layout"):  # the point alone would pass
-            call = f"{source.call(case, pool.key)}[{position}]"
-            code = f"{source.inputs(case)}\nprint({call}){outcome(*numbers)}"
-        else:
-            code = source.of_case(case.at([position]), pool.key, outcome(*numbers))
-        yield Group(pool.name, region, int(here.sum()), cause, code, detail, only_where, *numbers)
+    if not chosen.any():
+        return
+    only_where = only_where or (traits(part, chosen) if chosen.sum() >= 5 else "")
+    for region, inside in regions(part):
+        if (here := chosen & inside).any():
+            i = smallest(part, here)
+            code = _reproducer(part, i, source, cause) + outcome(*part.numbers(i))
+            count = int(here.sum())
+            yield Group(part.name, region, count, cause, code, detail, only_where, *part.numbers(i))
+
+
+def _reproducer(part: Results, point: int, source: Reproducer, cause: str | None) -> str:
+    """The call on one point, or on all of its case if the port gives another result on it alone."""
+    d, owner, alone = part.declaration, part.owner[point], part.points.at([point])
+    case, position = part.cases[owner], int(point - part.starts[owner])
+    again = Verdict(d, {}, source.port).probe(alone) if source.port else part.got[[point]]
+    same = np.isclose(again, part.got[point], rtol=4 * d.precision.eps, atol=0, equal_nan=True)[0]
+    if same and cause != "keeps_state" and not d.channels:
+        arguments = map(d.precision.round, (alone.t, alone.y)[: len(case.arguments)])
+        parameters = {name: float(x[0]) for name, x in alone.parameters.items()}
+        return source.of_case(Case(case.function, parameters, *arguments), part.key)
+    if same and d.channels:
+        row, position = divmod(position, case.t[0].size)
+        case = case.at([row])
+    return f"{source.inputs(case)}\nprint(np.ravel({source.call(case, part.key)})[{position}])"

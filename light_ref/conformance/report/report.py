@@ -8,55 +8,13 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from ..causes import CAUSES, UNKNOWN
 from ..declaration import Declaration
-from ..judging import Judged
+from ..verdict import Verdict
+from .outcomes import Group, Tally
 from .plot import draw
-from .text import render
+from .text import body, headline
 
 FORMAT = 1
-
-
-@dataclass(frozen=True)
-class Group:
-    """The failures of one check that share a region and a cause, with the smallest of them."""
-
-    check: str
-    region: str
-    count: int
-    cause: str | None
-    reproducer: str
-    detail: str = ""
-    only_where: str = ""  # what all of the check's failures of this cause have in common
-    got: float | None = None
-    expected: float | None = None
-    allowed: float | None = None
-
-    @property
-    def explanation(self) -> str:
-        return CAUSES.get(self.cause or "", UNKNOWN).explanation
-
-    @property
-    def fix(self) -> str:
-        return CAUSES.get(self.cause or "", UNKNOWN).fix
-
-
-@dataclass
-class Tally:
-    """The counts of one check. `needed` is the largest C that a decided case needs."""
-
-    cases: int = 0
-    failures: int = 0
-    undecided: int = 0
-    needed: float = 0.0
-
-    @property
-    def status(self) -> str:
-        if self.failures:
-            return "failed"
-        if not self.cases:
-            return "not checked"
-        return "passed" if self.cases > self.undecided else "undecided"
 
 
 @dataclass(frozen=True, repr=False)
@@ -67,7 +25,8 @@ class Report:
     checks: dict[str, Tally]
     groups: Sequence[Group]
     notes: Sequence[str] = ()
-    judged: Sequence[Judged] = field(default=(), compare=False)
+    unchecked: Sequence[str] = ()  # what the port has and the check did not judge, and why
+    verdict: Verdict | None = field(default=None, compare=False)
 
     @property
     def failed(self) -> bool:
@@ -89,10 +48,14 @@ class Report:
 
     def text(self, full: bool = False) -> str:
         """One reproducer for each cause, or with `full` one for each group."""
-        return render(self, full)
+        lines = body(self.checks, self.groups, self.unchecked, self.notes, full)
+        return "\n".join([headline(self.declaration, self.checks, self.passed), *lines])
 
     def as_dict(self) -> dict[str, Any]:
-        declared = self.declaration.as_dict() | {"optimizer": repr(self.declaration.optimizer)}
+        declared = self.declaration.as_dict()
+        declared |= {
+            name: repr(x) for name in ("optimizer", "curve") if (x := declared[name]) is not None
+        }
         return {
             "format_version": FORMAT,
             "passed": self.passed,
@@ -103,6 +66,7 @@ class Report:
                 {**asdict(group), "explanation": group.explanation, "fix": group.fix}
                 for group in self.groups
             ],
+            "unchecked": list(self.unchecked),
             "notes": list(self.notes),
         }
 
@@ -112,7 +76,7 @@ class Report:
 
     def plot(self, path: str | os.PathLike[str] | None = None) -> Any:
         """A matplotlib figure of error against allowance, saved to `path` if one is given."""
-        return draw(self.judged, self.declaration, path)
+        return draw(list(self.verdict.results.values()) if self.verdict else [], path)
 
     def __bool__(self) -> bool:
         return self.passed

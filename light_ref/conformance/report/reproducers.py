@@ -10,43 +10,48 @@ from typing import Any
 import numpy as np
 
 from ..case import Case
-from ..port import NAMES, member
+from ..families import Parameters
+from ..port import NAMES, Port, member
 from ..precision import Array
 
 
 @dataclass(frozen=True)
-class Source:
+class Reproducer:
     """How a reproducer reaches the port and its functions."""
 
     setup: str = "import numpy as np  # with your port as `port`"
     access: str = "port.{}"
+    port: Port | None = None
 
     @classmethod
-    def of(cls, given: Any, port: Any, dtype: str, target: str | None) -> "Source":
-        """`given` is what the user passed, and `port` is that made ready for the dtype."""
-        access = "port" if given is port else f'port.for_dtype("{dtype}")'
-        if any(callable(member(port, name)) for name in NAMES):
-            access += '["{}"]' if isinstance(port, Mapping) else ".{}"
+    def of(cls, given: Any, port: Port, target: str | None) -> "Reproducer":
+        """`given` is what the user passed."""
+        access = "port" if given is port.ready else f'port.for_dtype("{port.precision.name}")'
+        if any(callable(member(port.ready, name)) for name in NAMES):
+            access += '["{}"]' if isinstance(port.ready, Mapping) else ".{}"
         target = target or _target(given)
         if target is None:
-            return cls(access=access)
+            return cls(access=access, port=port)
         setup = f"import numpy as np, light_ref as lr; port = lr.conformance.load({target!r})"
-        return cls(setup, access)
+        return cls(setup, access, port)
 
     def function(self, name: str) -> str:
         return self.access.format(name)
 
-    def call(self, case: Case, key: str | None = None, names: tuple[str, ...] = ("t", "y")) -> str:
-        """The call of a case's function on the variables `names`."""
-        arguments = ", ".join(names[: len(case.arguments)])
+    def keywords(self, function: str, parameters: Parameters) -> str:
+        """Those of the parameters that the function takes."""
+        return keywords(self.port.keywords(function, parameters) if self.port else parameters)
+
+    def call(self, case: Case, key: str | None = None) -> str:
+        """The call of a case's function on the variables that `inputs` makes."""
+        arguments = [*case.quantity.arguments, self.keywords(case.function, case.parameters)]
         entry = f'["{key}"]' if key else ""
-        return f"{self.function(case.function)}({arguments}, {keywords(case.parameters)}){entry}"
+        return f"{self.function(case.function)}({', '.join(filter(None, arguments))}){entry}"
 
     def inputs(self, case: Case, template: str = "{}") -> str:
         """The setup, and a line that makes t and y."""
-        names = ", ".join(("t", "y")[: len(case.arguments)])
         arrays = ", ".join(template.format(literal(x)) for x in case.arguments)
-        return f"{self.setup}\n{names} = {arrays}"
+        return self.setup + (f"\n{', '.join(case.quantity.arguments)} = {arrays}" if arrays else "")
 
     def of_case(self, case: Case, key: str | None = None, comment: str = "") -> str:
         return f"{self.inputs(case)}\nprint({self.call(case, key)}){comment}"
@@ -74,11 +79,16 @@ def number(x: Any) -> str:
 
 
 def literal(array: Array) -> str:
-    return f"np.array([{', '.join(map(number, array))}], np.{array.dtype.name})"
+    def nested(x: Any) -> str:
+        return f"[{', '.join(map(nested, x))}]" if np.ndim(x) else number(x)
+
+    return f"np.array({nested(array)}, np.{array.dtype.name})"
 
 
-def keywords(parameters: Mapping[str, float]) -> str:
-    return ", ".join(f"{name}={number(float(x))}" for name, x in parameters.items())
+def keywords(parameters: Parameters) -> str:
+    return ", ".join(
+        f"{n}={literal(x) if np.ndim(x) else number(x)}" for n, x in parameters.items()
+    )
 
 
 def outcome(got: float, expected: float, allowed: float) -> str:

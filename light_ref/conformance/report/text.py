@@ -2,24 +2,29 @@
 
 import textwrap
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping, Sequence
 
-if TYPE_CHECKING:
-    from .report import Group, Report, Tally
+from ..declaration import Declaration
+from .outcomes import Group, Tally
 
 WIDTH = 100
 MOST_CAUSES, MOST_REGIONS = 5, 2
 
 
-def render(report: "Report", full: bool) -> str:
+def body(
+    checks: Mapping[str, Tally],
+    failures: Sequence[Group],
+    unchecked: Sequence[str],
+    notes: Sequence[str],
+    full: bool,
+) -> list[str]:
     blocks: dict[object, list[Group]] = defaultdict(list)
-    for index, group in enumerate(report.groups):
+    for index, group in enumerate(failures):
         blocks[index if full else group.cause].append(group)
     ranked = sorted(blocks.values(), key=lambda groups: -sum(group.count for group in groups))
     shown = ranked if full else ranked[:MOST_CAUSES]
 
-    lines = [_verdict(report)]
+    lines = []
     for number, groups in enumerate(shown, 1):
         lines += ["", *_block(number, groups)]
     if len(shown) < len(ranked):
@@ -27,28 +32,41 @@ def render(report: "Report", full: bool) -> str:
         for number, groups in enumerate(ranked[len(shown) :], len(shown) + 1):
             lines += _wrapped(f"{number}. {groups[0].explanation}.", "")
     lines.append("")
-    skipped = [name for name, tally in report.checks.items() if not tally.cases]
-    lines += [_summary(name, tally) for name, tally in report.checks.items() if tally.cases]
+    skipped = [name for name, tally in checks.items() if not tally.cases]
+    width = max([24, *(len(name) for name in checks if name not in skipped)]) + 1
+    lines += [_summary(name.ljust(width), tally) for name, tally in checks.items() if tally.cases]
     if skipped:
         lines += _wrapped(f"Not checked: {', '.join(skipped)}", "")
-    for note in report.notes:
-        lines += _wrapped(f"Note: {note}", "")
-    return "\n".join(lines)
+    for remark in (*(f"Not checked: {x}" for x in unchecked), *(f"Note: {x}" for x in notes)):
+        lines += _wrapped(remark, "")
+    return lines
 
 
-def _verdict(report: "Report") -> str:
-    d, tallies = report.declaration, report.checks.values()
-    shapes = ", ".join(f"{q:g}" for q in d.q)
-    scope = f"{d.dtype}, q = {shapes}, {d.domain} domain, C = {d.constant:g}"
-    total = sum(tally.cases for tally in tallies)
-    if report.failed:
-        return f"FAILED: {sum(tally.failures for tally in tallies):,} of {total:,} cases ({scope})"
-    if report.passed:
+def headline(declaration: Declaration, checks: Mapping[str, Tally], passed: bool) -> str:
+    tallies, scope = checks.values(), _scope(declaration)
+    total, failures = sum(t.cases for t in tallies), sum(t.failures for t in tallies)
+    if failures:
+        return f"FAILED: {failures:,} of {total:,} cases ({scope})"
+    if passed:
         return f"PASSED: {total - sum(tally.undecided for tally in tallies):,} cases ({scope})"
     return f"NOT PASSED: nothing was {'decided' if total else 'checked'} ({scope})"
 
 
-def _block(number: int, groups: Sequence["Group"]) -> Iterator[str]:
+def _scope(d: Declaration) -> str:
+    """What the verdict holds for."""
+    if d.channels:
+        curves = f"a curve of shape {d.channels}"
+    elif d.curve is not None:
+        curves = repr(d.curve)
+    else:
+        name, shapes = ("nu", [1 / q for q in d.q]) if d.family == "generalized" else ("q", d.q)
+        curves = f"any {name}" if d.any_q else f"{name} = {', '.join(f'{x:g}' for x in shapes)}"
+        curves = curves if d.family == "light" else f"{d.family}, {curves}"
+    atol = f", atol = {d.atol:g}" if d.atol else ""
+    return f"{d.dtype}, {curves}, {d.domain} domain, C = {d.constant:g}{atol}"
+
+
+def _block(number: int, groups: Sequence[Group]) -> Iterator[str]:
     # Checks come simplest first, so show the first that has a fair share of the failures.
     most = max(group.count for group in groups)
     first = next(group.check for group in groups if group.count >= most / 20)
@@ -76,8 +94,8 @@ def _block(number: int, groups: Sequence["Group"]) -> Iterator[str]:
     yield from example.reproducer.splitlines()  # not indented, so that it can be pasted
 
 
-def _summary(name: str, tally: "Tally") -> str:
-    line = f"{name:<25}{tally.status:<10}{tally.cases:>8,} cases"
+def _summary(name: str, tally: Tally) -> str:
+    line = f"{name}{tally.status:<10}{tally.cases:>8,} cases"
     if tally.failures:
         line += f", {tally.failures:,} failed"
     elif tally.needed:

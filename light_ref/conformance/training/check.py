@@ -13,7 +13,7 @@ from ..declaration import Declaration
 from ..port import Fault, Port
 from ..precision import Array
 from ..report import Group, Tally
-from ..report.reproducers import Source, keywords, outcome
+from ..report.reproducers import Reproducer, keywords, outcome
 from .forecast import Forecast, forecast
 from .runs import PLANS, training_runs
 from .wrong_recipes import Trace, diagnose_training
@@ -23,7 +23,7 @@ from .wrong_recipes import Trace, diagnose_training
 class Training:
     port: Port
     declaration: Declaration
-    source: Source
+    source: Reproducer
 
     def check(self, slope_cause: str | None) -> tuple[Tally, list[Group]]:
         """`slope_cause` is what is known to be wrong with the port's own slope of the loss."""

@@ -15,7 +15,7 @@ from ...learning import Network, gradients
 from ...learning.network import flatten, unflatten
 from ..case import Case
 from ..declaration import Declaration
-from ..judging import rules_for
+from ..judging import rule_for
 from ..precision import PRECISIONS, Array
 from .runs import TrainingData, training_data
 
@@ -120,7 +120,7 @@ def _gradient(
     rounding = constant * declaration.precision.eps
     z = run.network(flat).logits(X)
     case = run.case(z, y)
-    (rule,), loss = rules_for(declaration, [case]), case.subject(declaration)
+    rule, loss = rule_for(declaration, case.points(declaration)), case.subject(declaration)
     # A slope is summed with larger ones, so none has to be accurate beyond eps · (r + E).
     error = rule.allowance(constant) + rounding * (loss.curve.r + loss.curve.E)
     error += np.where(rule.to_jump <= constant, np.abs(rule.other - rule.truth), 0)

@@ -8,14 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arguments import choice
-from ..case import curve_with
-from ..cases import Row, is_probability
 from ..declaration import Declaration
+from ..domain import parameters_for
 from ..precision import Array, precision_of
 
 
 class Plan(NamedTuple):
-    curve: Row
+    curve: tuple[float, ...]
     rows: int
     batch_size: int
     epochs: int
@@ -80,8 +79,6 @@ def training_runs(declaration: Declaration) -> Iterator[tuple[str, dict[str, flo
                 r = 1.8 if q == math.inf else 3
             if declaration.domain == "paper":
                 K, T = 1, abs(T)
-            numbers = declaration.precision.round([r, E, K, T, share * K, q]).tolist()
-            keywords = ("r", "E", "K", "T", declaration.anchor, "q")
-            parameters = dict(zip(keywords, numbers, strict=True))
-            if is_probability(curve_with(declaration.harvest, **parameters)):
+            row = r, E, K, T, share
+            if parameters := parameters_for(declaration, "cross_entropy", row, q):
                 yield name, parameters

@@ -13,10 +13,10 @@ import numpy as np
 from ... import delimited
 from ...arguments import Floats, InputError
 from ...files import replacing
-from ..batch import gradient_keys
-from ..case import FUNCTIONS, LOSSES, Case
+from ..case import Case
 from ..declaration import Declaration
 from ..judging import expected
+from ..quantities import FUNCTIONS, QUANTITIES
 from .cells import ID, Complaints, identifier, number
 
 VERSION = 1
@@ -63,7 +63,7 @@ class Vectors:
             t, y = self.declaration.precision.round(self.inputs[rows, :2].T)
             if function in FUNCTIONS:
                 yield (
-                    Case(function, parameters, t, y if function in LOSSES else None),
+                    Case(function, parameters, t, y if QUANTITIES[function].loss else None),
                     results[rows],
                 )
             else:
@@ -102,16 +102,16 @@ def write(path: str | os.PathLike[str], declaration: Declaration, cases: Iterabl
 def _functions(case: Case, declaration: Declaration) -> list[str]:
     if case.function != "parameter_gradient":
         return [case.function]
-    return [GRADIENT + key for key in gradient_keys(case.curve(declaration))]
+    return [GRADIENT + key for key in case.points(declaration).keys]
 
 
 def _block(case: Case, functions: list[str], declaration: Declaration) -> Floats:
     """A case's rows: the inputs, and the true result last."""
-    (t, y), names = case.points, columns(declaration)[4:]
+    t, y, names = case.t, case.y, columns(declaration)[4:]
     if set(case.parameters) != set(names):
         raise InputError(f"a case of this declaration has the parameters {', '.join(names)}")
     curve = (case.parameters[name] for name in names)
-    inputs = np.column_stack(np.broadcast_arrays(t, 0 if y is None else y, *curve))
+    inputs = np.column_stack(np.broadcast_arrays(t, 0 if y is None else y, *curve)).astype(float)
     if not np.array_equal(declaration.precision.round(inputs), inputs, equal_nan=True):
         raise InputError(
             f"a case has numbers that are not exact in {declaration.dtype}; round them"

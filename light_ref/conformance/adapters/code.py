@@ -1,0 +1,181 @@
+"""The user's code: a function, a module's class or a built module, and the functions beside it."""
+
+import inspect
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...arguments import InputError, choice
+from ..declaration import Declaration
+from ..families import Parameters
+from ..quantities import LOSSES, QUANTITIES
+from ..signatures import PARAMETERS, Signature
+from .framework import Framework, Tensor, Tensors
+
+LEARNABLE = tuple(name for name in PARAMETERS if name not in ("q", "k"))
+# No two are equal, or equal to a simple function of themselves, so a weight that holds one is it.
+SAMPLE = {"r": 1.375, "E": 0.3125, "K": 0.875, "T": 0.625, "N_T": 0.25, "N_0": 0.25}
+SAMPLE |= {"epsilon": 0.75, "a": 0.125, "b": 0.875, "P_0": 0.25}
+
+
+class Model(NamedTuple):
+    """The user's code at one set of parameters."""
+
+    trainable: Tensors
+    own: tuple[str, ...]  # the trainable tensors that are parameters of the curve, by their names
+    call: Callable[..., Tensor]  # of a function's name, the trainable tensors and its arguments
+
+
+class Code:
+    """Reads the signatures at once, so that a mismatch is refused once and not at every case."""
+
+    def __init__(
+        self,
+        framework: Framework,
+        light: Any,
+        others: Mapping[str, Any],
+        learnable: bool | Collection[str],
+        declares: Mapping[str, Any],
+    ) -> None:
+        self.framework, self.light = framework, light
+        self.functions = {
+            name: f for name, f in {"value": light, **others}.items() if f is not None
+        }
+        if not self.functions:
+            raise InputError("there is nothing to adapt; pass the curve, or a loss by its name")
+        for name, function in self.functions.items():
+            if not callable(function):
+                role = "light" if name == "value" else name
+                raise InputError(f"{role} must be a Python function or class, not {function!r}")
+        self.signatures = {name: Signature.of(f) for name, f in self.functions.items()}
+        first = self.signatures.get("value", Signature(("t",)))
+        self.is_built = framework.is_module(light) and not {*first.names} & {*PARAMETERS}
+        takes_no_t = first.names[:1] in [(name,) for name in PARAMETERS] or not first.names
+        self.builds = not self.is_built and (inspect.isclass(light) or takes_no_t)
+        names = {name for signature in self.signatures.values() for name in signature.names}
+        self.declares: dict[str, Any] = {"gradients": "autodiff"}
+        self.declares |= {"anchor": "N_0"} if "N_0" in names and "N_T" not in names else {}
+        self.declares |= {"family": "generalized"} if "P_0" in names else {}
+        self.declares |= declares
+
+        if isinstance(learnable, bool):
+            learnable = LEARNABLE if learnable else ()
+        listed = [learnable] if isinstance(learnable, str) else learnable
+        self.learnable = tuple(choice("learnable", name, LEARNABLE) for name in listed)
+        self._built: dict[str, Any] = {}
+        self._own: Collection[str] = LEARNABLE
+        if self.builds or self.is_built:
+            self._inspect_module()
+        self._refuse_strangers()
+
+    def _inspect_module(self) -> None:
+        """Find a module's losses, and which of its weights are the curve's parameters."""
+        if self.learnable:
+            raise InputError("a module's learnable parameters are found by name; drop learnable=")
+        self._refuse_strangers()
+        declared = Declaration.of(self.declares)
+        shapes = {"q": declared.q[0], "nu": 1 / declared.q[0]}
+        sample = {name: (SAMPLE | shapes)[name] for name in declared.keywords()}
+        with self.framework.scope("float32"):
+            try:
+                module, weights, _ = self._module("float32", sample)
+            except (TypeError, ValueError):  # its **options are for its base class
+                self.signatures["value"] = replace(self.signatures["value"], takes_any=False)
+                module, weights, _ = self._module("float32", sample)
+            if self.builds:
+                self._own = self._holding(weights, sample)
+        for name in LOSSES:
+            if name not in self.functions and callable(getattr(module, name, None)):
+                self.functions[name] = lambda module, t, y, name=name: getattr(module, name)(t, y)
+                self.signatures[name] = Signature(("module", "t", "y"), ("module", "t", "y"))
+
+    def _refuse_strangers(self) -> None:
+        for name, signature in self.signatures.items():
+            leading = len(QUANTITIES[name].arguments) + self._takes_module(name)
+            leading = 0 if name == "value" and self.builds else leading
+            for stranger in {*signature.required} - {*signature.names[:leading], *PARAMETERS}:
+                raise InputError(
+                    f"{'light' if name == 'value' else name} needs {stranger!r}, which is not one "
+                    f"of {', '.join(PARAMETERS)}. Wrap it in a lambda that takes these names"
+                )
+
+    def _takes_module(self, name: str) -> bool:
+        """Whether a function beside a module gets that module before its own arguments."""
+        signature = self.signatures[name]
+        leading = [x for x in signature.required if x not in PARAMETERS]
+        is_beside = (self.builds or self.is_built) and name != "value"
+        return is_beside and len(leading) > len(QUANTITIES[name].arguments)
+
+    def signature(self, name: str) -> Signature:
+        """The signature through which the curve's parameters reach a function."""
+        if self._takes_module(name) or (name == "value" and self.is_built):
+            return Signature() if self.is_built else self.signatures["value"]
+        return self.signatures[name]
+
+    def model(self, dtype: str, parameters: Parameters) -> Model:
+        """To be made and used within the framework's scope."""
+        framework = self.framework
+
+        def offered(name: str) -> dict[str, Any]:
+            taken = self.signatures[name].select(parameters).items()
+            return {n: framework.tensor(x, dtype) if np.ndim(x) else x for n, x in taken}
+
+        if self.builds or self.is_built:
+            _, weights, apply = self._module(dtype, parameters)
+
+            def of_module(name: str, tensors: Tensors, *arguments: Tensor) -> Tensor:
+                if name == "value":
+                    return apply(tensors, lambda module: module(*arguments))
+                function, keywords = self.functions[name], offered(name)
+                if self._takes_module(name):
+                    return apply(tensors, lambda module: function(module, *arguments, **keywords))
+                return function(*arguments, **keywords)
+
+            own = self._holding(weights, parameters) if self.is_built else self._own
+            return Model(weights, tuple(name for name in weights if name in own), of_module)
+
+        numbers = {n: x for s in self.signatures.values() for n, x in s.select(parameters).items()}
+        learnable = {
+            n: framework.tensor(np.array(numbers[n]), dtype) for n in self.learnable if n in numbers
+        }
+
+        def of_function(name: str, tensors: Tensors, *arguments: Tensor) -> Tensor:
+            keywords = {n: tensors.get(n, x) for n, x in offered(name).items()}
+            try:
+                return self.functions[name](*arguments, **keywords)
+            except TypeError as error:
+                if self.learnable or "float" not in str(error):
+                    raise
+                hint = "the parameters are floats; learnable=True makes them tensors"
+                raise TypeError(f"{error} ({hint})") from error
+
+        return Model(learnable, tuple(learnable), of_function)
+
+    def _module(self, dtype: str, parameters: Parameters) -> Any:
+        if self.builds:
+            keywords = self.signatures["value"].select(parameters)
+            return self.framework.build(
+                lambda: self.light(**keywords), dtype, _channels(parameters)
+            )
+        if dtype not in self._built:
+            self._built[dtype] = self.framework.build(
+                lambda: self.framework.copy(self.light), dtype, None
+            )
+        return self._built[dtype]
+
+    def _holding(self, weights: Tensors, parameters: Parameters) -> list[str]:
+        """The weights that have the name of one of the curve's parameters, and its value."""
+        known = {**parameters, **({"nu": 1 / parameters["q"]} if "q" in parameters else {})}
+        found = []
+        for name in {*weights} & {*known} & {*LEARNABLE}:
+            held = self.framework.array(weights[name]).ravel()
+            given = np.broadcast_to(known[name], _channels(parameters)).ravel()
+            if held.shape == given.shape and np.allclose(held, given, rtol=1e-6, atol=0):
+                found.append(name)
+        return found
+
+
+def _channels(parameters: Parameters) -> tuple[int, ...]:
+    return np.broadcast_shapes(*map(np.shape, parameters.values()))

@@ -1,0 +1,92 @@
+"""The finished verdict, which the diagnosis reads and cannot change."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arguments import Floats
+from ..learning.loss import Bools
+from .case import Case
+from .declaration import Declaration
+from .judging import Results, judge_cases
+from .points import Points
+from .port import Port
+
+
+class Attribution(NamedTuple):
+    """The diagnosis's claim that the failures among some points have one cause."""
+
+    name: str  # a key of `Verdict.results`
+    cause: str  # a key of CAUSES
+    points: Bools
+    detail: str = ""
+    only_where: str = ""  # where the fault lies; by default, what its failures have in common
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A port's judged results, by names such as "value" and 'parameter_gradient["r"]'."""
+
+    declaration: Declaration
+    results: Mapping[str, Results]
+    port: Port | None = None  # None if the results were computed elsewhere
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "results", MappingProxyType(dict(self.results)))
+
+    def ask(self, cases: Sequence[Case]) -> dict[str, Results]:
+        """More calls of the port, judged apart. A call that gives nothing to judge is left out."""
+        answers = zip(cases, self.port.answers(cases), strict=True) if self.port else ()
+        return judge_cases(self.declaration, [(c, a.got) for c, a in answers if a.got is not None])
+
+    def probe(self, points: Points) -> Floats:
+        """What the port gives at other points, which are first rounded to the dtype.
+
+        It is NaN where the port gives nothing, or cannot be asked because a parameter is held.
+        """
+        flat = self.rounded(points).at(np.full(points.t.shape, True))
+        got = np.full(flat.t.size, np.nan)
+        if self.port is None or not got.size:
+            return got.reshape(points.t.shape)
+        columns = np.array(np.broadcast_arrays(*flat.parameters.values(), flat.t)[:-1])
+        curves, owner = np.unique(columns, axis=1, return_inverse=True)
+        plans = []
+        for i, numbers in enumerate(curves.T.tolist()):
+            index = np.flatnonzero(owner.ravel() == i)
+            if plan := self._call_at(
+                flat.at(index), dict(zip(flat.parameters, numbers, strict=True))
+            ):
+                plans.append((index, *plan))
+        answers = self.port.answers([case for _, case, _ in plans])
+        for (index, _, channel), answer in zip(plans, answers, strict=True):
+            result = (answer.got or {}).get(points.key) if points.key else answer.got
+            if result is not None:
+                got[index] = result[(..., *channel)]
+        return got.reshape(points.t.shape)
+
+    def rounded(self, points: Points) -> Points:
+        """The points with t and the parameters rounded to the dtype."""
+        numbers = {"t": points.t, **points.parameters}
+        rounded = self.declaration.precision.round
+        return points.changed(**{name: rounded(x).astype(float) for name, x in numbers.items()})
+
+    def _call_at(
+        self, points: Points, parameters: dict[str, float]
+    ) -> tuple[Case, tuple[int, ...]] | None:
+        """The call that reaches points on one curve, and the channel that has this curve."""
+        assert self.port
+        d, function = self.declaration, points.quantity.name
+        matches = np.full(d.channels, True)
+        for name in self.port.held(function):
+            matches = matches & (d.fixed.get(name, 1) == parameters[name])
+        if not matches.any():
+            return None
+        arguments = np.broadcast_arrays(points.t, points.y)[: len(points.quantity.arguments)]
+        spread = [np.multiply.outer(x, np.ones(d.channels)) for x in arguments]
+        case = Case(
+            function, d.fixed if d.channels else parameters, *map(d.precision.round, spread)
+        )
+        return case, tuple(np.argwhere(np.atleast_1d(matches))[0][: len(d.channels)])
