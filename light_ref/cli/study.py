@@ -3,21 +3,20 @@
 import argparse
 import itertools
 import json
-import re
+import logging
 import sys
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 from .. import study
-from ..arguments import InputError
+from ..arguments import InputError, option
 from ..delimited import shown
 from ..extras import require
-from ..study.methods import METHODS, READINGS
-from ..study.plans import on_data
+from ..study.methods import LOSSES, METHODS, READINGS
+from ..study.plans import on_data, varied
 from ..study.report import as_data
 from ..study.runner import MAX_SETTINGS
 from ..study.statistics import checked_target
@@ -29,21 +28,24 @@ EXAMPLE = """\
   light-ref study growing                    paper B's figure 1
   light-ref study all --folder data/         every sweep, and the six datasets from a folder
   light-ref study mine.csv --label outcome   the same protocol on your own table
-  light-ref study blobs --std 0.5 1 --width 10 100 --epochs 200    a grid of four settings
+  light-ref study blobs --std 0.5 1 --width 10 100 --epochs 200    four settings
+  light-ref study headline --loss excess     paper A's own loss, with its controls
+  light-ref study headline --grid-r 1 2 4 --grid-E 0 0.5 1         your own search grid
 
 Run the same command again to resume an interrupted study."""
 
 _NAMED = ("blobs", *study.data.DATASETS)
 
 # Each takes several values, and every combination is run.
-_GRID: dict[str, dict[str, Any]] = {
+_SWEPT: dict[str, dict[str, Any]] = {
     "layers": {"type": int, "metavar": "L", "help": "how many hidden layers"},
     "width": {"type": int, "metavar": "D", "help": "neurons in each, the paper's d_l"},
     "m": {"type": int, "help": "rows of synthetic data, or training rows drawn from a dataset"},
     "n": {"type": int, "help": "features of synthetic data"},
     "std": {"type": float, "help": "the blobs' spread"},
     "h_epoch": {"type": int, "metavar": "H", "help": "epochs for each candidate of a search"},
-    "reading": {"choices": READINGS, "help": "how LIGHT's curve is pinned"},
+    "reading": {"choices": READINGS, "help": "how LIGHT's curve is pinned (default: N_0)"},
+    "loss": {"choices": LOSSES, "help": "of the LIGHT methods (default: cross-entropy)"},
     "batch_size": {"type": int, "metavar": "B", "help": "rows in a batch"},
 }
 _SINGLE: dict[str, dict[str, Any]] = {
@@ -54,7 +56,17 @@ _SINGLE: dict[str, dict[str, Any]] = {
     "select": {"choices": ("accuracy", "loss"), "help": "what a search compares"},
     "positive": {"metavar": "CLASS", "help": "the class to tell from the rest"},
 }
-_FIELD = rf"^({'|'.join([*_GRID, *_SINGLE])})(?= must| does)"
+_VALUES: dict[str, Any] = {"type": float, "nargs": "+", "metavar": "X"}
+_GRID: dict[str, dict[str, Any]] = {
+    "r": _VALUES | {"help": "growth rates"},
+    "E": _VALUES | {"help": "harvesting rates"},
+    "T": _VALUES | {"help": "logits at which harvesting starts"},
+    "anchor": _VALUES | {"help": "values of N_0 or N_T, by the reading"},
+    "step": _VALUES | {"help": "step sizes for LIGHT"},
+    "candidates": {"type": int, "metavar": "N", "help": "points that each search draws (-Er-: 5)"},
+    "control_steps": _VALUES | {"help": "step sizes for the tuned controls"},
+    "growing_r": _VALUES | {"help": "rates for growing descent"},
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -75,12 +87,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--workers", type=int, help="local processes (default: one a core)")
     where.add_argument("--scheduler", metavar="ADDRESS", help="of a Dask cluster to run on")
-    grid = parser.add_argument_group("changing the setting; several values make a grid")
-    for name, options in _GRID.items():
-        grid.add_argument(f"--{name.replace('_', '-')}", nargs="+", **options)
+    swept = parser.add_argument_group("changing the setting; several values run every combination")
+    for name, options in _SWEPT.items():
+        swept.add_argument(f"--{name.replace('_', '-')}", nargs="+", **options)
     single = parser.add_argument_group("changing the setting")
     for name, options in _SINGLE.items():
         single.add_argument(f"--{name}", **options)
+    grid = parser.add_argument_group("changing the grid that is searched (default: paper A's)")
+    for name, options in _GRID.items():
+        grid.add_argument(f"--grid-{name.replace('_', '-')}", dest=f"grid.{name}", **options)
     add_table_options(parser)
 
 
@@ -88,15 +103,10 @@ def run(arguments: argparse.Namespace) -> int:
     target = checked_target(arguments.target)
     if not arguments.no_report:
         require("matplotlib", "study")  # now, not after the work
-    try:
-        settings = _settings(arguments)
-    except InputError as error:  # the library names fields, and the user typed options
-        raise InputError(
-            re.sub(_FIELD, lambda m: f"--{m[0].replace('_', '-')}", str(error))
-        ) from None
+    settings = _settings(arguments)
     files = [what for what in arguments.what if what not in study.PLANS and what not in _NAMED]
     if (options := table_options(arguments)) and not files:
-        raise InputError(f"--{next(iter(options)).replace('_', '-')} applies only to a file")
+        raise InputError(f"{option(next(iter(options)))} applies only to a file")
     datasets = {path: study.data.read(path, **options) for path in files}
     for path, dataset in datasets.items():
         two = dataset.binary(arguments.positive)
@@ -134,11 +144,12 @@ def _target(text: str) -> float:
 def _settings(arguments: argparse.Namespace) -> list[study.Setting]:
     given = {name: value for name, value in vars(arguments).items() if value is not None}
     single = {name: given[name] for name in _SINGLE if name in given}
-    grid = {name: given[name] for name in _GRID if name in given}
-    combinations = itertools.islice(itertools.product(*grid.values()), MAX_SETTINGS + 1)
-    changes = [single | dict(zip(grid, values, strict=True)) for values in combinations]
-    bases = [setting for what in arguments.what for setting in _named(what)]
-    return list(dict.fromkeys(replace(base, **change) for base in bases for change in changes))
+    if grid := {name: given[f"grid.{name}"] for name in _GRID if f"grid.{name}" in given}:
+        single["grid"] = study.Grid(**grid)
+    swept = {name: given[name] for name in _SWEPT if name in given}
+    combinations = itertools.islice(itertools.product(*swept.values()), MAX_SETTINGS + 1)
+    changes = [single | dict(zip(swept, values, strict=True)) for values in combinations]
+    return varied([setting for what in arguments.what for setting in _named(what)], changes)
 
 
 def _named(what: str) -> list[study.Setting]:
@@ -161,5 +172,8 @@ def _cluster(address: str | None) -> Iterator[Executor | None]:
         client = require("distributed").Client(address)
     except ValueError as error:
         raise InputError(f"--scheduler {address!r} is not a Dask address: {error}") from None
-    with client:
-        yield client.get_executor(pure=False)
+    with ExitStack() as stack:
+        # Dask logs tracebacks when it loses the cluster, and the study says so in one line.
+        stack.callback(logging.disable, logging.root.manager.disable)
+        logging.disable(logging.ERROR)
+        yield stack.enter_context(client).get_executor(pure=False)

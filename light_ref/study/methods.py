@@ -1,30 +1,36 @@
 """The methods that are compared, and the candidates among which each one's search chooses."""
 
-import itertools
 import math
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache, partial
+from itertools import islice, product
+from typing import Any
 
 import numpy as np
 
-from ..curves import Light
+from ..arguments import InputError
+from ..curves import Definition1, Light
 from ..curves.generalized import GeneralizedLogistic
 from ..learning import SGD, Adadelta, Adagrad, Adam, Loss, Optimizer, RMSprop
-from ..learning.growing import candidate_rates
 from ..learning.growing_loss import GrowingLoss
-from ..learning.losses import CrossEntropy
-from ..printed.experiments import GRID_ANCHOR, GRID_E, GRID_R, GRID_T
+from ..learning.losses import CrossEntropy, Deficit, Excess, LogMargin
+from .grid import STEP, USUAL_CANDIDATES, Grid
 
-PICK = 0.025  # of the grid, rounded down: 5 of -Er-'s 225 points, and 1 of -r-'s or -E-'s 45
-
-STEP = 0.01  # Keras' default for SGD
 CLIP = 1e-7  # Keras' cross-entropy
-CONTROL_STEPS = (0.01, 0.03, 0.1, 0.3, 1.0)  # as many candidates as -Er- has
-GROWING_RATES = candidate_rates()[-len(CONTROL_STEPS) :]  # 1, √2, 2, 2√2 and 4: the same budget
 
 READINGS = {
     "N_T": "fixes the curve at T",
     "N_0": "fixes it at 0",
     "N_0-off": "fixes it at 0 and never harvests",
+}
+LOSSES: dict[str, Any] = {
+    "cross-entropy": partial(CrossEntropy, clip=CLIP),
+    "log-margin": LogMargin,
+    "deficit": Deficit,
+    "excess": Excess,
 }
 Q = {"V": 1.0, "G": math.inf}
 CONFIGURATIONS = ("r", "E", "Er")
@@ -41,9 +47,11 @@ BASELINES = ("sigmoid-sgd", "sigmoid-adam", "sigmoid-adagrad")
 LIGHT = ("V-r", "V-E", "V-Er", "G-r", "G-E", "G-Er")
 PREDEFINED = ("V-Estar", "G-Estar")  # -Er-'s candidates, with E = E*
 UNHARVESTED = ("V-E0", "G-E0")  # -Er-'s candidates, with E = 0
+UNSHIFTED = ("V-step", "G-step")  # -Er-'s candidates under Excess, where only a step is left of E
+EXCESS_CONTROL = "excess-tuned"
 GROWING = ("growing-k1", "growing-k2", "growing-k3", "growing-k4")
 SIGMOIDS = (*(f"sigmoid-{name}" for name in OPTIMIZERS), CONTROL)
-METHODS = SIGMOIDS + LIGHT + PREDEFINED + UNHARVESTED + GROWING
+METHODS = (*SIGMOIDS, *LIGHT, *PREDEFINED, *UNHARVESTED, *UNSHIFTED, EXCESS_CONTROL, *GROWING)
 
 
 @dataclass(frozen=True)
@@ -58,47 +66,83 @@ class Candidate:
     anchor: float = 0.5
 
 
-def candidates(method: str, reading: str, seed: int) -> list[Candidate]:
-    """What `method` may choose from in the run whose search has this seed."""
-    family, _, variant = method.partition("-")
-    if family in Q:
-        return [_light(Q[family], reading, *point) for point in _draw(family, variant, seed)]
-    if family == "growing":
-        return [_growing(r, k=int(variant[1:])) for r in GROWING_RATES]
-    optimizers = map(SGD, CONTROL_STEPS) if method == CONTROL else [OPTIMIZERS[variant]]
-    return [Candidate(CrossEntropy(Light(), clip=CLIP), optimizer) for optimizer in optimizers]
+def is_light(method: str) -> bool:
+    """Whether the reading, the loss and LIGHT's grid apply to it."""
+    return method[0] in Q
 
 
 def stack_of(method: str) -> str:
     """Methods with the same answer share a kind of loss and of optimizer, and train as one."""
-    if method.startswith(("V", "G")):
+    if is_light(method):
         return method[0]
     return "sigmoid-sgd" if method == CONTROL else method
 
 
-def _draw(family: str, variant: str, seed: int) -> list[tuple[float, ...]]:
-    """A's random 2.5% of a configuration's grid, as (r, E, T, anchor)."""
-    rates = (1.0,) if variant == "E" else GRID_R
-    efforts = (0.0,) if variant == "r" else GRID_E
-    grid = list(itertools.product(rates, efforts, GRID_T, GRID_ANCHOR))
-    # The stream depends on the grid alone, so E* and E0 are paired with -Er-.
+def candidates(method: str, reading: str, loss: str, grid: Grid, seed: int) -> list[Candidate]:
+    """What `method` may choose from in the run whose search has this seed."""
+    family, _, variant = method.partition("-")
+    if is_light(method):
+        count = grid.candidates or (1 if variant in ("r", "E") else USUAL_CANDIDATES)
+        return list(islice(_drawn(method, reading, loss, grid, seed, count), count))
+    if family == "growing":
+        return [_growing(r, k=int(variant[1:])) for r in grid.growing_r]
+    optimizers = map(SGD, grid.control_steps) if variant == "tuned" else [OPTIMIZERS[variant]]
+    fixed = _bare_excess(r=1) if family == "excess" else CrossEntropy(Light(), clip=CLIP)
+    return [Candidate(fixed, optimizer) for optimizer in optimizers]
+
+
+@lru_cache(maxsize=1000)
+def has_candidates(method: str, reading: str, loss: str, grid: Grid) -> bool:
+    """Whether the loss is defined anywhere on the method's grid."""
+    if method in UNSHIFTED and loss != "excess":
+        return False
+    return not is_light(method) or any(_drawn(method, reading, loss, grid, seed=0, count=1))
+
+
+def _drawn(
+    method: str, reading: str, loss: str, grid: Grid, seed: int, count: int
+) -> Iterator[Candidate]:
+    """The points of a configuration's grid on which the loss is defined, in random order."""
+    family, _, variant = method.partition("-")
+    rates = (1.0,) if variant == "E" else grid.r
+    efforts = (0.0,) if variant == "r" else grid.E
+    points = list(product(rates, efforts, grid.T, grid.anchor, grid.step))
+    # The stream depends on the grid alone, so -Er-'s controls are paired with it.
     generator = np.random.default_rng([seed, ord(family), len(rates), len(efforts)])
-    points = [grid[i] for i in generator.choice(len(grid), int(PICK * len(grid)), replace=False)]
-    if variant == "Estar":
-        return [(r, Light(r=r, q=Q[family]).msy().E, T, anchor) for r, _, T, anchor in points]
-    if variant == "E0":
-        return [(r, 0.0, T, anchor) for r, _, T, anchor in points]
-    return list(points)
+    first = generator.choice(len(points), min(count, len(points)), replace=False)
+    for i in dict.fromkeys([*first, *generator.permutation(len(points))]):
+        with suppress(InputError):  # a margin loss refuses a curve that runs the wrong way
+            yield _light(Q[family], variant, reading, loss, points[i])
 
 
-def _light(q: float, reading: str, r: float, E: float, T: float, anchor: float) -> Candidate:
-    if reading == "N_T":
-        curve = Light(r=r, E=E, T=T, N_T=anchor, q=q)
+def _light(q: float, variant: str, reading: str, loss: str, point: tuple[float, ...]) -> Candidate:
+    r, E, T, anchor, step = point
+    if variant in ("Estar", "E0"):
+        E = float(Light(r=r, q=q).msy().E) if variant == "Estar" else 0.0
+    # Under "N_0-off", E and T are drawn and reported, but do nothing.
+    rates: dict[str, Any] = {"r": r, "E": 0.0 if reading == "N_0-off" else E, "q": q}
+    curve: Light | Definition1
+    if loss == "excess":  # A eq. 9 harvests at every t, so its T says only where it is pinned
+        curve = Definition1(T=T if reading == "N_T" else 0.0, N_T=anchor, **rates)
     elif reading == "N_0":
-        curve = Light.from_initial(N_0=anchor, r=r, E=E, T=T, q=q)
-    else:  # E and T are drawn and reported, but do nothing
-        curve = Light(r=r, T=0, N_T=anchor, q=q)
-    return Candidate(CrossEntropy(curve, clip=CLIP), SGD(STEP), r, E, T, anchor)
+        curve = Light.from_initial(N_0=anchor, T=T, **rates)
+    else:
+        curve = Light(T=T if reading == "N_T" else 0.0, N_T=anchor, **rates)
+    trained = LOSSES[loss](curve)
+    if variant == "step":  # no shift, and a step that pulls as hard at margin 0
+        bare = _bare_excess(r)
+        step *= float(trained.derivative(0.0, 1)) / float(bare.derivative(0.0, 1))
+        trained, step = bare, min(max(step, sys.float_info.min), sys.float_info.max)
+    return Candidate(trained, SGD(step), r, E, T, anchor)
+
+
+def _bare_excess(r: float) -> Excess:
+    """F(rz), with F(u) = exp(e^(−u)) − 1.
+
+    Every Excess of A eq. 9 is ε F(r(z − s)), with s = T + ln(c)/r. So E, T and N_T do just two
+    things: ε scales the step, and s shifts the margin. This one has ε = c = 1 and T = 0.
+    """
+    return Excess(Definition1(r=r, E=r, N_T=1, epsilon=1))
 
 
 def _growing(r: float, k: int) -> Candidate:

@@ -1,11 +1,13 @@
 """The papers' experiments, by name."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 from ..arguments import choice
-from .methods import BASELINES, GROWING, LIGHT, READINGS, SIGMOIDS, UNHARVESTED
-from .setting import IMAGES, PAPER_B, TABLES, Setting
+from .methods import BASELINES, CONTROL, GROWING, LIGHT, READINGS, SIGMOIDS, UNHARVESTED
+from .setting import IMAGES, PAPER_B, TABLES, Setting, UndefinedLossError
 
 BASE = Setting()
 STDS = (0.25, 0.5, 0.75)
@@ -42,4 +44,24 @@ def plan(name: str, **changes: Any) -> list[Setting]:
     settings = PLANS[choice("plan", name, PLANS)]
     for field in changes:
         choice("each change", field, vars(BASE))
-    return list(dict.fromkeys(replace(setting, **changes) for setting in settings))
+    return varied(settings, [changes])
+
+
+def varied(bases: Iterable[Setting], changes: Iterable[Mapping[str, Any]]) -> list[Setting]:
+    """Each base with each set of changes.
+
+    A change of loss or grid can leave a base's methods, or its whole reading, with nothing to
+    train. They are then left out, so long as each set of changes gives some setting.
+    """
+    settings, refusals, possible = [], {}, set()
+    for base, (number, change) in product(bases, enumerate(changes)):
+        try:
+            setting = replace(base, **{"methods": (CONTROL,), **change})
+            methods = setting.methods if "methods" in change else setting.suited(base.methods)
+            settings.append(replace(setting, methods=methods))
+            possible.add(number)
+        except UndefinedLossError as refusal:
+            refusals[number] = refusal
+    if impossible := refusals.keys() - possible:
+        raise refusals[min(impossible)]
+    return list(dict.fromkeys(settings))

@@ -10,6 +10,7 @@ import numpy as np
 from ..arguments import Floats
 from ..extras import require
 from ..files import replacing
+from .methods import is_light
 from .result import Result
 from .statistics import half_width, loss_quantile, summarise
 
@@ -21,6 +22,7 @@ _STYLES = {
     "sigmoid-adadelta": ("#999999", "-"),
     "sigmoid-rmsprop": ("#56B4E9", "-"),
     "sigmoid-tuned": ("#000000", "--"),
+    "excess-tuned": ("#000000", ":"),
     "growing-k1": ("#0072B2", "-"),
     "growing-k2": ("#009E73", "-"),
     "growing-k3": ("#009E73", "--"),
@@ -82,7 +84,7 @@ def add_legend(figure: Any) -> None:
 def curves(result: Result) -> Any:
     """A panel for each LIGHT configuration against the other methods, as in A's figure 4."""
     methods = result.setting.methods
-    light = [method for method in methods if method[0] in "VG"]
+    light = [method for method in methods if is_light(method)]
     others = [method for method in methods if method not in light]
     variants = dict.fromkeys(method[2:] for method in light)
     panels = [others + [m for m in light if m[2:] == variant] for variant in variants] or [others]

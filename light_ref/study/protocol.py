@@ -8,6 +8,7 @@ import numpy as np
 
 from ..extras import require
 from ..learning import Network, Run, train_many
+from .failures import CAUSE_DTYPE, cause_of_failure
 from .methods import Candidate, candidates
 from .result import ARRAYS, Arrays
 from .setting import Setting
@@ -18,12 +19,12 @@ def train_part(setting: Setting, methods: Sequence[str], splits: Sequence[RunRow
     """The arrays of a `Result` for these methods and runs. It depends on its arguments alone."""
     # Dask delivers unaligned arrays, whose products NumPy rounds differently. Copies are aligned.
     splits = [replace(split, X=split.X.copy(), X_test=split.X_test.copy()) for split in splits]
-    with require("threadpoolctl", "study").threadpool_limits(1):
+    with require("threadpoolctl", "study").threadpool_limits(1), np.errstate(all="ignore"):
         cells = [(method, split) for method in methods for split in splits]
         winners = search(setting, cells)
         trials = [(winner, split) for winner, (_, split) in zip(winners, cells, strict=True)]
         runs = _train(setting, trials, setting.epochs)
-        outcomes = [_outcome(run, *trial) for run, trial in zip(runs, trials, strict=True)]
+        outcomes = [_outcome(setting, run, *trial) for run, trial in zip(runs, trials, strict=True)]
     stacked = {name: np.array([outcome[name] for outcome in outcomes]) for name in ARRAYS}
     return {k: v.reshape(len(methods), len(splits), *v.shape[1:]) for k, v in stacked.items()}
 
@@ -31,7 +32,10 @@ def train_part(setting: Setting, methods: Sequence[str], splits: Sequence[RunRow
 def search(setting: Setting, cells: Sequence[tuple[str, RunRows]]) -> list[Candidate]:
     """Each method's best candidate after h_epoch epochs. The test rows take no part."""
     held_out = {split: split.validation() for _, split in cells}
-    options = [candidates(method, setting.reading, split.seeds.search) for method, split in cells]
+    options = [
+        candidates(method, setting.reading, setting.loss, setting.grid, split.seeds.search)
+        for method, split in cells
+    ]
     trials = [
         (candidate, held_out[split])
         for (_, split), offered in zip(cells, options, strict=True)
@@ -55,12 +59,13 @@ def _rank(run: Run, select: str) -> tuple[float, ...]:
     return (-accuracy, loss) if select == "accuracy" else (loss, -accuracy)
 
 
+def _start(setting: Setting, split: RunRows) -> Network:
+    return Network.glorot(split.X.shape[1], setting.hidden, seed=split.seeds.weights)
+
+
 def _train(setting: Setting, trials: Sequence[tuple[Candidate, RunRows]], epochs: int) -> list[Run]:
     """As the authors' notebooks train: Glorot weights, the mean loss, and no shuffling."""
-    inits = {
-        split: Network.glorot(split.X.shape[1], setting.hidden, seed=split.seeds.weights)
-        for split in dict.fromkeys(split for _, split in trials)
-    }
+    inits = {split: _start(setting, split) for split in {split for _, split in trials}}
     return train_many(
         [split.X for _, split in trials],
         [split.y for _, split in trials],
@@ -75,11 +80,12 @@ def _train(setting: Setting, trials: Sequence[tuple[Candidate, RunRows]], epochs
     )
 
 
-def _outcome(run: Run, candidate: Candidate, split: RunRows) -> dict[str, Any]:
+def _outcome(setting: Setting, run: Run, candidate: Candidate, split: RunRows) -> dict[str, Any]:
     history, diverged = run.history, run.diverged is not None
     assert history.test_accuracy is not None and history.test_balanced_accuracy is not None
     constant = np.mean(split.y_test == (split.y.mean() > 0.5))
     step = candidate.optimizer.learning_rate
+    cause = cause_of_failure(run, _start(setting, split), split.X, split.y)
     return {
         "accuracy": np.nan_to_num(history.test_accuracy, nan=constant),
         "balanced_accuracy": np.nan_to_num(history.test_balanced_accuracy, nan=0.5),
@@ -87,13 +93,6 @@ def _outcome(run: Run, candidate: Candidate, split: RunRows) -> dict[str, Any]:
         "constant": constant,
         "chosen": [candidate.r, candidate.E, candidate.T, candidate.anchor, step],
         "diverged": diverged,
-        "dead": not diverged and _dead(run, candidate, split),
+        "dead": bool(cause) and not diverged,
+        "cause": np.array(cause, CAUSE_DTYPE),
     }
-
-
-def _dead(run: Run, candidate: Candidate, split: RunRows) -> bool:
-    """It predicts one class, or it makes mistakes and the clip leaves no gradient to mend them."""
-    predicted = run.predict(split.X)
-    slopes = candidate.loss.derivative(run.network.logits(split.X), split.y)
-    stuck = (predicted != split.y).any() and not slopes.any()
-    return bool(stuck or predicted.all() or not predicted.any())

@@ -13,7 +13,7 @@ from . import plots
 from .result import CHOSEN, FORMAT_VERSION, Result
 from .result_file import fingerprint
 from .statistics import Estimate, reference, summarise
-from .tables import escaped, outcomes, rates, readings
+from .tables import escaped, readings, tables_of
 
 
 def write_report(
@@ -38,7 +38,8 @@ def write_report(
         plots.save(plots.curves(result), folder / name)
         versions = ", ".join(f"{k} {v}" for k, v in result.provenance["versions"].items())
         page += f"## {escaped(result.setting.label)}", f"![Learning curves]({name})"
-        page += [table.markdown() for table in (outcomes(result, target), rates(result)) if table]
+        for table in tables_of(result, target):
+            page += f"### {escaped(table.title)}", table.markdown()
         page.append(f"Seed {result.setting.seed}; {escaped(versions)}.")
     with replacing(folder / "report.md") as file:
         file.write(("\n\n".join(page) + "\n").encode())

@@ -7,15 +7,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..arguments import Floats, InputError
 from ..files import replacing
 from ..learning.loss import Bools
 from .data.npz import DAMAGE
+from .failures import CAUSE_DTYPE
 from .setting import Setting
 
 FORMAT = "light_ref study"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CHOSEN = ("r", "E", "T", "anchor", "step")
 
 Arrays = dict[str, np.ndarray]
@@ -31,6 +33,7 @@ class Result:
     constant: the test accuracy of always guessing the commoner training label.
     chosen: what the search selected, [method, run, (r, E, T, anchor, step)].
     dead: the run ended predicting one class, or with mistakes but no gradient on any row.
+    cause: why the run is dead or diverged, as a key of `CAUSES`; "" if it is neither.
     provenance: the seeds, the data's SHA-256 and the libraries' versions.
     """
 
@@ -43,6 +46,7 @@ class Result:
     chosen: Floats
     diverged: Bools
     dead: Bools
+    cause: NDArray[np.str_]
 
     def __post_init__(self) -> None:
         cells, epochs = (len(self.setting.methods), self.setting.runs), (self.setting.epochs,)
@@ -87,15 +91,18 @@ def read(path: Path) -> Result:
         try:
             archive = np.lib.npyio.NpzFile(file)  # never unpickles
             header = json.loads(archive["header"].item())
-            if (header["format"], header["version"]) == (FORMAT, FORMAT_VERSION):
-                arrays = {name: archive[name] for name in ARRAYS}
+            if header["format"] == FORMAT and header["version"] in (1, FORMAT_VERSION):
+                arrays = {name: archive[name] for name in archive if name in ARRAYS}
+                if header["version"] == 1:  # its setting lacks the loss and the grid: the defaults
+                    failed = arrays["dead"] | arrays["diverged"]
+                    arrays["cause"] = np.where(failed, "unrecorded", "").astype(CAUSE_DTYPE)
                 return Result(Setting(**header["setting"]), header["provenance"], **arrays)
-        except (*DAMAGE, KeyError) as error:
+        except (*DAMAGE, KeyError, TypeError) as error:
             raise InputError(
                 f"{path} is damaged, or is not a study's result ({error}); "
                 "move it away, and the study will compute it again"
             ) from None
     raise InputError(
         f"{path} is in format {header['format']!r}, version {header['version']!r}, and this "
-        f"light_ref reads {FORMAT!r}, version {FORMAT_VERSION}; upgrade light_ref"
+        f"light_ref reads {FORMAT!r} up to version {FORMAT_VERSION}; upgrade light_ref"
     )

@@ -4,6 +4,8 @@ import hashlib
 import json
 import platform
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -12,8 +14,10 @@ from typing import Any
 import numpy as np
 
 from .. import __version__
+from ..arguments import InputError
 from .methods import stack_of
-from .result import ARRAYS, FORMAT_VERSION, Arrays, Result, read
+from .result import ARRAYS, Arrays, Result, read
+from .setting import Setting
 from .splits import SettingData
 
 WIDE = 100  # features from which it pays more to share one run's rows than to stack runs
@@ -32,7 +36,7 @@ class Part:
 
 
 class ResultFile:
-    """A setting on its data. Its file's name is a hash of all that decides the result."""
+    """A setting on its data. Its file's name ends in a hash of all that decides the result."""
 
     def __init__(self, source: SettingData, out: Path) -> None:
         self.source, self.setting = source, source.setting
@@ -46,7 +50,12 @@ class ResultFile:
             },
         }
         identity = asdict(self.setting) | {"data": Path(self.setting.data).name}
-        self.path = out / f"{self.setting.slug}-{fingerprint([identity, self.provenance])}.npz"
+        for name in ("loss", "grid"):  # format 1 had only the defaults, and its folders resume
+            if getattr(self.setting, name) == getattr(Setting, name):
+                del identity[name]
+        key = fingerprint([identity, self.provenance])
+        begun = (path.stem for kind in ("npz", "parts") for path in out.glob(f"*-{key}.{kind}"))
+        self.path = out / f"{next(begun, f'{self.setting.slug}-{key}')}.npz"
         self.parts = [
             Part(self, methods, runs, self.path.with_suffix(".parts") / f"{i}.npz")
             for i, (methods, runs) in enumerate(self._partition())
@@ -70,18 +79,32 @@ class ResultFile:
         return [] if self.path.exists() else [p for p in self.parts if not p.path.exists()]
 
     def keep(self, part: Part, arrays: Arrays) -> None:
-        part.path.parent.mkdir(exist_ok=True)
         setting = replace(self.setting, methods=part.methods, runs=len(part.runs))
         seeds = [self.provenance["seeds"][run] for run in part.runs]
-        Result(setting, self.provenance | {"seeds": seeds}, **arrays).save(part.path)
+        with self._unless_finished():
+            part.path.parent.mkdir(exist_ok=True)
+            Result(setting, self.provenance | {"seeds": seeds}, **arrays).save(part.path)
         self.finish()
 
     def finish(self) -> None:
         """Join the parts into the result's file, once they are all there."""
         if not self.path.exists() and not self.missing():
-            Result(self.setting, self.provenance, **self._joined()).save(self.path)
+            with self._unless_finished():
+                Result(self.setting, self.provenance, **self._joined()).save(self.path)
         if self.path.exists():
             shutil.rmtree(self.path.with_suffix(".parts"), ignore_errors=True)
+
+    @contextmanager
+    def _unless_finished(self) -> Iterator[None]:
+        """Another study may finish this setting at any moment, and clear its parts away.
+
+        It does so only once the result is whole, and then what failed here was not needed.
+        """
+        try:
+            yield
+        except (OSError, InputError):
+            if not self.path.exists():
+                raise
 
     def _joined(self) -> Arrays:
         whole: Arrays = {}
@@ -96,5 +119,5 @@ class ResultFile:
 
 
 def fingerprint(description: Any) -> str:
-    text = json.dumps([FORMAT_VERSION, description], sort_keys=True)
+    text = json.dumps([1, description], sort_keys=True)  # another number would rename every file
     return hashlib.sha256(text.encode()).hexdigest()[:16]

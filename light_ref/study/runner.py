@@ -1,15 +1,16 @@
 """Run settings as independent parts, saving each as it finishes."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any
 
 from ..arguments import InputError, integer
-from ..extras import require
+from ..extras import MissingExtraError, require
 from .data import Dataset
 from .protocol import train_part
 from .result import Arrays, Result, read
@@ -84,25 +85,46 @@ def _settings(settings: Setting | Iterable[Setting]) -> list[Setting]:
 
 def _compute(parts: Sequence[Part], executor: Executor, pending: Pending, bar: Any) -> None:
     """Only this process reads and writes files, so a cluster needs no shared disk."""
+    finished: SimpleQueue[Future[Arrays]] = SimpleQueue()  # `wait` can miss a cancelled future
 
-    def keep_finished() -> None:
-        finished = wait(pending, return_when=FIRST_COMPLETED).done
-        for future in sorted(finished, key=lambda f: f.exception() is not None):  # failures last
-            part, _ = pending.pop(future)
-            part.file.keep(part, future.result())
-            bar.update()
+    def keep(future: Future[Arrays]) -> None:
+        part, _ = pending.pop(future)
+        with _executor_failures():
+            arrays = future.result()
+        part.file.keep(part, arrays)
+        bar.update()
 
     try:
         for part in parts:
             splits = [part.file.source.split(run) for run in part.runs]
-            future = executor.submit(train_part, part.file.setting, part.methods, splits)
+            with _executor_failures():
+                future = executor.submit(train_part, part.file.setting, part.methods, splits)
             pending[future] = part, sum(split.X.nbytes + split.X_test.nbytes for split in splits)
-            while sum(size for _, size in pending.values()) > QUEUED_BYTES:
-                keep_finished()
+            future.add_done_callback(finished.put)
+            while not finished.empty() or sum(size for _, size in pending.values()) > QUEUED_BYTES:
+                keep(finished.get())
         while pending:
-            keep_finished()
+            keep(finished.get())
+    finally:  # a failure must not cost the parts that came in behind it
+        for future in list(pending):
+            if future.done() and not future.cancelled() and future.exception() is None:
+                keep(future)
+
+
+@contextmanager
+def _executor_failures() -> Iterator[None]:
+    """Each executor has its own exceptions for a lost worker or cluster. All become OSError."""
+    try:
+        yield
+    except (InputError, MissingExtraError, MemoryError):
+        raise
     except BrokenExecutor as error:
         raise OSError(
             "a worker process died, perhaps out of memory; finished parts are saved, "
             "so run the study again, with fewer workers"
+        ) from error
+    except Exception as error:
+        raise OSError(
+            f"the workers did not finish a part, as when a cluster closes ({error!r}); "
+            "finished parts are saved, so run the study again to resume"
         ) from error

@@ -8,15 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arguments import Floats, InputError, integer
+from ..arguments import Floats, InputError, integer, option
 from ..learning.loss import Bools
 from ..learning.network import parameter_count
 from .data import DATASETS, Dataset, Standardiser, blobs, load, read, stratified_split
+from .grid import USUAL_CANDIDATES
 from .setting import SYNTHETIC, Setting
 
 TEST_FRACTION = 0.2  # A §5.1
 VALIDATION_FRACTION = 0.3  # of the training rows, as in the authors' notebooks
-MAX_WEIGHTS = 5_000_000  # a search holds up to 150 networks at once
+MAX_WEIGHTS = 5_000_000  # the usual searches hold up to 150 networks at once
 
 Folder = str | os.PathLike[str] | None
 
@@ -55,7 +56,8 @@ class SettingData:
         self.size = rows * self.features
         self.digest = None if dataset is None else _digest(dataset)
         weights = parameter_count((self.features, *setting.hidden, 1))
-        integer("the number of weights in a study's network", weights, at_most=MAX_WEIGHTS)
+        limit = MAX_WEIGHTS * USUAL_CANDIDATES // max(setting.grid.widest_search, USUAL_CANDIDATES)
+        integer("the number of weights in a study's network", weights, at_most=limit)
 
     def seeds(self, run: int) -> Seeds:
         """Independent between problems; the same for every reading, method and budget."""
@@ -76,7 +78,7 @@ class SettingData:
         if self.dataset is not None and (m := self.setting.m) is not None:  # A appendix D
             if m > len(train):
                 raise InputError(
-                    f"m is {m}, but {self.setting.data} has {len(train)} training rows"
+                    f"{option('m')} is {m}, but {self.setting.data} has {len(train)} training rows"
                 )
             train, test = train[:m], test[: m // 5]
         X, y, X_test, y_test = data.X[train], data.y[train] == 1, X_other[test], y_other[test] == 1

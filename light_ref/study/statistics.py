@@ -1,6 +1,7 @@
 """Summaries over paired runs. No run is ever left out."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -40,6 +41,7 @@ class Summary:
     loss: float  # the median training loss; a diverged run counts as inf
     dead: int
     diverged: int
+    causes: dict[str, int]  # of the dead and diverged runs, the commonest first
 
 
 def half_width(values: Floats) -> Floats:
@@ -75,6 +77,13 @@ def loss_quantile(result: Result, level: float) -> Floats:
     return np.where(upper == huge, np.inf, np.quantile(losses, level, axis=1))
 
 
+def crossover(result: Result, method: str, over: str) -> Floats:
+    """In each run, the epoch from which `method`'s training loss stays below `over`'s, or inf."""
+    ours, theirs = (np.nan_to_num(result.loss[result.row(m)], nan=np.inf) for m in (method, over))
+    lead = np.logical_and.accumulate((ours < theirs)[:, ::-1], axis=1).sum(axis=1)
+    return np.where(lead > 0, result.setting.epochs + 1.0 - lead, np.inf)
+
+
 def checked_target(target: float | None) -> float | None:
     return None if target is None else real("target", target, above=0.5, at_most=1)
 
@@ -105,6 +114,7 @@ def summarise(result: Result, target: float | None = None) -> list[Summary]:
             loss=float(loss[i, -1]),
             dead=int(result.dead[i].sum()),
             diverged=int(result.diverged[i].sum()),
+            causes=dict(Counter(filter(None, result.cause[i].tolist())).most_common()),
         )
         for i, method in enumerate(result.setting.methods)
     ]

@@ -2,18 +2,19 @@
 
 import math
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..claims import rate_tables
 from ..curves import Light
-from .methods import CONFIGURATIONS, READINGS, Q
+from .failures import CAUSES
+from .methods import CONFIGURATIONS, GROWING, READINGS, SIGMOIDS, Q
 from .plans import PLANS
 from .result import Result
 from .setting import Setting
-from .statistics import NEAR, Estimate, gain, interval, reference, summarise
+from .statistics import NEAR, Estimate, crossover, gain, interval, reference, summarise
 
 _PAPERS_NAMES = {
     "pima": "pima indians",
@@ -104,11 +105,36 @@ def outcomes(result: Result, target: float | None = None) -> TextTable:
     )
 
 
+def failures(result: Result) -> TextTable | None:
+    """Why the dead and diverged runs failed."""
+    summaries = [s for s in summarise(result) if s.causes]
+    seen = [cause for cause in CAUSES if any(cause in s.causes for s in summaries)]
+    rows = [[s.method, *(str(s.causes.get(cause, 0)) for cause in seen)] for s in summaries]
+    note = "\n".join(f"{cause.capitalize()}: {CAUSES[cause]}." for cause in seen)
+    title = f"{result.setting.label}: why runs failed, of {result.setting.runs} for each method"
+    return TextTable(title, ["method", *seen], rows, note) if rows else None
+
+
+def crossovers(result: Result) -> TextTable | None:
+    """Paper B's n′, for growing descent against each sigmoid, whose loss is on the same scale."""
+    growing, others = (
+        [m for m in result.setting.methods if m in kind] for kind in (GROWING, SIGMOIDS)
+    )
+    rows = [
+        [method, *(epochs(np.median(crossover(result, method, other))) for other in others)]
+        for method in growing
+    ]
+    title = f"{result.setting.label}: when growing descent overtakes each sigmoid"
+    note = "The median epoch from which its training loss stays the lower of the two."
+    return TextTable(title, ["method", *others], rows, note) if growing and others else None
+
+
 def papers_rows(setting: Setting) -> dict[str, rate_tables.Row]:
     """Paper A's rows for this setting, by method; none if it has no table for it."""
-    usual = Setting()
-    free = {k: getattr(usual, k) for k in ("reading", "methods", "epochs", "runs", "seed")}
-    if replace(setting, **free) not in PLANS["layers"] + PLANS["datasets"]:
+    free = "reading", "methods", "epochs", "runs", "seed"
+    if setting.but_for(*free) not in [
+        s.but_for(*free) for s in PLANS["layers"] + PLANS["datasets"]
+    ]:
         return {}
     key = _PAPERS_NAMES.get(setting.data, setting.data), setting.layers, setting.std
     return {
@@ -147,13 +173,14 @@ def _spread(values: np.ndarray) -> str:
 
 def readings(results: Sequence[Result], target: float | None = None) -> list[TextTable]:
     """Side by side, the results whose settings differ in the reading alone."""
-    groups: dict[tuple[Setting, str], dict[str, Result]] = {}
+    groups: dict[tuple[Hashable, str], dict[str, Result]] = {}
     for result in results:
-        key = replace(result.setting, reading="N_T"), result.provenance["data_sha256"]
+        key = result.setting.but_for("reading"), result.provenance["data_sha256"]
         groups.setdefault(key, {})[result.setting.reading] = result
     tables = []
-    for (setting, _), group in groups.items():
+    for group in groups.values():
         if len(group) > 1:
+            setting = next(iter(group.values())).setting
             header, rows = ["method"], [[method] for method in setting.methods]
             for reading, result in group.items():
                 header += [reading, "to target", "failed"]
@@ -163,12 +190,18 @@ def readings(results: Sequence[Result], target: float | None = None) -> list[Tex
             note = "; ".join(f"{name} {meaning}" for name, meaning in READINGS.items())
             note += f".\nFailed: dead or diverged, of {setting.runs} runs."
             note += "".join(f"\nUnder {name}, {verdict(r)}" for name, r in group.items())
-            title = f"{setting.label}: final test accuracy under each reading of the curve"
+            label = setting.label.replace(f" reading={setting.reading}", "")
+            title = f"{label}: final test accuracy under each reading of the curve"
             tables.append(TextTable(title, header, rows, note))
     return tables
 
 
+def tables_of(result: Result, target: float | None = None) -> list[TextTable]:
+    every = outcomes(result, target), failures(result), crossovers(result), rates(result)
+    return list(filter(None, every))
+
+
 def all_tables(results: Sequence[Result], target: float | None = None) -> list[TextTable]:
     """Every table of these results."""
-    each = (table for result in results for table in (outcomes(result, target), rates(result)))
-    return [*filter(None, each), *readings(results, target)]
+    each = (table for result in results for table in tables_of(result, target))
+    return [*each, *readings(results, target)]

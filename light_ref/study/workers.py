@@ -3,10 +3,10 @@
 import os
 import signal
 import threading
-import time
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from multiprocessing.connection import Connection, Pipe
 
 from ..extras import require
 
@@ -14,16 +14,17 @@ from ..extras import require
 @contextmanager
 def local_processes(workers: int) -> Iterator[Executor]:
     """loky, unlike the standard pool, works from a notebook and from a script with no guard."""
-    pool = require("loky", "study").ProcessPoolExecutor(
-        workers, initializer=_follow, initargs=(os.getpid(),)
-    )
-    try:
-        # The first task starts the workers. They inherit this, and so ignore Ctrl-C from the start.
-        with _deaf_to_ctrl_c():
-            pool.submit(int)
-        yield pool
-    finally:
-        pool.shutdown(kill_workers=True)
+    loky = require("loky", "study")
+    # Nothing is ever sent. Every system closes a process's end of a pipe when the process dies.
+    theirs, ours = Pipe(duplex=False)
+    with theirs, ours:
+        pool = loky.ProcessPoolExecutor(workers, initializer=_follow, initargs=(theirs,))
+        try:
+            with _deaf_to_ctrl_c():  # the first task starts the workers, and they inherit this
+                pool.submit(int)
+            yield pool
+        finally:
+            pool.shutdown(kill_workers=True)
 
 
 @contextmanager
@@ -36,12 +37,12 @@ def _deaf_to_ctrl_c() -> Iterator[None]:
         yield
 
 
-def _follow(parent: int) -> None:
+def _follow(parent: Connection) -> None:
     """Leave Ctrl-C to the parent, and stop when it is gone: a killed parent cannot say so."""
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
+        with suppress(EOFError, OSError):
+            parent.recv_bytes()
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)

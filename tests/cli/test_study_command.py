@@ -41,6 +41,26 @@ def test_several_values_make_a_grid(study):
     assert errors == ""
 
 
+def test_the_grid_and_the_loss_can_be_given(study):
+    line = f"headline {TINY} --loss deficit excess --grid-r 2 --grid-E 0.5 3 --grid-T -1"
+    results = json.loads(study(f"{line} --grid-anchor 0.5 --json --no-report")[1])["results"]
+    chosen = {r["setting"]["loss"]: r["methods"][1]["chosen"] for r in results}
+    assert chosen["deficit"]["E"] == [0.5, 0.5]  # only this curve rises, and only the other falls
+    assert chosen["excess"]["E"] == [3, 3]
+    assert (chosen["excess"]["r"], chosen["excess"]["T"]) == ([2, 2], [-1, -1])
+
+
+def test_the_tables_say_why_runs_died(study):
+    _, out, _ = study(f"headline {TINY} --reading N_T --grid-r 8 --grid-T 20 --grid-E 0")
+    assert "method  flat start\nV-Er    2\n" in out and "the weights never moved" in out
+
+
+def test_growing_descent_is_timed_against_each_sigmoid(study):
+    line = "growing --width 1 --m 200 --epochs 3 --runs 1 --grid-growing-r 4 --no-report"
+    _, out, _ = study(f"{line} --methods sigmoid-sgd growing-k1")
+    assert "when growing descent overtakes" in out
+
+
 def test_an_untidy_table_gives_the_clean_ones_result(study, tmp_path):
     (tmp_path / "clean.csv").write_text("".join(f"{a},{b},{y}\n" for a, b, y in ROWS))
     lines = [f'" {y.upper() if b % 2 else y}";{str(a).replace(".", ",")};{b}' for a, b, y in ROWS]
@@ -62,6 +82,9 @@ def test_an_untidy_table_gives_the_clean_ones_result(study, tmp_path):
         ("headlines", "is not a file, an experiment (quick"),
         ("--runs 1000000", "--runs must be at most 1,000"),
         ("--h-epoch 0", "--h-epoch must be at least 1"),
+        ("--grid-anchor 2", "--grid-anchor must be below 1"),
+        ("pima --std 1", "--std does not apply"),
+        ("--loss excess --methods V-r", "--loss excess is defined on no curve that V-r"),
         ("-", "/dev/stdin"),
         ("--target 95", "target must be at most 1"),
         ("--label y", "--label applies only to a file"),

@@ -44,6 +44,7 @@ def made_up():
             "chosen": np.tile([1, 0, 0, 0.5, 0.01], (methods, runs, 1)),
             "diverged": np.zeros((methods, runs), bool),
             "dead": accuracy[..., -1] == 0.5,
+            "cause": np.where(accuracy[..., -1] == 0.5, "low curve", ""),
         }
         return Result(
             Setting(methods=tuple(curves), runs=runs, epochs=epochs, **setting),

@@ -8,7 +8,7 @@ import pytest
 
 import light_ref as lr
 from light_ref.study import Setting
-from light_ref.study.methods import CONTROL_STEPS, Candidate, candidates
+from light_ref.study.methods import Candidate, candidates
 from light_ref.study.protocol import search, train_part
 from light_ref.study.splits import open_source
 
@@ -72,7 +72,7 @@ def test_search_and_training_match_a_plain_loop(reading):
         for run, split in enumerate(splits):
             offered = [
                 ((c.r, c.E, c.T, c.anchor), c.optimizer.learning_rate)
-                for c in candidates(method, reading, split.seeds.search)
+                for c in candidates(method, reading, setting.loss, setting.grid, split.seeds.search)
             ]
             trials = [plain_training(split.validation(), setting, family, *o, 2) for o in offered]
             ranks = [(-scores[-1], loss) for scores, loss in trials]
@@ -80,6 +80,21 @@ def test_search_and_training_match_a_plain_loop(reading):
             assert got["chosen"][i, run].tolist() == [*point, step]
             scores, _ = plain_training(split, setting, family, point, step, 4)
             assert got["accuracy"][i, run] == pytest.approx(scores)
+
+
+def test_excess_trains_as_a_plain_loop_of_eq_10():
+    grid = {"r": 0.5, "E": 1, "anchor": 0.8, "step": 0.05}
+    setting = replace(SMALL, layers=0, loss="excess", grid=grid)
+    split = splits_of(setting)[0]
+    X = np.c_[split.X, np.ones(160)] * np.where(split.y, 1, -1)[:, None]
+    theta = np.r_[lr.Network.glorot(2, (), seed=split.seeds.weights).weights[0][:, 0], 0]
+    c, epsilon, losses = math.log(0.8) + 2, math.exp(-2), []
+    for _ in range(4):
+        for batch in (X[:75], X[75:150], X[150:]):
+            exponent = c * np.exp(-0.5 * batch @ theta)
+            theta += 0.05 * (epsilon * 0.5 * exponent * np.exp(exponent)) @ batch / len(batch)
+        losses.append(epsilon * np.expm1(c * np.exp(-0.5 * X @ theta)).mean())
+    assert train_part(setting, ["G-Er"], [split])["loss"][0, 0] == pytest.approx(losses)
 
 
 def test_the_test_rows_take_no_part_in_the_search():
@@ -114,24 +129,35 @@ def test_a_diverged_run_is_kept_and_scores_as_the_constant_guess(monkeypatch):
     got = train_part(SMALL, ["V-r"], [split])
     assert got["diverged"].tolist() == [[True]]
     assert got["dead"].tolist() == [[False]]
+    assert got["cause"].tolist() == [["long steps"]]
     assert got["constant"][0, 0] == got["accuracy"][0, 0, -1] == 12 / 40
     assert got["balanced_accuracy"][0, 0, -1] == 0.5
     assert math.isnan(got["loss"][0, 0, -1])
 
-    sound = Candidate(lr.CrossEntropy(lr.Light()), lr.SGD(CONTROL_STEPS[0]))
+    sound = Candidate(lr.CrossEntropy(lr.Light()), lr.SGD(0.01))
     offering(monkeypatch, explosive, sound)
     assert search(SMALL, [("V-r", split)]) == [sound]
 
 
+def clipped(**curve):
+    return lr.CrossEntropy(lr.Light(**curve), clip=1e-7)
+
+
 @pytest.mark.parametrize(
-    ("curve", "dead"),
+    ("loss", "step", "cause"),
     [
-        (lr.Light(), False),
-        (lr.Light.predefined(4, N_T=0.2), True),  # never passes 1/2
-        (lr.Light(r=8, T=20), True),  # clipped on every row, far below T
-        (lr.Light(r=1e9), True),  # clipped on every row, on both sides of 0
+        (clipped(), 0.1, ""),
+        (clipped(r=4, E=2, N_T=0.2), 0.1, "low curve"),  # it tends to 1/2 from below
+        (clipped(r=8, T=20), 0.1, "flat start"),  # every row is far below T
+        (clipped(r=1e9), 0.1, "flat start"),  # clipped on both sides of 0
+        (clipped(), 1e9, "flat mistakes"),
+        (clipped(T=8), 1e-6, "one class"),
+        (lr.Excess(lr.Definition1(E=4, T=20)), 0.1, "steep start"),
     ],
 )
-def test_dead_runs_are_named(monkeypatch, curve, dead):
-    offering(monkeypatch, Candidate(lr.CrossEntropy(curve, clip=1e-7), lr.SGD(0.1)))
-    assert train_part(SMALL, ["V-r"], splits_of(SMALL))["dead"].tolist() == [[dead, dead]]
+def test_each_failure_gets_its_cause(monkeypatch, loss, step, cause):
+    offering(monkeypatch, Candidate(loss, lr.SGD(step)))
+    got = train_part(SMALL, ["V-r"], splits_of(SMALL))
+    assert got["cause"].tolist() == [[cause] * 2]
+    assert got["diverged"].tolist() == [[cause == "steep start"] * 2]
+    assert got["dead"].tolist() == [[cause not in ("", "steep start")] * 2]

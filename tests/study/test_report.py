@@ -19,6 +19,7 @@ def test_the_page_shows_its_figures_and_keeps_a_name_as_text(made_up, tmp_path):
     assert len(figures) == 3
     assert all((page.parent / name).read_bytes().startswith(b"\x89PNG") for name in figures)
     assert "<i>" not in text and "0.700 ± 2.541" in text
+    assert "Low curve: the curve never passes 1/2" in text
     assert write_report(results[:1], tmp_path).parent != page.parent
 
 
@@ -42,4 +43,5 @@ def test_the_data_is_strict_json(made_up):
     (method,) = data["results"][0]["methods"]
     assert method["accuracy"] == {"mean": 0.5, "half_width": None}
     assert (method["epochs_to_target"], method["dead"]) == (None, 1)
+    assert method["causes"] == {"low curve": 1}
     assert method["chosen"]["step"] == [0.01]

@@ -15,7 +15,10 @@ FIXTURE = Path(__file__).with_name("result-version-1.npz")
 def test_a_version_1_file_still_opens():
     (result,) = load(FIXTURE)
     methods = ("sigmoid-sgd", "V-Er")
-    assert result.setting == Setting(m=50, width=2, epochs=3, runs=2, methods=methods)
+    assert result.setting == Setting(
+        m=50, width=2, epochs=3, runs=2, methods=methods, reading="N_T"
+    )
+    assert "reading=N_T" in result.setting.label
     assert result.accuracy.shape == (2, 2, 3) and result.chosen.shape == (2, 2, 5)
     assert result.chosen[result.row("sigmoid-sgd"), 0].tolist() == [1, 0, 0, 0.5, 0.01]
     assert set(result.provenance) == {"data_sha256", "seeds", "versions"}
@@ -29,9 +32,18 @@ def rewritten(path, change_header=None, **arrays):
     return path
 
 
+def test_a_version_1_failure_is_given_no_cause(tmp_path):
+    flags = {"dead": np.array([[0, 0], [1, 0]], bool), "diverged": np.eye(2, dtype=bool)}
+    (result,) = load(rewritten(tmp_path / "a.npz", **flags))
+    assert result.cause.tolist() == [["unrecorded", ""], ["unrecorded", "unrecorded"]]
+    result.save(tmp_path / "b.npz")
+    (again,) = load(tmp_path / "b.npz")
+    assert again.setting == result.setting and (again.cause == result.cause).all()
+
+
 def test_a_later_version_is_named(tmp_path):
-    with pytest.raises(InputError, match=r"version 2.*upgrade"):
-        load(rewritten(tmp_path / "a.npz", {"version": 2}))
+    with pytest.raises(InputError, match=r"version 3.*upgrade"):
+        load(rewritten(tmp_path / "a.npz", {"version": 3}))
 
 
 @pytest.mark.parametrize("array", [np.array([print], object), np.ones((2, 2, 4))])

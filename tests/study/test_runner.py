@@ -1,9 +1,11 @@
 """Saving, resuming and never mixing."""
 
 import errno
-from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+import shutil
+from concurrent.futures import BrokenExecutor, CancelledError, Future, ThreadPoolExecutor
 from dataclasses import replace
-from itertools import repeat
+from itertools import count, repeat
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -23,7 +25,7 @@ def run(settings, out, executor, **options):
 
 
 def same(a, b):
-    return all(np.array_equal(getattr(a, k), getattr(b, k), equal_nan=True) for k in ARRAYS)
+    return all(getattr(a, k).tobytes() == getattr(b, k).tobytes() for k in ARRAYS)
 
 
 def contents(folder):
@@ -36,7 +38,8 @@ def test_parts_are_joined_in_their_places(inline, tmp_path, change):
     (result,) = run(setting, tmp_path, inline())
     source = open_source(setting, None, {})
     whole = train_part(setting, setting.methods, list(map(source.split, range(setting.runs))))
-    for name in ARRAYS:
+    assert (result.cause == whole.pop("cause")).all()
+    for name in whole:
         np.testing.assert_allclose(getattr(result, name), whole[name], rtol=1e-9)
     assert len(result.provenance["seeds"]) == setting.runs
     assert result.provenance["versions"]["numpy"] == np.__version__
@@ -83,6 +86,8 @@ def test_other_settings_data_or_versions_never_overwrite_or_mix(inline, tmp_path
     before = contents(out)
 
     run(replace(mine, methods="sigmoid-adam"), out, inline())  # the same label
+    run(replace(mine, grid={"control_steps": 1}), out, inline())
+    run(replace(mine, loss="deficit"), out, inline())
     table.write_text("".join(rows[:-1]) + "5,1,1\n")
     (edited,) = run(mine, out, inline())
     monkeypatch.setattr("light_ref.study.result_file.__version__", "99")
@@ -90,7 +95,74 @@ def test_other_settings_data_or_versions_never_overwrite_or_mix(inline, tmp_path
 
     assert edited.provenance["data_sha256"] != first.provenance["data_sha256"]
     assert before.items() <= contents(out).items()
-    assert len(study.load(out)) == 4
+    assert len(study.load(out)) == 6
+
+
+def test_a_version_1_folder_resumes_and_keeps_its_reading(inline, tmp_path, monkeypatch):
+    """Release 0.1.0 wrote this folder: one finished setting, and one part of another's two."""
+    shutil.copytree(Path(__file__).with_name("folder-version-1"), tmp_path, dirs_exist_ok=True)
+    (old,) = study.load(tmp_path)
+    versions, module = old.provenance["versions"], "light_ref.study.result_file"
+    monkeypatch.setattr(f"{module}.__version__", versions["light_ref"])
+    monkeypatch.setattr(f"{module}.version", versions.get)
+    monkeypatch.setattr(f"{module}.platform.python_version", lambda: versions["python"])
+    kept = {path: path.read_bytes() for path in tmp_path.glob("*.npz")}
+    begun, executor = replace(old.setting, seed=1), inline()
+
+    finished, resumed = run([old.setting, begun], tmp_path, executor)
+    assert executor.calls == 1 and same(finished, old)
+    (fresh,) = run(begun, tmp_path / "fresh", inline())
+    assert (resumed.chosen == fresh.chosen).all() and (resumed.dead == fresh.dead).all()
+    assert set(resumed.cause[0]) == {"unrecorded"} and (resumed.cause[1] == fresh.cause[1]).all()
+
+    usual = study.Setting(m=40, width=2, epochs=3, runs=2, methods=old.setting.methods)
+    run(usual, tmp_path, executor)
+    assert executor.calls == 3
+    assert sorted(r.setting.reading for r in study.load(tmp_path)) == ["N_0", "N_T", "N_T"]
+    assert kept.items() <= contents(tmp_path).items()
+
+
+@pytest.mark.parametrize("step", ["mkdir", "exists", "open", "replace"])
+def test_two_studies_in_one_folder_both_finish(inline, tmp_path, monkeypatch, step):
+    """A whole second study runs just before each of the first one's file operations in turn."""
+    setting = replace(SMALL, methods=("sigmoid-sgd", "sigmoid-adam"), epochs=1, runs=1)
+    (alone,) = run(setting, tmp_path / "alone", inline())
+    operation = getattr(Path, step)
+    for moment in count():
+        out, calls, second = tmp_path / str(moment), count(-moment), []
+
+        def interrupted(*arguments, out=out, calls=calls, second=second, **options):
+            if next(calls) == 0:
+                second += run(setting, out, inline())
+            return operation(*arguments, **options)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(Path, step, interrupted)
+            (first,) = run(setting, out, inline())
+        if not second:
+            break
+        assert same(first, alone) and same(second[0], alone)
+        assert [path.suffix for path in out.iterdir()] == [".npz"]
+    assert moment >= 3
+
+
+@pytest.mark.parametrize("how", ["refuses", "cancels", "fails"])
+def test_an_executor_that_closes_is_named_and_the_study_resumes(inline, tmp_path, how):
+    class Closing(inline):
+        def submit(self, *task):
+            if how == "fails" or self.calls < 2:
+                return super().submit(*task)
+            if how == "refuses":
+                raise RuntimeError("cannot schedule new futures after shutdown")
+            future = Future()
+            future.cancel()  # as shutdown(cancel_futures=True) does, without waking `wait`
+            return future
+
+    with pytest.raises(OSError, match="finished parts are saved"):
+        run(SMALL, tmp_path, Closing(allowed=2, error=CancelledError))
+    rest = inline()
+    run(SMALL, tmp_path, rest)
+    assert rest.calls == 1
 
 
 def test_a_setting_given_twice_runs_once(inline, tmp_path):
@@ -110,7 +182,7 @@ def test_little_is_queued_when_rows_are_large(inline, tmp_path, monkeypatch):
 def test_a_callers_executor_is_left_open_and_idle(inline, tmp_path):
     class Busy(inline):
         def submit(self, *task):
-            futures.append(Future() if futures else super().submit(*task))
+            futures.append(Future() if len(futures) < 2 else super().submit(*task))
             return futures[-1]
 
         def shutdown(self, *_, **__):
@@ -119,7 +191,7 @@ def test_a_callers_executor_is_left_open_and_idle(inline, tmp_path):
     futures = []
     with pytest.raises(KeyboardInterrupt):
         run(SMALL, tmp_path, Busy(allowed=0))
-    assert [future.cancelled() for future in futures] == [False, True, True]
+    assert [future.cancelled() for future in futures] == [True, True, False]
 
 
 def test_bad_input_is_refused_before_any_work(inline, tmp_path):

@@ -6,7 +6,7 @@ from scipy import stats
 
 from light_ref import InputError
 from light_ref.study import summarise
-from light_ref.study.statistics import epochs_to_target, loss_quantile
+from light_ref.study.statistics import crossover, epochs_to_target, loss_quantile
 
 CURVES = {
     "sigmoid-sgd": [[0.6, 0.96, 0.97], [0.5, 0.6, 0.8], [0.9, 0.9, 0.9]],
@@ -40,6 +40,14 @@ def test_a_constant_reaches_no_target(made_up):
     (summary,) = summarise(result)
     assert (summary.reached, summary.balanced_accuracy.mean) == (0, 0.5)
     assert math.isnan(summary.accuracy.half_width)  # one run has no interval
+
+
+def test_a_crossover_is_the_last_time_that_the_lead_changes(made_up):
+    ours = [[1, 1, 1, 1], [1, 3, 1, 1], [1, 1, 1, 2], [1, 1, np.nan, np.nan], [3, 3, 3, 3]]
+    theirs = [[2, 2, 2, 2]] * 4 + [[2, 2, 2, np.nan]]
+    curves = dict.fromkeys(("growing-k1", "sigmoid-sgd"), np.ones((5, 4)))
+    result = made_up(curves, {"loss": np.array([ours, theirs])})
+    assert crossover(result, *curves).tolist() == [1, 3, math.inf, math.inf, 4]
 
 
 def test_a_diverged_runs_loss_counts_as_infinite(made_up):

@@ -28,10 +28,12 @@ except KeyboardInterrupt:
 @pytest.mark.parametrize("how", ["Ctrl-C", "kill"])
 def test_a_stopped_study_leaves_its_results_and_no_workers(inline, tmp_path, how):
     (tmp_path / "script.py").write_text(SCRIPT)
+    # As on Windows, a process goes on reporting the same parent after that parent has died.
+    (tmp_path / "sitecustomize.py").write_text("import os; os.getppid = os.getppid().__int__")
     process = subprocess.Popen(
         [sys.executable, "script.py"],
         cwd=tmp_path,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        env=os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])},
         stderr=subprocess.PIPE,
         start_new_session=True,
         preexec_fn=lambda: signal.signal(

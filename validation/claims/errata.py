@@ -26,7 +26,7 @@ Which formulas of the two papers can be used as printed, and what to use in plac
 The papers' differential equations are sound, and everything here is measured against them. Many
 entries are slips of a sign or a subscript, or a hypothesis left unsaid. We worked from the papers'
 text without their figures, and a later version may have mended some. Statements are in our words.
-Claims about accuracy on data are matters for experiment: see [results](results.md).
+Claims about accuracy on data are matters for experiment: see [the study](study.md).
 
 The library computes the corrected forms. `light_ref.printed` keeps the printed ones, for those who
 must reproduce them. [Mathematics](mathematics.md) derives the corrections, and

@@ -1,20 +1,18 @@
-"""Redraw the tables and figures of docs/results.md from the stored results.
+"""Redraw the tables and figures of docs/study.md from the stored results, or print every table."""
 
-python -m validation.study
-"""
-
+import argparse
 from dataclasses import replace
 from pathlib import Path
 
 from light_ref import study
 from light_ref.study import plots
-from light_ref.study.methods import CONFIGURATIONS, READINGS
-from light_ref.study.tables import escaped, outcomes, rates
+from light_ref.study.methods import CONFIGURATIONS
+from light_ref.study.tables import rates, tables_of
 
 from ..pages import rewrite
-from .campaign import GROWING
+from .campaign import EXCESS, PAPER_B
 from .evidence import SETTINGS, SIGMOIDS, TABULATED, searched, stored, under
-from .findings import TABLES
+from .findings import FURTHER, ON_THE_PAGE
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 
@@ -31,28 +29,9 @@ def readings_figure():
     return figure
 
 
-def sweeps_figure(reading: str):
-    # The title names the reading, so the rows' labels need not.
-    results = [under(reading, setting) for setting in SETTINGS]
-    figure = plots.overview(
-        [replace(r, setting=replace(r.setting, reading="N_T")) for r in results]
-    )
-    figure.suptitle(f"Reading {reading}")
-    return figure
-
-
-def datasets_figure():
-    figure = plots.new_figure(10, 5.8)
-    for axes, setting in zip(figure.subplots(2, 3).flat, study.plan("datasets"), strict=True):
-        plots.draw_accuracy(axes, under("N_0", setting), [*SIGMOIDS, "V-Er", "G-Er"], balanced=True)
-        axes.set_title(setting.data, fontsize="medium")
-    plots.add_legend(figure)
-    return figure
-
-
 def growing_figure():
     figure = plots.new_figure(10, 4.2)
-    for axes, setting in zip(figure.subplots(1, 2, sharey=True), GROWING, strict=True):
+    for axes, setting in zip(figure.subplots(1, 2, sharey=True), PAPER_B, strict=True):
         plots.draw_loss(axes, stored(setting), setting.methods)
         axes.set_title(f"hidden neurons: {setting.width}", fontsize="medium")
         axes.label_outer()
@@ -60,24 +39,25 @@ def growing_figure():
     return figure
 
 
-def every_table() -> str:
-    found = [outcomes(under(reading, s)) for s in SETTINGS for reading in ("N_T", "N_0")]
-    found += [outcomes(stored(s)) for s in (study.Setting(reading="N_0-off"), *GROWING)]
-    found += [rates(searched(reading, s)) for s in TABULATED for reading in READINGS]
-    return "\n\n".join(f"## {escaped(table.title)}\n\n{table.markdown()}" for table in found)
+def every_table() -> list:
+    """The summaries that the page leaves out, and then each setting's own tables."""
+    results = [under(reading, s) for s in SETTINGS for reading in ("N_0", "N_T")]
+    results += [under("N_0", s) for settings in EXCESS.values() for s in settings]
+    results += map(stored, (study.Setting(reading="N_0-off"), *PAPER_B))
+    found = [replace(table(), title=title) for title, table in FURTHER.items()]
+    found += [table for result in results for table in tables_of(result)]
+    return found + [rates(searched("N_0-off", s)) for s in TABULATED if s != study.Setting()]
 
 
 def main() -> None:
-    for table in TABLES:
-        rewrite(DOCS / "results.md", table.__name__, table().markdown())
-    rewrite(Path(__file__).with_name("tables.md"), "tables", every_table())
-    for name, figure in {
-        "readings": readings_figure(),
-        "sweeps-N_T": sweeps_figure("N_T"),
-        "sweeps-N_0": sweeps_figure("N_0"),
-        "datasets": datasets_figure(),
-        "growing": growing_figure(),
-    }.items():
+    parser = argparse.ArgumentParser(prog="python -m validation.study", description=__doc__)
+    parser.add_argument("--tables", action="store_true", help="print them, and write nothing")
+    if parser.parse_args().tables:
+        print(*every_table(), sep="\n\n")
+        return
+    for table in ON_THE_PAGE:
+        rewrite(DOCS / "study.md", table.__name__, table().markdown())
+    for name, figure in {"readings": readings_figure(), "growing": growing_figure()}.items():
         plots.save(figure, DOCS / "figures" / f"study-{name}.png")
 
 

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from light_ref import study
-from light_ref.study.methods import BASELINES, CONTROL
+from light_ref.study.methods import BASELINES, CONTROL, LIGHT
 from light_ref.study.result import ARRAYS
 
 from .campaign import RESULTS
@@ -27,8 +27,10 @@ def stored(setting: study.Setting) -> study.Result:
 
 @cache
 def under(reading: str, setting: study.Setting) -> study.Result:
-    """The sigmoid's runs, which no reading affects, with LIGHT's runs under this one."""
-    first, second = stored(setting), stored(replace(setting, reading=reading))
+    """LIGHT's runs under this reading, with the sigmoid's, which no reading or loss affects."""
+    usual = {"loss": study.Setting.loss, "grid": study.Setting.grid, "methods": SIGMOIDS + LIGHT}
+    first = stored(replace(setting, reading="N_T", **usual))
+    second = stored(replace(setting, reading=reading))
     for key in ("seeds", "data_sha256"):
         assert first.provenance[key] == second.provenance[key], "the runs must be paired"
     rows = dict.fromkeys(SIGMOIDS, first) | dict.fromkeys(second.setting.methods, second)

@@ -1,4 +1,4 @@
-"""The tables of docs/results.md, from the stored results."""
+"""The tables of docs/study.md and some further ones, from the stored results."""
 
 from dataclasses import replace
 
@@ -7,12 +7,19 @@ import numpy as np
 from light_ref import study
 from light_ref.printed.experiments import GRID_R, GRID_T
 from light_ref.study import tables
-from light_ref.study.methods import LIGHT, PREDEFINED, READINGS, UNHARVESTED
-from light_ref.study.statistics import epochs_to_target, gain, interval, loss_quantile
+from light_ref.study.methods import (
+    EXCESS_CONTROL,
+    GROWING,
+    LIGHT,
+    PREDEFINED,
+    READINGS,
+    UNHARVESTED,
+    UNSHIFTED,
+)
+from light_ref.study.statistics import crossover, epochs_to_target, gain, interval, loss_quantile
 from light_ref.study.tables import TextTable, epochs, plus_minus
 
-from .asides import ASIDES
-from .campaign import GROWING
+from .campaign import EXCESS, EXCESS_AT_T, FIXED_RATES, LONGER_STEPS, OPEN_GRID, PAPER_B
 from .evidence import INDEPENDENT, SIGMOIDS, TABULATED, pooled, searched, stored, under
 
 ER = ["V-Er", "G-Er"]
@@ -32,7 +39,8 @@ def chosen(column: int):
 
 def headline() -> TextTable:
     (table,) = tables.readings([stored(setting) for setting in study.plan("readings")])
-    return replace(table, note="")
+    shown = "sigmoid-sgd", "sigmoid-tuned", *LIGHT
+    return replace(table, rows=[row for row in table.rows if row[0] in shown], note="")
 
 
 def totals() -> TextTable:
@@ -64,7 +72,7 @@ def totals() -> TextTable:
 def duels() -> TextTable:
     """V and G together under N_0, each run against its partner."""
     pairs = [("Er", other) for other in (*SIGMOIDS, "r", "E", "E0")]
-    pairs += [("Estar", "Er"), ("Estar", "sigmoid-adam"), ("E0", "sigmoid-tuned")]
+    pairs += [("Estar", "Er")]
     rows = []
     for ours, theirs in pairs:
         own = [f"{family}-{ours}" for family in "VG"]
@@ -91,6 +99,21 @@ def duels() -> TextTable:
     return TextTable("", [*header, "higher / unclear / lower"], rows)
 
 
+def causes() -> TextTable:
+    """The LIGHT runs that failed: at the headline pinned at T, and in every sweep pinned at 0."""
+    methods = [*LIGHT, *PREDEFINED]
+    groups = {"N_T, the headline": pooled("N_T", methods, lambda r: r.cause, [study.Setting()])}
+    for name, blobs in (("blobs", True), ("real data", False)):
+        settings = [s for s in INDEPENDENT if (s.data == "blobs") == blobs]
+        groups[f"N_0, {name}"] = pooled("N_0", methods, lambda r: r.cause, settings)
+    seen = [cause for cause in study.CAUSES if any(cause in runs for runs in groups.values())]
+    rows = [
+        [name, str(len(runs)), *(str((runs == cause).sum()) for cause in seen)]
+        for name, runs in groups.items()
+    ]
+    return TextTable("", ["", "runs", *seen], rows)
+
+
 def growth() -> TextTable:
     """-r- has one candidate, so its r is a fair random draw."""
     methods = ["V-r", "G-r"]
@@ -113,17 +136,13 @@ def growth() -> TextTable:
 
 def harvesting() -> TextTable:
     """-E- has one candidate too, so its E and T are fair random draws."""
-    rows = []
-    for name, methods in (("-E-", ["V-E", "G-E"]), ("-Er-", ER)):
-        E, T, change = (pooled("N_0", methods, q) for q in (chosen(1), chosen(2), over_sgd))
-        groups = {"none: E = 0": E == 0} | {
-            f"from T = {t:g}": (E > 0) & (t == T) for t in GRID_T[::-1]
-        }
-        rows += [
-            [name, group, str(some.sum()), plus_minus(interval(change[some]), "+")]
-            for group, some in groups.items()
-        ]
-    return TextTable("", ["LIGHT", "harvesting", "runs", "final, vs sigmoid-sgd"], rows)
+    E, T, change = (pooled("N_0", ["V-E", "G-E"], q) for q in (chosen(1), chosen(2), over_sgd))
+    groups = {"none: E = 0": E == 0} | {f"from T = {t:g}": (E > 0) & (t == T) for t in GRID_T[::-1]}
+    rows = [
+        [group, str(some.sum()), plus_minus(interval(change[some]), "+")]
+        for group, some in groups.items()
+    ]
+    return TextTable("", ["harvesting", "runs", "final accuracy, less sigmoid-sgd's"], rows)
 
 
 def selected() -> TextTable:
@@ -158,11 +177,11 @@ def datasets() -> TextTable:
 
 
 def growing() -> TextTable:
-    rows = [[method] for method in (*GROWING[0].methods, "sigmoid-tuned, steps 0.1 to 10")]
+    rows = [[method] for method in (*PAPER_B[0].methods, "sigmoid-tuned, steps 0.1 to 10")]
     header = ["method"]
-    for setting in GROWING:
+    for setting, longer in zip(PAPER_B, LONGER_STEPS, strict=True):
         header += [f"loss, d_l = {setting.width}", "accuracy", "r", "diverged"]
-        results = stored(setting), *study.load(ASIDES / f"{setting.slug}.npz")
+        results = stored(setting), stored(longer)
         entries = [(r, i, s) for r in results for i, s in enumerate(study.summarise(r))]
         for row, (result, i, s) in zip(rows, entries, strict=True):
             low, high = (loss_quantile(result, level)[i, -1] for level in (0.25, 0.75))
@@ -172,9 +191,61 @@ def growing() -> TextTable:
     return TextTable("", header, rows)
 
 
+def crossovers() -> TextTable:
+    """B's n′, at a fixed r and at the searched one: the median, and the latest of the runs."""
+    header, rows = ["r"], [[f"{r:.3g}"] for r in FIXED_RATES] + [["searched"]]
+    for column, setting in enumerate(PAPER_B):
+        for k in (1, 2, 4):
+            header.append(f"d_l = {setting.width}, k = {k}")
+            for row, settings in zip(rows, (*FIXED_RATES.values(), PAPER_B), strict=True):
+                times = crossover(stored(settings[column]), GROWING[k - 1], "sigmoid-sgd")
+                row.append(f"{epochs(np.median(times))} ({epochs(times.max())})")
+    return TextTable("", header, rows)
+
+
+def excess() -> TextTable:
+    """Under N_0, with V and G together. They share a run's rows, so their mean is the unit."""
+    groups = {
+        "-Er-": ER,
+        "-step-": UNSHIFTED,
+        "-E-": ("V-E", "G-E"),
+        "-Estar-": PREDEFINED,
+        **{method: (method, method) for method in (EXCESS_CONTROL, "sigmoid-tuned")},
+    }
+    rows = []
+    for grid, settings in EXCESS.items():
+        quantities = final, epochs_to_target, lambda r: r.cause != ""
+        found = {
+            name: [pooled("N_0", methods, q, settings).reshape(2, -1) for q in quantities]
+            for name, methods in groups.items()
+        }
+        ours, _, we_failed = found["-Er-"]
+        for name, (accuracy, time, failed) in found.items():
+            both = ~(failed | we_failed)
+            lead, some = ours - accuracy, both.any(axis=0)
+            leads = lead.mean(axis=0), (lead * both).sum(axis=0)[some] / both.sum(axis=0)[some]
+            row = [grid, name, f"{failed.mean():.0%}", epochs(np.median(time))]
+            row.append(f"{accuracy.mean():.3f}")
+            rows.append(row + [plus_minus(interval(x), "+") * (name != "-Er-") for x in leads])
+    header = ["grid", "method", "failed", "to target", "final accuracy", "-Er-'s lead"]
+    return TextTable("", [*header, "where neither failed"], rows)
+
+
+def excess_headline() -> TextTable:
+    (table,) = tables.readings([under(reading, EXCESS_AT_T) for reading in ("N_T", "N_0")])
+    return replace(table, note="")
+
+
 def open_grid() -> TextTable:
-    results = [study.load(ASIDES / f"{s.slug}.npz")[0] for s in study.plan("readings")]
-    return replace(tables.readings(results)[0], note="")
+    return replace(tables.readings(list(map(stored, OPEN_GRID)))[0], note="")
 
 
-TABLES = (headline, totals, duels, growth, harvesting, selected, datasets, growing, open_grid)
+ON_THE_PAGE = (headline, causes, duels, harvesting, selected, excess, crossovers)
+FURTHER = {
+    "Every run of the 28 settings": totals,
+    "What r does, in -r-": growth,
+    "The six datasets: final accuracy in percent, and balanced accuracy": datasets,
+    "The headline under Excess": excess_headline,
+    "The headline with T and the anchor spaced without their end points": open_grid,
+    "Paper B: median final training loss, with quartiles": growing,
+}

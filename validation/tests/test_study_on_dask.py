@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -21,11 +22,13 @@ SETTINGS = [
 ]
 
 
+LOCAL = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+
+
 @pytest.fixture(scope="module")
 def client():
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     with (
-        distributed.LocalCluster(n_workers=2, **options) as cluster,
+        distributed.LocalCluster(n_workers=2, **LOCAL) as cluster,
         cluster.get_client() as client,
     ):
         yield client
@@ -54,6 +57,23 @@ def test_the_command_reaches_a_scheduler(client, local, tmp_path, capsys):
         assert main(["study", *line.split(), *where]) == 0
     assert stream.data
     assert json.loads(capsys.readouterr().out) == json.loads(json.dumps(as_data(local[:1])))
+
+
+def test_a_cluster_that_closes_gives_one_line_and_keeps_what_was_done(tmp_path):
+    line = "study headline --m 100 10000 20000 --methods V-r --quiet --no-report"
+    with distributed.LocalCluster(n_workers=1, **LOCAL) as cluster:
+        where = ["--scheduler", cluster.scheduler_address, "--out", str(tmp_path)]
+        command = [sys.executable, "-m", "light_ref", *line.split(), *where]
+        process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+        while not list(tmp_path.glob("*.npz")) and process.poll() is None:
+            time.sleep(0.05)
+    try:
+        _, errors = process.communicate(timeout=60)
+    finally:
+        process.kill()
+    assert process.returncode == 2
+    assert errors.count("\n") == 1 and "run the study again to resume" in errors
+    assert study.load(tmp_path)
 
 
 def test_a_session_with_no_file_can_start_workers(local, tmp_path):

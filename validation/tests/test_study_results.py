@@ -1,5 +1,6 @@
 """The stored results are complete, are what the code computes, and are what the page shows."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -8,25 +9,32 @@ import numpy as np
 import pytest
 
 from light_ref import study
-from validation.study.campaign import RESULTS, SETTINGS
+from validation.study.__main__ import main
+from validation.study.campaign import EXCESS, RESULTS, SETTINGS
 from validation.study.evidence import stored
-from validation.study.findings import TABLES
+from validation.study.findings import ON_THE_PAGE
 
-PAGE = Path(__file__).resolve().parents[2] / "docs" / "results.md"
+PAGE = Path(__file__).resolve().parents[2] / "docs" / "study.md"
 
 
 def test_every_setting_is_stored_at_its_full_size():
     assert {result.setting for result in study.load(RESULTS)} == set(SETTINGS)
 
 
-@pytest.mark.parametrize("table", TABLES)
+@pytest.mark.parametrize("table", ON_THE_PAGE)
 def test_the_page_is_up_to_date(table):
     assert table().markdown() in PAGE.read_text(encoding="utf-8"), "run python -m validation.study"
 
 
+def test_a_command_prints_our_rates_beside_each_of_paper_As_tables(monkeypatch, capsys):
+    monkeypatch.setattr("sys.argv", ["study", "--tables"])
+    main()
+    assert len(set(re.findall(r"its Table (\S+),", capsys.readouterr().out))) == 18
+
+
 @pytest.mark.parametrize(
     "setting",
-    [*study.plan("readings"), study.Setting(layers=0, std=0.5, reading="N_0")],
+    [*study.plan("readings"), study.Setting(layers=0, std=0.5, reading="N_0"), EXCESS["gentle"][3]],
     ids=lambda setting: setting.slug,
 )
 def test_todays_code_repeats_the_first_epochs(setting, tmp_path):
