@@ -1,6 +1,5 @@
 """The tables of docs/study.md and some further ones, from the stored results."""
 
-from dataclasses import replace
 
 import numpy as np
 
@@ -37,10 +36,9 @@ def chosen(column: int):
     return lambda result: result.chosen[..., column]
 
 
-def headline() -> TextTable:
-    (table,) = tables.readings([stored(setting) for setting in study.plan("readings")])
-    shown = "sigmoid-sgd", "sigmoid-tuned", *LIGHT
-    return replace(table, rows=[row for row in table.rows if row[0] in shown], note="")
+def side_by_side(results) -> TextTable:
+    (table,) = tables.readings(list(results))
+    return table
 
 
 def totals() -> TextTable:
@@ -231,21 +229,17 @@ def excess() -> TextTable:
     return TextTable("", [*header, "where neither failed"], rows)
 
 
-def excess_headline() -> TextTable:
-    (table,) = tables.readings([under(reading, EXCESS_AT_T) for reading in ("N_T", "N_0")])
-    return replace(table, note="")
-
-
-def open_grid() -> TextTable:
-    return replace(tables.readings(list(map(stored, OPEN_GRID)))[0], note="")
-
-
-ON_THE_PAGE = (headline, causes, duels, harvesting, selected, excess, crossovers)
+ON_THE_PAGE = (causes, duels, harvesting, selected, excess, crossovers)
 FURTHER = {
+    "The headline": lambda: side_by_side(map(stored, study.plan("readings"))),
     "Every run of the 28 settings": totals,
     "What r does, in -r-": growth,
     "The six datasets: final accuracy in percent, and balanced accuracy": datasets,
-    "The headline under Excess": excess_headline,
-    "The headline with T and the anchor spaced without their end points": open_grid,
+    "The headline under Excess": lambda: side_by_side(
+        under(reading, EXCESS_AT_T) for reading in ("N_T", "N_0")
+    ),
+    "The headline with T and the anchor spaced without their end points": lambda: side_by_side(
+        map(stored, OPEN_GRID)
+    ),
     "Paper B: median final training loss, with quartiles": growing,
 }
