@@ -48,7 +48,7 @@ def _compute(formula: Formula, one: Any, t: Real, positive: bool, arithmetic: Ar
 
 def _arrays(quantity: str, subject: Any, t: Any, y: Any) -> tuple[str, dict[str, Any]]:
     """What t is called here, and the arrays to broadcast, by name."""
-    if quantity in OF_THE_HARVEST or quantity == "msy":
+    if quantity in OF_THE_HARVEST:
         return "E", {"curve": subject, "E": getattr(subject, "E", 0) if t is None else t}
     if t is None:
         raise InputError(f"{quantity!r} needs t; pass a number or an array after the subject")

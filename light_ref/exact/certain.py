@@ -44,10 +44,10 @@ def certain_mpf(compute: Computation, bits: int, at_infinity: bool = False) -> m
             return mpmath.nan
         if isinstance(result, float):
             return mpmath.mpf(result)
-        if isinstance(result, Huge) and at_infinity:
-            return mpmath.mpf(result.sign() * math.inf)
-        if isinstance(result, Huge) and result.size >= RANGE - 1:
-            raise out_of_range()
+        if type(result) is Huge:
+            if at_infinity:
+                return mpmath.mpf(result.sign() * math.inf)
+            raise out_of_range() if result.size >= RANGE - 1 else Undecided
         enclosure = result.enclosure()
         if at_infinity and is_unbounded(enclosure):
             return mpmath.mpf(enclosure.sign() * math.inf)
@@ -69,7 +69,7 @@ def certain_float(compute: Computation, target: Format) -> float:
             result = compute(arithmetic)
         except Undefined:
             return math.nan
-        if isinstance(result, Huge):
+        if type(result) is Huge:
             return result.sign() * math.inf
         return result if isinstance(result, float) else target.round(result.enclosure())
 

@@ -35,14 +35,16 @@ class Solution(Point):
         self.piece, self.settled, a, q = piece, t is None, piece.a, piece.q
         self.tau = piece.zero if t is None else t - piece.T
         self.g = piece.zero if t is None else (-a * self.tau).exp()
-        self.at_anchor = piece.N_T is not None and not self.settled and self.tau.is_zero
+        self.at_T = t is not None and self.tau.is_zero
+        self.at_anchor = self.at_T and piece.N_T is not None
         if piece.a_sign:
             self.gap = piece.gap_T * self.g  # w − w*
+        if piece.a_sign and not self.at_T:
             self.w = piece.w_star + self.gap
-        else:
+        else:  # the same without w*, which is infinite at a = 0, and would cancel at T
             self.w = piece.w_T * self.g + piece.E * self.integral()
         self.u = piece.one if q is None else self.w / q + piece.one
-        if self.u.sign() <= 0:
+        if q is not None and self.u.sign() <= 0:
             raise Undefined  # at or past the pole
 
     def value(self) -> Number:
@@ -83,7 +85,7 @@ class Solution(Point):
 
     def log_second_derivative(self) -> Number:
         piece = self.piece
-        if self._has_exact_u_squared:  # b = −E, and 1/u² = (N/K)^(2ν)
+        if self._has_exact_u_squared and piece.q is not None:  # b = −E, and 1/u² = (N/K)^(2ν)
             return piece.r * piece.E * (self.value() / piece.K).power(2 / piece.q)
         return -piece.r * self.log_derivative() / self.u
 
@@ -131,7 +133,8 @@ class Solution(Point):
 
     def hazard(self) -> Number:
         if not self._nears_one:
-            return self.derivative() / self.complement()
+            complement = self.positive_complement()
+            return self.derivative() / complement
         piece, v = self.piece, self.v(self.piece)
         if self.settled:
             return piece.a  # the limit of 0/0
@@ -140,12 +143,13 @@ class Solution(Point):
         return self.times(piece.r / self.u) / complement_over_v
 
     def hazard_derivative(self) -> Number:
-        piece, complement = self.piece, self.complement()
+        piece = self.piece
+        if self.settled and piece.tends_to_one:
+            return piece.zero  # the limit of 0/0
+        complement = self.positive_complement()
         if not self._nears_one:
             N_squared_term = self.value() * self.times(self.log_second_derivative())
             return (self.second_derivative() - N_squared_term) / (complement * complement)
-        if self.settled:
-            return piece.zero
         v = self.v(piece)
         v_less_complement = (1 - piece.N_star) * (v - 1) + piece.N_star * self._remainder(v)
         return self.hazard() * piece.r / self.u * v_less_complement / complement

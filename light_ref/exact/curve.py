@@ -50,6 +50,13 @@ class Point(ABC):
     def complement(self) -> Number:
         """1 − N."""
 
+    def positive_complement(self) -> Number:
+        """1 − N, for a quantity that exists only where N < 1."""
+        complement = self.complement()
+        if complement.sign() <= 0:
+            raise Undefined
+        return complement
+
     def log_complement(self) -> Result:
         """ln(1 − N)."""
         complement = self.complement()

@@ -16,7 +16,7 @@ from ..curves.logistic_map import checked_folds
 from ..learning import GrowingLoss
 from .broadcasting import each, tabulate
 from .certain import certain_mpf
-from .inputs import digits_to_bits, exact_real
+from .inputs import digits_to_bits, exact_real, mpf_parts
 from .light import a_sign
 from .logistic_map import MAX_FOLDS, composed
 from .numbers.arithmetic import Arithmetic
@@ -136,7 +136,7 @@ def logistic_map(u: Any, r: Any, nu: Any = 1.0, k: int = 1, dps: int = 50) -> mp
     bits, k = digits_to_bits(dps), integer("k", k, at_least=1, at_most=MAX_FOLDS)
 
     def at(u: Any, r: Any, nu: Any) -> mpf:
-        start, r, nu = exact_real("u", u), real("r", r, above=0), real("nu", nu)
+        start, r, nu = exact_real("u", u), _float("r", r, above=0), _float("nu", nu)
         checked_folds(k, r, nu)
         if not 0 <= start <= 1:
             raise InputError(f"u must lie in [0, 1], not {u}")
@@ -157,9 +157,16 @@ def growing_step_size(loss: GrowingLoss, eta: Any, r: Any = None, dps: int = 50)
     bits = digits_to_bits(dps)
 
     def at(one: GrowingLoss, eta: Any, r: Any) -> mpf:
-        eta, r = real("eta", eta, above=0), real("r", r, at_least=0)
+        eta, r = _float("eta", eta, above=0), _float("r", r, at_least=0)
         return certain_mpf(
             lambda arithmetic: cached_twin(one, arithmetic).step_factor() * r * eta, bits
         )
 
     return each(at, loss=loss, eta=eta, r=loss.curve.r if r is None else r)
+
+
+def _float(name: str, x: Any, **bounds: float) -> float:
+    """A parameter, as the float that a curve would hold."""
+    if hasattr(x, "_mpf_"):
+        mpf_parts(name, x)  # refuses a constant
+    return real(name, x, **bounds)

@@ -77,7 +77,10 @@ class GeneralizedPoint(Point):
 
     def relative_change(self, N: Solution) -> Number:
         """(P'/P)'/(P'/P), at a finite time."""
-        return N.log_derivative() * self.a / self.value() - self.curve.r / N.u
+        of_growth = -self.curve.r / N.u
+        if self.a.is_zero:
+            return of_growth
+        return of_growth + N.log_derivative() * self.a / self.value()
 
     def deficit(self) -> Number:
         return self.N.deficit()

@@ -83,7 +83,8 @@ class PieceGradient(Gradient):
             return -shift * point.hazard()  # which tends to exactly −φa
         if at_one:
             return of_v_T * piece.r / (piece.a * piece.gap_T)
-        return -self.value() / point.complement()
+        complement = point.positive_complement()
+        return -self.value() / complement
 
     def deficit(self) -> Result:
         point, final = self.point, self.piece.final
@@ -155,10 +156,16 @@ class LightGradient(PieceGradient):
             return point.inherited() / point.u
         return 1 / (1 + point.correction)
 
+    def _start_share(self) -> Number:
+        """w_T g/u, which is −g ∂ ln N/∂g."""
+        piece, point, q = self.piece, self.solution, self.piece.q
+        if q is not None and (rest := (1 + piece.E * point.integral() / q) / point.u).below(-1):
+            return q * (1 - rest)  # the same, in a form that tends to exactly q
+        return piece.w_T * point.g / point.u
+
     def _through_a(self, elapsed: Number) -> Number:
         """∂ ln N/∂a for elapsed = τ, and ∂ ln N/∂r for the whole time since the anchor."""
-        through_g = elapsed * self.piece.anchor.w_over_u * self._anchor_share()
-        return through_g + self.piece.E * self._moment() / self.solution.u
+        return elapsed * self._start_share() + self.piece.E * self._moment() / self.solution.u
 
     def _moment(self) -> Number:
         """−∂I/∂a = ∫ s e^(−as) ds from 0 to τ. At a = 0 the term in a is kept, as in I."""
@@ -172,9 +179,9 @@ class LightGradient(PieceGradient):
         piece, point, E, g = self.piece, self.solution, self.piece.E, self.solution.g
         if piece.q is None:
             return E * g
-        if point.tau.is_zero and not point.settled:  # exactly E, as u = u_T g + r I
+        if point.at_T:  # exactly E, as u = u_T g + r I
             return E * g / (g + piece.r * point.integral() / (piece.w_T / piece.q + 1))
-        return E * (g / point.u + piece.anchor.w_over_u * self._anchor_share() / piece.q)
+        return E * (g / point.u + self._start_share() / piece.q)
 
     def _shape(self) -> Number:
         """ν enters ln N directly, through w_A, and through a = r − νE."""
@@ -225,7 +232,9 @@ class LightGradient(PieceGradient):
 
     @property
     def near_limit(self) -> bool:
-        return not self.inert and super().near_limit
+        if self.inert or not super().near_limit:
+            return False
+        return not (self.name == "E" and self.solution.at_T)  # where ∂N is exactly 0
 
     def log_deficit(self) -> Any:
         if not self.near_limit:

@@ -26,10 +26,6 @@ class Anchor:
     def L(self) -> Number:
         return ln_q(self.K, self.N, None)
 
-    @cached_property
-    def w_over_u(self) -> Number:
-        return -ln_q(self.N, self.K, self.q)
-
 
 class LightPiece(Piece):
     """A piece whose T comes after a time `lead` of unharvested growth from the anchor.

@@ -24,15 +24,14 @@ OF_A_CURVE: dict[str, Formula] = {
     "log_derivative": lambda curve, t, _: curve.at(t).log_derivative(),
     "second_derivative": lambda curve, t, _: curve.at(t).second_derivative(),
     "convergence_rate": lambda curve, t, _: convergence_rate(curve, t),
-}
-# These take a harvesting rate in place of t, or ignore it.
-OF_THE_HARVEST: dict[str, Formula] = {
     "equilibrium": lambda curve, E, _: equilibrium(curve, E),
     "sustainable_yield": lambda curve, E, _: sustainable_yield(curve, E),
     "msy.E": lambda curve, _t, _: maximum_yield(curve, "E"),
     "msy.N": lambda curve, _t, _: maximum_yield(curve, "N"),
     "msy.H": lambda curve, _t, _: maximum_yield(curve, "H"),
 }
+# These take a harvesting rate in place of t, or ignore it.
+OF_THE_HARVEST = "equilibrium", "sustainable_yield", "msy", "msy.E", "msy.N", "msy.H"
 OF_A_LOSS: dict[str, Formula] = {
     "loss": lambda loss, z, positive: loss.value(z, positive),
     "loss_derivative": lambda loss, z, positive: loss.derivative(z, positive),
@@ -55,7 +54,7 @@ def formula_for(quantity: str, subject: Any) -> Formula:
         )
     if name.startswith("loss") and not of_a_loss:
         raise InputError(f"{name!r} needs a loss, such as CrossEntropy(curve), not a curve")
-    table = OF_A_LOSS if of_a_loss else OF_A_CURVE | OF_THE_HARVEST
+    table = OF_A_LOSS if of_a_loss else OF_A_CURVE
     if name in table:
         return table[name]
     gradient = entries("loss_parameter_gradient" if of_a_loss else "parameter_gradient", subject)

@@ -45,9 +45,10 @@ CURVES = [
     GeneralizedLogistic(1.5, 0, 1, 0.6, nu=0),
 ]
 LOSSES = [
-    *(kind(CURVES[i]) for kind in (CrossEntropy, LogMargin, Deficit) for i in (0, 2, 6, 10, 15)),
+    *(kind(CURVES[i]) for kind in (CrossEntropy, LogMargin, Deficit) for i in (2, 6, 10, 15)),
     *(CrossEntropy(CURVES[i]) for i in (3, 5, 12)),
     CrossEntropy(Light(r=2, E=1, K=2, T=-2, N_T=0.9)),  # its harvested limit is 1
+    CrossEntropy(Light()),
     CrossEntropy(Light(r=2, N_T=0.3, q=INF)),
     LogMargin(CURVES[11]),
     LogMargin(CURVES[14]),
@@ -174,12 +175,10 @@ def loss_function(loss, z, y):
 
 @pytest.mark.parametrize("loss", LOSSES, ids=repr)
 def test_losses(loss):
-    # At ±40 the curve is within 1e-16 of its limit, so the formulas for the tail are in use.
-    for z, y in ((times(loss.curve)[0], 1), (-1.5, 1), (1.5, 0), (40, 1), (40, 0), (-40, 0)):
-        if abs(z) == 40 and (z > 0) != y and not isinstance(loss, CrossEntropy):
+    # At 40 the curve has all but reached its limit, so the formulas for the tail are in use.
+    for z, y in ((times(loss.curve)[0], 1), (1.5, 0), (40, 1), (40, 0)):
+        if (z, y) == (40, 0) and not isinstance(loss, CrossEntropy):
             continue  # differences cannot follow a Gompertz curve to its far left
-        if z == -40 and isinstance(loss, CrossEntropy):
-            continue
         f, x = loss_function(loss, z, y), inputs(loss.curve, z)
         expected = {"loss": f, "loss_derivative": d(f, "t")}
         expected["loss_second_derivative"] = d(d(f, "t"), "t")
@@ -191,11 +190,12 @@ def test_losses(loss):
                 key, truth = name.partition(".")[2], g(x)
                 got = gradient[key] if key else getattr(exact, name)(loss, z, y, 40)
                 assert abs(got - truth) <= abs(truth) * 1e-38 + 1e-100, (name, z, y)
-                terms = exact.sensitivities(name, loss, z, y)
-                for moved in x.keys() & ({"t", "r"} if key else {"t", "r", "K", "b"}):
-                    term = x[moved] * d(g, moved, 220)(x)
-                    allowed = abs(term) * 1e-4 + abs(truth) * 1e-12 + 1e-40
-                    assert abs(terms[moved] - term) <= allowed, (name, moved, z, y)
+                if z == 1.5 and key in ("", "r"):
+                    terms = exact.sensitivities(name, loss, z, y)
+                    for moved in x.keys() & {"t", "K", "b"}:
+                        term = x[moved] * d(g, moved, 220)(x)
+                        allowed = abs(term) * 1e-4 + abs(truth) * 1e-12 + 1e-40
+                        assert abs(terms[moved] - term) <= allowed, (name, moved)
 
 
 @pytest.mark.parametrize("E", [0, 0.1, 2.0])

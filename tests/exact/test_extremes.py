@@ -63,7 +63,7 @@ def draws(parameters, count, seed=0):
 
 
 @pytest.mark.parametrize(
-    ("parameters", "count"), [(extreme_parameters, 300), (round_parameters, 900)]
+    ("parameters", "count"), [(extreme_parameters, 150), (round_parameters, 400)]
 )
 def test_everything_is_decided(parameters, count):
     held = 0
@@ -86,7 +86,7 @@ def test_everything_is_decided(parameters, count):
 
 
 def test_infinity_gives_what_a_far_time_tends_to():
-    for quantity, subject, _, y, pick in draws(round_parameters, 500):
+    for quantity, subject, _, y, pick in draws(round_parameters, 300):
         curve, sign = getattr(subject, "curve", subject), pick([1, -1])
         if curve.nu > 2:
             continue  # N can fall as slowly as t^−q

@@ -23,8 +23,7 @@ def M(u, r, nu):
     return -r * u * ((u**nu - 1) / nu if nu else mp.log(u))
 
 
-@pytest.mark.parametrize("nu", [0, 0.3, 1])
-@pytest.mark.parametrize("a", [0, 0.1])
+@pytest.mark.parametrize(("nu", "a"), [(0, 0), (0, 0.1), (0.3, 0), (1, 0.1)])
 def test_the_curve_solves_eq4_and_the_weight_is_eq11(nu, a):
     curve, span = lr.GeneralizedLogistic(2.5, a, 0.9, 0.3, nu), mpf(0.9) - a
     with mp.workdps(25):

@@ -151,9 +151,27 @@ def test_the_limit_itself_is_a_tie():
 
 
 def test_a_linear_tail_on_a_tie():
+    # ∂/∂r is z times the slope, which is just below 1 in size. 259·2^12 would round up to even.
+    for z, y in ((259 * 2**12, 0), (-259 * 2**12, 1)):
+        loss = lr.CrossEntropy(lr.Light(N_T=0.3, q=1 if y else 3))
+        assert exact.rounded("loss_gradient.r", loss, z, "bfloat16", y) == 258 * 2**12
     t = 257 * 2**12  # ln of the sigmoid is just below −t, a tie of bfloat16
     assert exact.rounded("log", lr.Light(), -t, "bfloat16") == -258 * 2**12
     assert exact.rounded("log_complement", lr.Light(), t, "bfloat16") == -258 * 2**12
+
+
+def test_a_tie_long_after_a_harvest_that_starts_from_almost_nothing():
+    # N stays minute, so ∂ ln N/∂E is just short of −(t − T), which is a tie of bfloat16.
+    loss = lr.CrossEntropy(lr.Light.from_initial(0.3, r=2, E=1, T=-259 * 2**12, q=3))
+    assert exact.rounded("loss_gradient.E", loss, 0, "bfloat16", y=1) == 258 * 2**12
+
+
+def test_ties_at_a_harvest_that_starts_long_after_the_curve_has_levelled():
+    T = 257 * 2**12
+    curve = lr.Light.from_initial(0.5, E=0.25, T=T)  # the sigmoid, up to T
+    assert exact.rounded("log_complement", curve, T, "bfloat16") == -258 * 2**12
+    loss = lr.Deficit(lr.Light.from_initial(0.5, K=UP, T=T, q=INF))  # ∂ℓ(∞)/∂E is −K/r
+    assert exact.rounded("loss_gradient.E", loss, T, "float16", y=1) == -1 - 2**-9
 
 
 def test_a_tie_at_a_tiny_q():
@@ -245,6 +263,34 @@ def test_gompertz_where_no_mpf_can_hold_the_result(t):
                 function(curve, t)
 
 
+def test_an_overflow_on_the_way_is_not_the_result():
+    assert exact.rounded("value", lr.Definition1(E=1e100, q=1e300), 3) == 0
+    falling = lr.Excess(lr.Definition1(E=2))  # it grows as exp(1.5 e^−t) to the left
+    signs = {"loss": 1, "loss_derivative": -1, "loss_second_derivative": 1, "loss_gradient.T": 1}
+    for quantity, sign in signs.items():
+        got = exact.rounded(quantity, falling, [-30, -1e308, -INF], y=1)
+        assert got.tolist() == [sign * INF] * 3
+    assert exact.rounded("loss_derivative", falling, 1e308, y=0) == INF
+    assert np.isnan(exact.rounded("log_complement", falling.curve, -1e308))
+    growing = lr.GrowingLoss(lr.GeneralizedLogistic(r=2, nu=0), k=3)
+    assert exact.rounded("loss_second_derivative", growing, -1e308, y=1) == INF
+    assert exact.rounded("loss_gradient.a", growing, -1e308, y=1) == -INF  # −1/P
+
+
+@pytest.mark.parametrize("z", [30, 10**6, -(10**6)])
+def test_the_logistic_loss_far_into_its_tails(z):
+    with mpmath.workdps(60):
+        p, not_p = mpmath.sigmoid(z), mpmath.sigmoid(-z)
+        for kind, y, slope_in_r in (
+            (lr.CrossEntropy, 0, z * p),
+            (lr.CrossEntropy, 1, -z * not_p),
+            (lr.LogMargin, 1, -z * not_p),
+        ):
+            loss = kind(lr.Light())
+            assert abs(exact.loss_second_derivative(loss, z, y) / (p * not_p) - 1) < 1e-49
+            assert abs(exact.loss_parameter_gradient(loss, z, y)["r"] / slope_in_r - 1) < 1e-49
+
+
 def test_gompertz_far_out_where_an_mpf_still_can():
     curve = lr.Light(q=INF)
     with mpmath.workprec(1700):
@@ -260,6 +306,9 @@ def test_clip_edges_count_as_inside():
         loss = lr.CrossEntropy(lr.Light(N_T=N_T), clip=0.25)
         slopes = exact.rounded("loss_derivative", loss, [[0, outward]], y=[[1], [0]])
         assert slopes.tolist() == [[N_T - 1, 0], [N_T, 0]]
+        for quantity in ("loss_second_derivative", "loss_gradient.N_T"):
+            inside, outside = exact.rounded(quantity, loss, [0, outward], y=1)
+            assert inside != 0 == outside
     clipped = lr.CrossEntropy(G(), clip=1e-7)
     losses = exact.rounded("loss", clipped, [[-1e308, 1e308]], y=[[1], [0]])
     high, low = -math.log(1e-7), -math.log1p(-1e-7)

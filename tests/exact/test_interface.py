@@ -3,7 +3,7 @@
 import math
 import random
 from concurrent.futures import ThreadPoolExecutor
-from decimal import Decimal
+from decimal import Context, Decimal, localcontext
 from fractions import Fraction
 
 import mpmath
@@ -13,10 +13,11 @@ from mpmath import mpf
 
 import light_ref as lr
 from light_ref import exact
-from light_ref.exact.numbers import arithmetic
+from light_ref.exact import certain
 
 SIGMOID = lr.Light()
 LOSS = lr.CrossEntropy(SIGMOID)
+DTYPES = "float64", "float32", "float16", "bfloat16"
 
 
 @pytest.mark.parametrize(
@@ -73,6 +74,48 @@ def test_the_global_precision_is_neither_read_nor_changed():
     assert before == mpmath.mp.prec == 53
     with mpmath.workprec(5):
         assert everything() == (*expected, 5)
+
+
+def test_the_decimal_context_and_numpy_errors_play_no_part():
+    def everything():
+        tails = [exact.rounded("value", SIGMOID, [-720.0, -100, -15], dtype) for dtype in DTYPES]
+        init = lr.Network([[[1e-320]]])
+        run = exact.replay([[1e-320], [2]], [0, 1], LOSS, init=init, optimizer=lr.SGD(0), epochs=1)
+        return np.concatenate([*tails, run.network.weights[0][0]]).tolist(), run.loss
+
+    expected = everything()
+    with np.errstate(all="raise"), localcontext(Context(prec=2, traps=[])) as context:
+        assert everything() == expected
+        assert exact.round_to("0.123456") == 0.123456
+        with pytest.raises(lr.InputError, match="must be a number"):
+            exact.value(SIGMOID, "one")
+        assert not any(context.flags.values())
+
+
+def test_flushed_subnormals_are_refused():
+    torch = pytest.importorskip("torch")
+    calls = (
+        lambda: exact.rounded("value", SIGMOID, [-720.0]),
+        lambda: exact.value(SIGMOID, 5e-324),
+        lambda: exact.sensitivities("value", SIGMOID, 1),
+        lambda: exact.logistic_map(5e-324, 2),
+        lambda: exact.round_to("1e-320"),
+        lambda: exact.replay([[1], [2]], [0, 1], LOSS, epochs=1),
+    )
+    if not torch.set_flush_denormal(True):
+        pytest.skip("this processor cannot flush subnormals")
+    try:
+        for call in calls:
+            with pytest.raises(lr.InputError, match="flush subnormal"):
+                call()
+    finally:
+        torch.set_flush_denormal(False)
+
+
+def test_a_constant_is_given_with_its_digits():
+    got = exact.value(SIGMOID, mpmath.pi(dps=60), dps=40)
+    with mpmath.workdps(60):
+        assert abs(got - mpmath.sigmoid(mpmath.pi)) < 1e-40
 
 
 def test_threads_at_different_precisions():
@@ -142,7 +185,8 @@ def test_sensitivities_beside_a_far_larger_one():
 
 
 def test_the_cap_on_precision_raises(monkeypatch):
-    monkeypatch.setattr(arithmetic, "MAX_BITS", 512)
+    first = certain.attempts(169)[:3]
+    monkeypatch.setattr(certain, "attempts", lambda *_: first)
     with mpmath.workprec(2000):
         near_the_pole = -4 * mpmath.log(2)
     with pytest.raises(exact.PrecisionError, match="cap on working precision"):
@@ -159,6 +203,10 @@ def test_the_cap_on_precision_raises(monkeypatch):
         (lambda: exact.value(SIGMOID, "0." + "3" * 10**6), "t is past the limits"),
         (lambda: exact.value(SIGMOID, mpmath.ldexp(1, 10**30)), "t is past the limits"),
         (lambda: exact.value(SIGMOID, 2**5000), "t is past the limits"),
+        (lambda: exact.value(SIGMOID, mpmath.pi), "t is an mpmath constant"),
+        (lambda: exact.rounded("value", SIGMOID, [mpmath.e]), "t is an mpmath constant"),
+        (lambda: exact.round_to(mpmath.pi), "number is an mpmath constant"),
+        (lambda: exact.logistic_map(0.5, mpmath.e), "r is an mpmath constant"),
         (lambda: exact.value(SIGMOID, "one"), "t must be a number"),
         (lambda: exact.value(SIGMOID, "1/0"), "t must be a number"),
         (lambda: exact.value(SIGMOID, 1j), "t must be one real number"),

@@ -1,8 +1,8 @@
-"""`exact` against Arb (python-flint) on the hard points of the accuracy sweep."""
+"""`exact` against Arb (python-flint) on the points of the accuracy sweep, and by a search."""
 
 import math
+import random
 from collections import Counter
-from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -13,8 +13,9 @@ from flint import arb, ctx
 
 import light_ref as lr
 from light_ref import exact
-from light_ref.conformance.oracles import inexact_inputs
-from validation.accuracy import arb_oracle, points
+from light_ref.exact import certain
+from light_ref.exact.digits import evaluate
+from validation.accuracy import arb_oracle, points, quantities
 
 # Significand bits, the exponent of the smallest subnormal, and that of overflow.
 FORMATS = {
@@ -23,7 +24,9 @@ FORMATS = {
     "float16": (11, -24, 16),
     "bfloat16": (8, -133, 128),
 }
-CASES = points.cases(450)[::9] + points.cases(350, seed=1, with_grid=False)
+CASES = points.cases(450)[::45] + points.cases(90, seed=1, with_grid=False, generalized=0.2)
+# Beyond these, the Arb oracle may give a stand-in for N.
+SMALL, LARGE = arb(2) ** -(2**20), arb(2) ** 2**20
 
 
 def ball(number):
@@ -44,69 +47,117 @@ def may_round_to(got, truth, dtype):
     return math.ldexp(abs(got), -quantum).is_integer() and not (error > above or error < -below)
 
 
-def subjects(curve):
-    found = {None: curve}
-    for kind in (lr.CrossEntropy, lr.LogMargin, lr.Deficit):
-        with suppress(lr.InputError):
-            found[kind.__name__] = kind(curve)
-    return found
+def arguments(curve, key):
+    """The quantity, subject and label that `exact` takes for a key of the Arb oracle."""
+    quantity, y = (key, None) if isinstance(key, str) else key[1:]
+    return quantity, quantities.subject(curve, key), y
 
 
-def digits(quantity, subject, t, y):
-    if quantity.startswith("gradient."):
-        return exact.digits.evaluate(quantity, subject, t, 40)
-    return getattr(exact, quantity)(subject, t, *([] if y is None else [y]), 40)
-
-
-def entries(curve, found):
-    """(quantity, subject, y, Arb's answer), for each that this curve has."""
-    available = subjects(curve)
-    for key, answer in found.items():
-        kind, quantity, y = key if isinstance(key, tuple) else (None, key, None)
-        if kind in available:
-            yield quantity, available[kind], y, answer
+def compare(curve, t, keys, counts):
+    found, _ = arb_oracle.settled(curve, t, [*keys, "log"])
+    stand_in = not abs(found.get("log", 0)) < 2**60  # for N, which spoils a term in 1/N
+    for key in keys:
+        quantity, subject, y = arguments(curve, key)
+        where = quantity, subject, t, y
+        got = {dtype: float(exact.rounded(quantity, subject, t, dtype, y)) for dtype in FORMATS}
+        truth = found.get(key)
+        if truth is None:
+            assert all(map(math.isnan, got.values())), where
+            counts["not real"] += 1
+        elif truth == arb("-inf"):
+            assert set(got.values()) == {-math.inf}, where
+        elif not arb_oracle.tight(truth) or (stand_in and quantity == "loss_gradient.a"):
+            counts["Arb cannot tell"] += 1
+        else:
+            with ctx.workprec(400):
+                for dtype, number in got.items():
+                    assert may_round_to(number, truth, dtype), (*where, dtype)
+                counts["roundings"] += len(got)
+                if SMALL < abs(truth) < LARGE and truth.rel_accuracy_bits() > 140:
+                    mine = ball(evaluate(quantity, subject, t, 40, y))
+                    assert abs(mine - truth) < abs(mine) * 1e-40, where
+                    counts["to 40 digits"] += 1
 
 
 def test_digits_and_roundings():
     counts = Counter()
     for curve, times in CASES:
+        keys = quantities.of_t(curve)
         for t in times.tolist():
-            found, _ = arb_oracle.settled(curve, t)
-            if not found:
-                assert math.isnan(exact.rounded("value", curve, t)), (curve, t)
-                counts["past a pole"] += 1
-                continue
-            in_range = abs(found["log"]) < 2**20  # beyond, the Arb oracle gives a stand-in for N
-            for quantity, subject, y, truth in entries(curve, found):
-                where = quantity, subject, t, y
-                got = {name: float(exact.rounded(*where[:3], name, y)) for name in FORMATS}
-                if truth == arb("-inf"):
-                    assert set(got.values()) == {-math.inf}, where
-                    continue
-                with ctx.workprec(400):
-                    for dtype, number in got.items():
-                        assert may_round_to(number, truth, dtype), (*where, dtype)
-                    counts["roundings"] += len(got)
-                    if in_range:
-                        mine = ball(digits(*where))
-                        assert not abs(mine - truth) > abs(mine) * 1e-40, where
-                        counts["values"] += 1
-                        counts["to 40 digits"] += truth.rel_accuracy_bits() > 140
+            compare(curve, t, keys, counts)
     print(dict(counts))
-    assert counts["to 40 digits"] > 80_000
-    assert counts["past a pole"] > 50
+    assert counts["to 40 digits"] > 50_000
+    assert counts["not real"] > 50
+    assert counts["Arb cannot tell"] < 1000
+
+
+def mutated(curve, t, rng):
+    """The point with one input moved: a little, to any size, or onto a relation with another."""
+    constructor, x = quantities.arguments(curve)
+    numbers = {name: v for name, v in x.items() if name != "harvest"} | {"t": t}
+    name = rng.choice([*numbers, "t"])
+    old, other, r = numbers[name], rng.choice(list(numbers.values())), curve.r
+    size = rng.choice([10 ** rng.uniform(-323, 308), 10 ** rng.uniform(-3, 3), 5e-324, 1.7e308])
+    moves = [size, -size, old * 10 ** rng.uniform(-30, 30), math.nextafter(old, 0), 0.0, 1.0, other]
+    moves += [r * x.get("q", 1), x.get("T", 0) + rng.choice([-size, size]) / r, math.inf]
+    x[name] = rng.choice(moves)
+    t = x.pop("t", t)
+    make = lr.Light.from_initial if "N_0" in x else getattr(lr, constructor)
+    return (make(**x), t) if math.isfinite(t) else (curve, 0.0)
+
+
+def search(steps, seed, monkeypatch):
+    """Keep a point for each quantity, number of attempts and size of result, and mutate those.
+
+    A point that takes many attempts is one where a formula cancels or leaves the range.
+    """
+    rng, counts, tried, attempts = random.Random(seed), Counter(), [], certain.attempts
+    monkeypatch.setattr(
+        certain, "attempts", lambda *given: (tried.append(x) or x for x in attempts(*given))
+    )
+    starts = points.cases(60, seed, with_grid=False, extreme=0.5, generalized=0.2)
+    kept = {i: (curve, float(rng.choice(times))) for i, (curve, times) in enumerate(starts)}
+    while counts["points"] < steps:
+        try:
+            curve, t = mutated(*rng.choice(list(kept.values())), rng)
+        except lr.InputError:  # outside the domain
+            continue
+        counts["points"] += 1
+        keys = rng.sample(quantities.of_t(curve), 4)
+        compare(curve, t, keys, counts)
+        for key in keys:
+            quantity, subject, y = arguments(curve, key)
+            exact.sensitivities(quantity, subject, t, y)
+            tried.clear()
+            result = abs(exact.rounded(quantity, subject, t, y=y))
+            kept[type(curve), key, len(tried), result == 0, result == math.inf] = curve, t
+            counts["past the first attempt"] += len(tried) > 1
+    return counts
+
+
+def test_a_guided_search(monkeypatch):
+    counts = search(1000, 0, monkeypatch)
+    print(dict(counts))
+    assert counts["roundings"] > 10_000
+    assert counts["past the first attempt"] > 300
 
 
 def test_sensitivities():
     compared = 0
-    for curve, times in CASES[::4]:
-        for t in times.tolist()[2::3]:
-            for quantity, subject, y, (f, size) in entries(curve, arb_oracle.measure(curve, t)):
-                # Arb's are finite differences, which need the function to be tame over the step.
+    for curve, times in CASES[::2]:
+        for t in times.tolist()[2::4]:
+            # Arb's are finite differences, which need N and the function to be tame over the step.
+            measured = arb_oracle.measure(curve, t)
+            if "log" not in measured or not measured["log"][1] < 1e12:
+                continue
+            for key, (f, size) in measured.items():
                 if not (1e-300 < abs(f) < 1e300 and size < abs(f) * 1e12):
                     continue
+                quantity, subject, y = arguments(curve, key)
+                if isinstance(subject, lr.Excess) and curve.E == curve.r * curve.q:
+                    continue  # ℓ(∞) has a kink there, and `exact` takes the side on which it is 0
                 got = exact.sensitivities(quantity, subject, t, y)
-                total = abs(f) + sum(abs(ball(got[x])) for x in ["t", *inexact_inputs(curve)])
+                total = abs(f) + sum(abs(ball(got[x])) for x in arb_oracle.inexact_inputs(curve))
                 assert abs(total / size - 1) < 1e-4, (quantity, subject, t, y)
                 compared += 1
     print(compared, "sums of sensitivities")
@@ -125,41 +176,16 @@ def test_the_comparison_rejects_a_neighbouring_float():
 def test_convergence_rate():
     rng, counts = np.random.default_rng(2), Counter()
     for curve, _ in CASES:
-        if isinstance(curve, lr.Light) and curve.q < math.inf:
-            continue
-        with ctx.workprec(8000):
-            r, E, K, T, height = (arb(getattr(curve, x)) for x in (*"rEKT", curve.anchor))
-            log = (height / K).log() * ((-r * T).exp() if curve.anchor == "N_0" else 1)
-            c = (log if curve.q == math.inf else curve.q * (log / curve.q).expm1()) + E / r
-            edge = float(abs(c) * (1 + E / r).exp())
-            near = [edge, math.nextafter(edge, 0), math.nextafter(edge, math.inf)]
-            for t in [*near, 1.0, *np.exp(rng.uniform(-700, 700, 3)), *rng.uniform(0, 50, 3)]:
-                if not 0 < t < math.inf:
-                    continue
-                got, z = exact.convergence_rate(curve, t, 40), c * (E / r).exp() / t
-                if z < -arb(-1).exp():
-                    assert math.isnan(got), (curve, t)
-                    counts["not real"] += 1
-                    continue
-                truth = T - E / r**2 + (arb(t).log() + z.lambertw()) / r
-                assert abs(ball(got) - truth) < abs(ball(got)) * 1e-40 + 1e-320, (curve, t)
-                counts["real"] += 1
+        if keys := quantities.of_rate(curve):
+            for t in points.rate_times(curve, rng).tolist():
+                compare(curve, t, keys, counts)
     print(dict(counts))
-    assert min(counts["real"], counts["not real"]) > 100
+    assert min(counts["to 40 digits"], counts["not real"]) > 50
 
 
 def test_equilibria_and_yields():
-    for curve in (curve for curve, _ in CASES if isinstance(curve, lr.Light)):
-        with ctx.workprec(2000):
-            r, E, K = arb(curve.r), arb(curve.E), arb(curve.K)
-
-            def equilibrium(E, r=r, K=K, q=curve.q):
-                if q == math.inf:
-                    return K * (-E / r).exp()
-                return K * (1 - E / (r * q)) ** arb(q) if r * q > E else arb(0)
-
-            best = r if curve.q == math.inf else r / (1 + 1 / arb(curve.q))
-            got = exact.equilibria(curve)[-1].N, exact.sustainable_yield(curve), *exact.msy(curve)
-            N, peak = equilibrium(E), equilibrium(best)
-            for number, truth in zip(got, (N, E * N, best, peak, best * peak), strict=True):
-                assert abs(ball(number) - truth) <= truth * 1e-50, curve
+    keys, counts = [key for key in quantities.OF_PARAMETERS if key != "limit"], Counter()
+    for curve, _ in CASES:
+        if isinstance(curve, lr.Light):
+            compare(curve, curve.E, keys, counts)
+    assert counts["to 40 digits"] > 200

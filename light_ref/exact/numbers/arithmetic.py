@@ -1,6 +1,6 @@
 """A choice of number kind and working precision, and the order in which they are tried."""
 
-from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from .dual import Dual
@@ -38,13 +38,13 @@ class Arithmetic(NamedTuple):
         return self.enclosed(Interval(-1, 1, power, self.bits))
 
 
-def attempts(target: int, differentiate: bool = False) -> Iterator[Arithmetic]:
+@lru_cache(maxsize=64)
+def attempts(target: int, differentiate: bool = False) -> tuple[Arithmetic, ...]:
     """Ever more careful arithmetic for an answer of `target` bits, up to the cap."""
-    bits = max(target, 24) + SPARE
-    yield Arithmetic(bits, False, differentiate)
-    bits += 160
-    yield Arithmetic(bits, False, differentiate)
-    while bits < MAX_BITS:
-        yield Arithmetic(bits, True, differentiate)
-        bits *= 2
-    yield Arithmetic(MAX_BITS, True, differentiate)
+    first = max(target, 24) + SPARE
+    doubled = ((first + 160) << n for n in range(16))
+    rational = [*(bits for bits in doubled if bits < MAX_BITS), MAX_BITS]
+    return (
+        *(Arithmetic(bits, False, differentiate) for bits in (first, first + 160)),
+        *(Arithmetic(bits, True, differentiate) for bits in rational),
+    )

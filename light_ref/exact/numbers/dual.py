@@ -41,14 +41,16 @@ class Dual(Number):
         return Dual(self.value + other.value, _sum(dict(self.partials), other.partials))
 
     def __mul__(self, other: Any) -> "Dual":
-        other = self.constant(other)
+        if type(other) is not Dual:
+            return Dual(self.value * other, self.times(other))
         partials = _sum(self.times(other.value), other.times(self.value))
         return Dual(self.value * other.value, partials)
 
     def __truediv__(self, other: Any) -> "Dual":
         other = self.constant(other)
         value, inverse = self.value / other.value, 1 / other.value
-        return Dual(value, _sum(self.times(inverse), other.times(-value * inverse)))
+        through_other = other.times(-value * inverse) if other.partials else {}
+        return Dual(value, _sum(self.times(inverse), through_other))
 
     def exp(self) -> "Dual":
         value = self.value.exp()

@@ -37,7 +37,7 @@ class Huge(Number):
             return self
         raise Undecided
 
-    def _undecided(self, *_: Any) -> NoReturn:
+    def _undecided(self, *_: Any, **__: Any) -> NoReturn:
         raise Undecided
 
     __mul__ = __truediv__ = constant = enclosure = exp = log = _undecided

@@ -80,6 +80,8 @@ class Interval(Number):
         bits = self.bits
         if type(other) is not Interval:
             other = Interval.of(other, bits)
+        if not (other.low or other.high):
+            return self
         x, y = (self, other) if self.exponent >= other.exponent else (other, self)
         gap = x.exponent - y.exponent
         if gap <= 2 * bits:
@@ -117,7 +119,7 @@ class Interval(Number):
             a, b, c, d = -b, -a, -d, -c
         elif c <= 0:
             raise Undefined if other.is_zero else Undecided
-        shift = self.bits + d.bit_length() - max(-a, b).bit_length() + 2
+        shift = self.bits + d.bit_length() - (b if b > -a else a).bit_length() + 2
         low = (a << shift) // (d if a >= 0 else c)
         high = -((-b << shift) // (c if b >= 0 else d))
         return Interval(low, high, self.exponent - other.exponent - shift, self.bits)
@@ -181,13 +183,13 @@ class Interval(Number):
         return self * Interval(one - 1, one + 1, -self.bits, self.bits + 1)
 
     def power(self, p: Any) -> "Interval":
-        if p.unit and self.low > 0:
-            return self if p.unit > 0 else self.constant(1) / self
+        if (unit := p.unit) and self.low > 0:
+            return self if unit > 0 else self.constant(1) / self
         return (p * self.log()).exp()
 
     def power1pm1(self, p: Any) -> "Interval":
-        if p.unit:
-            return self if p.unit > 0 else -self / (self + 1)
+        if unit := p.unit:
+            return self if unit > 0 else -self / (self + 1)
         return (p * self.log1p()).expm1()
 
     @property
