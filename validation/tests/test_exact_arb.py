@@ -154,7 +154,7 @@ def test_sensitivities():
                 if not (1e-300 < abs(f) < 1e300 and size < abs(f) * 1e12):
                     continue
                 quantity, subject, y = arguments(curve, key)
-                if isinstance(subject, lr.Excess) and curve.E == curve.r * curve.q:
+                if isinstance(subject, lr.Excess) and curve.r * curve.q == curve.E:
                     continue  # ℓ(∞) has a kink there, and `exact` takes the side on which it is 0
                 got = exact.sensitivities(quantity, subject, t, y)
                 total = abs(f) + sum(abs(ball(got[x])) for x in arb_oracle.inexact_inputs(curve))
