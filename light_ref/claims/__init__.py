@@ -5,9 +5,9 @@
 (True, 'false')
 """
 
-from .claim import Claim, Finding
+from .claim import Claim, Examination
 from .entries import ledger, verify
 from .evidence import Evidence
-from .report import Report
+from .report import LedgerReport
 
-__all__ = ["Claim", "Evidence", "Finding", "Report", "ledger", "verify"]
+__all__ = ["Claim", "Evidence", "Examination", "LedgerReport", "ledger", "verify"]

@@ -4,13 +4,47 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
 from mpmath import mp
 
 from .evidence import GUARD_DIGITS, Evidence, Role
 
 Verdict = Literal["holds", "conditional", "false"]
 Cases = Iterator[Evidence]
-Check = Callable[[], Iterable[Evidence]]
+Check = Callable[..., Iterable[Evidence]]
+
+
+@dataclass(frozen=True)
+class Topic:
+    """Entries that belong together. Those of an "error" all follow from one cause."""
+
+    kind: Literal["library", "error", "slip", "sound", "ours"]
+    title: str
+    effect: str = ""  # of an error: what it changes
+    use: str = ""  # of an error: what to use instead
+
+    def claim(
+        self,
+        id: str,
+        place: str,
+        statement: str,
+        *,
+        route: str,
+        condition: str = "",
+        correction: str = "",
+        proof: str = "",
+        slow: bool = False,
+    ) -> Callable[[Check], "Claim"]:
+        """Turn a generator of evidence into a ledger entry.
+
+        The documented verdict follows from the text: "conditional" with a `condition`, "false"
+        with a `correction` alone, and otherwise "holds". `proof` names a function of `proofs`.
+        Plain `light-ref verify` leaves out `slow` entries.
+        """
+        documented: Verdict = "conditional" if condition else "false" if correction else "holds"
+        return lambda check: Claim(
+            id, place, statement, route, documented, condition, correction, proof, slow, self, check
+        )
 
 
 @dataclass(frozen=True)
@@ -24,22 +58,31 @@ class Claim:
     documented: Verdict
     condition: str
     correction: str
+    proof: str
     slow: bool
+    topic: Topic = field(repr=False)
     check: Check = field(repr=False, compare=False)
 
-    def examine(self, dps: int = 30) -> "Finding":
-        """Run the check, holding it to `dps` digits."""
+    @property
+    def basis(self) -> Literal["proved", "sampled"]:
+        """What the true part rests on: the statement, under its condition, or the correction."""
+        return "proved" if self.proof else "sampled"
+
+    def examine(self, dps: int = 30, prover: Check | None = None) -> "Examination":
+        """Run the check, holding it to `dps` digits, and the proof if there is a `prover`."""
         evidence: list[Evidence] = []
-        with mp.workdps(dps + GUARD_DIGITS):
+        with mp.workdps(dps + GUARD_DIGITS), np.errstate(all="ignore"):
             try:
                 evidence.extend(self.check())
+                if prover and self.proof:
+                    evidence.extend(prover(self.proof))
             except Exception as error:  # one broken check must not hide the others' findings
-                return Finding(self, tuple(evidence), f"{type(error).__name__}: {error}")
-        return Finding(self, tuple(evidence))
+                return Examination(self, tuple(evidence), f"{type(error).__name__}: {error}")
+        return Examination(self, tuple(evidence))
 
 
 @dataclass(frozen=True)
-class Finding:
+class Examination:
     """What one run of a claim's check found."""
 
     claim: Claim
@@ -52,13 +95,15 @@ class Finding:
     @property
     def counterexamples(self) -> list[Evidence]:
         """The cases in which the claim, as stated, fails."""
-        return [case for case in self.evidence if case.role != "correction" and not case.holds]
+        claimed = "stated", "condition"
+        return [case for case in self.evidence if case.role in claimed and not case.holds]
 
     @property
     def worst(self) -> Evidence | None:
         """The equality with the largest residual, documented counterexamples aside."""
         refuted = self.counterexamples if self.claim.documented != "holds" else []
-        equalities = [e for e in self.evidence if e.relation == "=" and e not in refuted]
+        sampled = [e for e in self.evidence if e.role not in ("identity", "tie")]
+        equalities = [e for e in sampled if e.relation == "=" and e not in refuted]
         return max(equalities, key=lambda case: case.residual or 0, default=None)
 
     @property
@@ -85,30 +130,12 @@ class Finding:
             return "the correction is not checked"
         if not all(case.holds for case in corrections):
             return "the correction fails"
+        if not all(case.holds for case in self.cases("identity")):
+            return "the proof fails"
+        if not all(case.holds for case in self.cases("tie")):
+            return "the code differs from the proved formula"
         return None
 
     @property
     def passed(self) -> bool:
         return self.problem is None
-
-
-def claim(
-    id: str,
-    place: str,
-    statement: str,
-    *,
-    route: str,
-    condition: str = "",
-    correction: str = "",
-    slow: bool = False,
-) -> Callable[[Check], Claim]:
-    """Turn a generator of evidence into a ledger entry.
-
-    The documented verdict follows from the text: "conditional" with a `condition`, "false" with a
-    `correction` alone, and otherwise "holds". Plain `light-ref verify` leaves out `slow` entries.
-    Its table shows the `route` up to the first colon.
-    """
-    documented: Verdict = "conditional" if condition else "false" if correction else "holds"
-    return lambda check: Claim(
-        id, place, statement, route, documented, condition, correction, slow, check
-    )

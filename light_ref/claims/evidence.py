@@ -9,7 +9,7 @@ from mpmath import mp, mpf
 GUARD_DIGITS = 10
 
 Number = Any  # an mpmath number, or anything that converts to one
-Role = Literal["stated", "condition", "correction"]
+Role = Literal["stated", "condition", "correction", "identity", "tie"]
 
 
 @dataclass(frozen=True)
@@ -17,8 +17,8 @@ class Evidence:
     """Whether `left relation right` is true in one case.
 
     For "=", `left` is what the claim gives and `right` is what the independent route finds.
-    `role` says what is on trial: the claim as stated, the claim under its condition, or the
-    correction.
+    `role` says what is on trial: the claim as stated, the claim under its condition, the
+    correction, an identity of a proof, or the tie between a proved formula and the code.
     """
 
     case: str

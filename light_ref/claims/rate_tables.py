@@ -8,7 +8,7 @@ from importlib.resources import files
 
 
 @dataclass(frozen=True)
-class Row:
+class RateRow:
     """The mean and deviation of r and E over ten runs, and the yields derived from the means.
 
     Figures are Decimals, which keep the number of printed digits.
@@ -34,11 +34,13 @@ class Row:
 
 
 @cache
-def rows() -> tuple[Row, ...]:
+def rows() -> tuple[RateRow, ...]:
     """Every row, in the paper's order."""
     lines = (files(__package__) / "rate_tables.csv").read_text(encoding="utf-8").splitlines()
     _, *records = csv.reader(line for line in lines if not line.startswith("#"))
     return tuple(
-        Row(table, data, int(L), Decimal(std) if std else None, curve, name, *map(Decimal, figures))
+        RateRow(
+            table, data, int(L), Decimal(std) if std else None, curve, name, *map(Decimal, figures)
+        )
         for table, data, L, std, curve, name, *figures in records
     )

@@ -89,7 +89,7 @@ def eq10(
     q: Number,
     epsilon: Number = None,
 ) -> Number:
-    """One step with eq. 11. Where eq. 9 increases, it lowers the margins."""
+    """One step with eq. 11. It needs eq. 9 to decrease, as Assumption 2 says, or it ascends."""
     slopes = eq11(X @ theta, r=r, E=E, K=K, T=T, N_T=N_T, q=q, epsilon=epsilon)
     return theta - eta * (slopes @ X)
 

@@ -1,4 +1,4 @@
-"""The papers' formulas verbatim, by paper and equation number. Most of them are not true.
+"""The papers' formulas verbatim, by paper and equation number. Some of them are not true.
 
 `A` is *Why to "grow" and "harvest" deep learning models?*, and `B` is *Growing descent of
 stochastic gradient with the generalized logistic map*. Each formula keeps its paper's symbols,

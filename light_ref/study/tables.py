@@ -129,7 +129,7 @@ def crossovers(result: Result) -> TextTable | None:
     return TextTable(title, ["method", *others], rows, note) if growing and others else None
 
 
-def papers_rows(setting: Setting) -> dict[str, rate_tables.Row]:
+def papers_rows(setting: Setting) -> dict[str, rate_tables.RateRow]:
     """Paper A's rows for this setting, by method; none if it has no table for it."""
     free = "reading", "methods", "epochs", "runs", "seed"
     if setting.but_for(*free) not in [

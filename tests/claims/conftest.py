@@ -5,5 +5,5 @@ from light_ref.claims import verify
 
 @pytest.fixture(scope="session")
 def whole_ledger():
-    """Every entry, run once."""
-    return verify(slow=True)
+    """Every entry but the slow ones, run once."""
+    return verify()

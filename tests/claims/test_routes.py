@@ -1,12 +1,9 @@
 """The numerical routes, on problems from outside the papers."""
 
-from itertools import product
-
 import pytest
 from mpmath import mp, mpf
 
-from light_ref.claims.paper_a.tables import p_value
-from light_ref.claims.routes import integrate, maximise, root, roots
+from light_ref.claims.truth.routes import integrate, maximise, root, roots
 
 
 @pytest.fixture(autouse=True)
@@ -38,10 +35,3 @@ def test_a_bracket_must_hold_what_is_sought():
         root(mp.cos, 0, 1)
     with pytest.raises(ArithmeticError, match="no peak"):
         maximise(mp.cos, 2, 4)  # a trough
-
-
-@pytest.mark.parametrize("scores", [(0, 1, 2, 3, 4), (4, 1, 0, 1, 4)])
-@pytest.mark.parametrize("total", [0, 5, 8, 13])
-def test_the_p_value_by_counting(scores, total):
-    sums = [sum(draw) for draw in product(scores, repeat=4)]
-    assert p_value(scores, 4, total) == mpf(sum(abs(s - 8) >= abs(total - 8) for s in sums)) / 625

@@ -6,10 +6,11 @@ import pytest
 from mpmath import mp, mpf
 
 from light_ref import InputError
-from light_ref.claims import Report, entries, verify
-from light_ref.claims.claim import claim
+from light_ref.claims import LedgerReport, entries, verify
+from light_ref.claims.claim import Topic
 from light_ref.claims.evidence import at_most, corrected, equal, less, under_condition
 
+claim = Topic("sound", "Trials").claim
 TRUE, FALSE = equal("agrees", 1, 1), equal("differs", 1, 2)
 
 
@@ -50,7 +51,7 @@ def test_the_verdict_ignores_the_documentation(evidence, verdict, text):
 def test_problems(evidence, text, problem):
     finding = entry(*evidence, **text).examine()
     assert finding.problem == problem
-    report = Report((finding,), (), 30)
+    report = LedgerReport((finding,), (), 30)
     assert report.passed == bool(report) == (problem is None) == ("FAILED" not in str(report))
 
 
@@ -63,7 +64,7 @@ def test_a_check_that_breaks_off_is_not_a_counterexample():
 
     finding = broken.examine()
     assert finding.verdict is None
-    assert "ZeroDivisionError: no root" in str(Report((finding,), (), 30))
+    assert "ZeroDivisionError: no root" in str(LedgerReport((finding,), (), 30))
 
 
 @pytest.mark.parametrize("dps", [30, 50])
@@ -103,9 +104,9 @@ def test_selection_is_by_whole_parts_of_an_id():
     def ids(names):
         return [claim.id for claim in entries.select(names)]
 
-    assert ids("A.eq1") == ["A.eq1"]
-    assert ids("a.EQ9") == ["A.eq9", "A.eq9.verhulst", "A.eq9.gompertz"]
-    assert ids(["B.eq6", "A.eq6", "A.eq6"]) == ["A.eq6", "B.eq6"]
+    assert ids("exact.log") == ["exact.log"]
+    assert ids("a.FASTER") == ["A.faster", "A.faster.margin"]
+    assert ids(["B.eq6", "A.eq6", "A.eq6"]) == ["B.eq6", "A.eq6"]
 
 
 @pytest.mark.parametrize(
@@ -113,12 +114,14 @@ def test_selection_is_by_whole_parts_of_an_id():
     [
         ("eq11", {}, "Did you mean A.eq11 or .*B.eq11"),
         ("A.eq15", {}, "no claim has the id 'A.eq15'. Did you mean"),
+        ("a.thm1.STEP", {}, "A.thm1.step is withdrawn. The paper does not claim it.*descent.safe"),
+        ("A.eq6", {"prove": "yes"}, "prove must be"),
         ("", {}, "--list"),
         ([], {}, "ids is empty"),
         (11, {}, "ids must be strings"),
-        ("A.eq1", {"dps": 29}, "dps must be at least 30"),
-        ("A.eq1", {"dps": 101}, "dps must be at most 100"),
-        ("A.eq1", {"dps": 40.5}, "dps must be a whole number"),
+        ("A.eq6", {"dps": 29}, "dps must be at least 30"),
+        ("A.eq6", {"dps": 101}, "dps must be at most 100"),
+        ("A.eq6", {"dps": 40.5}, "dps must be a whole number"),
     ],
 )
 def test_bad_input(ids, options, message):

@@ -6,7 +6,7 @@ from mpmath import mp
 from scipy.special import boxcox
 
 from light_ref import InputError, fixed_points, invariant_limit, lyapunov_exponent, period_doublings
-from light_ref.claims.iteration import Map, doubling
+from light_ref.claims.truth.iteration import Map, doubling
 from light_ref.curves import map_dynamics
 
 

@@ -3,20 +3,24 @@
 import math
 from collections.abc import Iterator
 from functools import lru_cache, partial
+from typing import Any
 
 from mpmath import mp
 
 from ... import exact
-from ...curves import Curve, Definition1, Light
-from ..claim import Cases, claim
+from ...curves import Definition1, GeneralizedLogistic, Light
+from ..claim import Cases, Topic
 from ..evidence import Number, equal
-from ..population import FIGURE_G, FIGURE_V, GENERIC_G, GENERIC_V, GOMPERTZ
-from ..routes import far
-from .truth import equation, integrated, of_the_value, textbook, true_gradient
+from ..truth.curves import equation, integrated, of_the_value, textbook, true_gradient
+from ..truth.population import FIGURE_G, FIGURE_V, GENERIC_G, GENERIC_V, GOMPERTZ
+from ..truth.routes import far
 from .twins import FLOAT64, Twin, twin_claims
 
+VALUES = Topic("library", "Curves, their logarithms and their slopes")
+GRADIENTS = Topic("library", "Gradients in the parameters, and the far tails")
+
 _V = GENERIC_V
-CURVES: dict[str, Curve] = {
+CURVES: dict[str, Any] = {
     "figure 3, V": FIGURE_V.light(),
     "figure 3, G": FIGURE_G.light(),
     "falling, q = 3": _V.but(q=3).light(),
@@ -30,11 +34,17 @@ CURVES: dict[str, Curve] = {
     "from N_0": Light.from_initial(0.25, r=0.75, E=0.25, K=0.875, T=0.5, q=2),
     "from N_0, always, G": Light.from_initial(0.25, 0.75, 0.25, 0.875, -0.5, GOMPERTZ, "always"),
     "Definition 1": Definition1(r=0.75, E=0.125, K=0.875, T=0.5, N_T=0.25, q=2),
-    "Definition 1 with ε": Definition1(0.75, 0.625, 0.875, 0.5, 0.5, 1, epsilon=0.375),
+    "Definition 1, falling": Definition1(0.75, 0.625, 0.875, 0.5, 0.5, 1, epsilon=0.375),
 }
 
+GENERALIZED = (
+    GeneralizedLogistic(r=1.5, a=0, b=1, P_0=0.375, nu=1),
+    GeneralizedLogistic(r=1.5, a=0.125, b=0.75, P_0=0.25, nu=0.5),
+    GeneralizedLogistic(r=0.75, a=0.125, b=0.75, P_0=0.5, nu=0),
+)
+
 # Points at which the library changes to another form of its formula.
-_CORNERS: dict[str, tuple[Curve, float]] = {
+_CORNERS: dict[str, tuple[Any, float]] = {
     "near a pole": (Light(r=0.5, E=1, K=0.125, N_T=0.1, q=0.5, harvest="always"), -0.625),
     "harvested before 0": (Light.from_initial(0.25, r=0.75, E=0.25, T=-0.5, q=2), -0.25),
     "harvested before 0, later": (Light.from_initial(0.25, r=0.75, E=0.25, T=-0.5, q=2), 1.0),
@@ -48,7 +58,7 @@ _CORNERS: dict[str, tuple[Curve, float]] = {
 }
 
 # Where N, 1 − N or an intermediate result leaves the range or the precision of a float.
-_TAILS: list[tuple[Curve, float]] = [
+_TAILS: list[tuple[Any, float]] = [
     *((Light(), t) for t in (-800.0, -600.0, -40.0, 40.0, 600.0)),
     *((Light(r=2, E=0.5, N_T=0.25, q=q), t) for q in (0.5, 4) for t in (-400.0, -16.0, 16.0)),
     *((Light(E=2, N_T=0.25), t) for t in (32.0, 600.0, 800.0)),
@@ -62,7 +72,7 @@ _TAILS: list[tuple[Curve, float]] = [
 ]
 
 
-def _points() -> Iterator[tuple[str, Curve, float]]:
+def _points() -> Iterator[tuple[str, Any, float]]:
     for name, curve in CURVES.items():
         for tau in (-1, 0, 2):
             yield f"{name}, t = T{tau:+}".removesuffix("+0"), curve, curve.T + tau
@@ -76,6 +86,20 @@ def _against_equation(quantity: str, twin: Twin) -> Cases:
         yield twin.equal(case, twin(quantity, curve, t), truth)
 
 
+@VALUES.claim(
+    "model.solution",
+    "every q",
+    "With ν = 1/q, (K/N)^ν obeys a linear equation. It relaxes to r/(r − νE) at the rate r − νE, "
+    "and grows linearly if that rate is 0.",
+    route="ODE integration",
+    proof="solution",
+)
+def solution() -> Cases:
+    for p in (*(_V.but(q=q) for q in (0.5, 0.75, 1, 3, GOMPERTZ)), _V.but(q=0.5, E=0.625)):
+        for t in (p.T - 0.25, p.T + 2):
+            yield equal(f"{p}, t = {t}", p.solved(t), p.at(t, "always"))
+
+
 quantities = tuple(
     entry
     for quantity, formula in {
@@ -87,17 +111,37 @@ quantities = tuple(
         "second_derivative": "N''(t)",
     }.items()
     for entry in twin_claims(
+        VALUES,
         quantity,
         f"`{quantity}` is {formula}, where N solves the curve's differential equation.",
         route="ODE integration",
+        proof="slopes" if "derivative" in quantity else "solution",
     )(partial(_against_equation, quantity))
 )
 
 
 @twin_claims(
+    VALUES,
+    "generalized",
+    "`GeneralizedLogistic`, with its logarithm and derivatives, solves B eq. 4 from P(0) = P₀.",
+    route="ODE integration",
+    proof="generalized",
+)
+def generalized(twin: Twin) -> Cases:
+    for curve in GENERALIZED:
+        for t in (-0.5, 1.0):
+            truths = of_the_value(curve, t, integrated(curve, t))
+            for name in ("value", "log", "derivative", "second_derivative"):
+                case = f"{equation(curve, t)}, t = {t:g}: {name}"
+                yield twin.equal(case, twin(name, curve, t), truths[name])
+
+
+@twin_claims(
+    GRADIENTS,
     "parameter_gradient",
     "`parameter_gradient` is the derivative of N(t) in r, E, K, T, the anchor, ν and ε.",
     route="numerical differentiation",
+    proof="gradients",
 )
 def parameter_gradient(twin: Twin) -> Cases:
     for case, curve, t in _points():
@@ -109,7 +153,7 @@ def parameter_gradient(twin: Twin) -> Cases:
 
 
 @lru_cache(maxsize=64)
-def _in_the_tail(curve: Curve, t: float, dps: int) -> dict[str, Number]:
+def _in_the_tail(curve: Any, t: float, dps: int) -> dict[str, Number]:
     lost = abs(curve.r * t + curve.nu * mp.log(curve.N_T))  # to cancellation, as a power of e
     with mp.extraprec(int(1.5 * lost) + 64):
         gradient = true_gradient(curve, t, mp.dps)
@@ -117,6 +161,7 @@ def _in_the_tail(curve: Curve, t: float, dps: int) -> dict[str, Number]:
 
 
 @twin_claims(
+    GRADIENTS,
     "tails",
     "Each of those stays right far out, where N or 1 − N is lost to rounding or underflow.",
     route="the checked solution",
@@ -131,7 +176,7 @@ def tails(twin: Twin) -> Cases:
             yield twin.equal(case, got, truth, scale=floor)
 
 
-@claim(
+@VALUES.claim(
     "exact.rounded",
     "the library",
     "`exact.rounded` gives the float nearest to the true value.",
@@ -145,7 +190,7 @@ def rounded() -> Cases:
             yield equal(f"{case}, {dtype}", got, mp.fadd(truth, 0, prec=bits), tolerance=0)
 
 
-@claim(
+@VALUES.claim(
     "float64.bounds",
     "the library",
     "`limit`, `supremum` and `above` give where a curve ends, its peak, and when it passes a "

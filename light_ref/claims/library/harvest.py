@@ -1,16 +1,18 @@
 """The library's equilibria, yields and rate g(t)."""
 
-from mpmath import mp
+from mpmath import mp, mpf
 
 from ... import curves
 from ...curves import Definition1, Light
-from ..claim import Cases, claim
-from ..evidence import equal
-from ..paper_a.rate import invert, true_f
-from ..population import FIGURE_G, FIGURE_V, GENERIC_G, GENERIC_V, GOMPERTZ, Population
-from ..routes import maximise
-from .truth import equation
+from ..claim import Cases, Topic
+from ..evidence import Number, equal, less
+from ..truth.curves import equation, exponent, rate
+from ..truth.population import FIGURE_G, FIGURE_V, GENERIC_G, GENERIC_V, GOMPERTZ, Population
+from ..truth.routes import maximise
 from .twins import FLOAT64, Twin, twin_claims
+
+HARVEST = Topic("library", "Equilibria and yields")
+RATE = Topic("library", "The rate g(t)")
 
 _POPULATIONS = (
     FIGURE_V,
@@ -18,6 +20,57 @@ _POPULATIONS = (
     GENERIC_V.but(E=0),
     GENERIC_V.but(E=GENERIC_V.r),
 )
+
+
+def _power(base: Number, nu: Number) -> Number:
+    """(1 + ν base)^(1/ν), and its limit at ν = 0."""
+    return (1 + nu * base) ** (1 / nu) if nu else mp.exp(base)
+
+
+@HARVEST.claim(
+    "model.equilibria",
+    "every q",
+    "For νE < r, 0 repels and K (1 − νE/r)^(1/ν) attracts. For νE ≥ r only 0 remains, and it "
+    "attracts.",
+    route="root finding",
+    proof="equilibria",
+)
+def every_equilibrium() -> Cases:
+    for p in _POPULATIONS:
+        N = p.K * _power(-mpf(p.E) / p.r, 1 / mpf(p.q)) if p.r * p.q > p.E else 0
+        yield equal(f"{p}: the one that attracts", N, p.settled())
+
+
+@HARVEST.claim(
+    "model.yield",
+    "every q",
+    "The yield is greatest at E* = r/(1 + ν), where N* = K (1 + ν)^(−1/ν) and H* = E* N*.",
+    route="optimisation",
+    proof="yields",
+)
+def best_yield() -> Cases:
+    for p in _POPULATIONS:
+        nu = 1 / mpf(p.q)
+        E, N = p.r / (1 + nu), p.K / _power(1, nu)
+        for name, *pair in zip(("E*", "N*", "H*"), (E, N, E * N), p.best_harvest(), strict=True):
+            yield equal(f"{p}: {name}", *pair)
+
+
+@HARVEST.claim(
+    "model.quota",
+    "a constant quota",
+    "Under a constant harvest H below H*, the lower of two equilibria repels and the upper "
+    "attracts. They meet at H*, and above it there are none.",
+    route="root finding",
+    proof="yields",
+)
+def quota() -> Cases:
+    for p in (GENERIC_V, GENERIC_V.but(q=3), GENERIC_G):
+        _, N, H = p.best_harvest()
+        (low, low_attracts), (high, high_attracts) = p.under_quota(H * 0.999999)
+        yield less(f"{p}, just below H*: their distance, against N*/100", high - low, N / 100)
+        yield equal(f"{p}: only the upper attracts", 1, int(high_attracts > low_attracts))
+        yield equal(f"{p}: equilibria just above H*", 0, len(p.under_quota(H * 1.000001)), scale=1)
 
 
 def _same_equilibria(twin: Twin, case: str, got: tuple, found: list) -> Cases:
@@ -28,9 +81,11 @@ def _same_equilibria(twin: Twin, case: str, got: tuple, found: list) -> Cases:
 
 
 @twin_claims(
+    HARVEST,
     "equilibria",
     "`equilibria` gives each population at which the slope vanishes, and whether it attracts.",
     route="root finding",
+    proof="equilibria",
 )
 def equilibria(twin: Twin) -> Cases:
     for p in _POPULATIONS:
@@ -38,9 +93,11 @@ def equilibria(twin: Twin) -> Cases:
 
 
 @twin_claims(
+    HARVEST,
     "sustainable_yield",
     "`sustainable_yield` is E times the equilibrium that attracts.",
     route="root finding",
+    proof="yields",
 )
 def sustainable_yield(twin: Twin) -> Cases:
     for p in _POPULATIONS:
@@ -50,9 +107,11 @@ def sustainable_yield(twin: Twin) -> Cases:
 
 
 @twin_claims(
+    HARVEST,
     "msy",
     "`msy` gives the greatest sustainable yield, with its rate and its equilibrium.",
     route="optimisation",
+    proof="yields",
 )
 def msy(twin: Twin) -> Cases:
     for p in _POPULATIONS:
@@ -60,7 +119,7 @@ def msy(twin: Twin) -> Cases:
             yield twin.equal(f"{p}: {name}*", got, found)
 
 
-@claim(
+@HARVEST.claim(
     "float64.quota_equilibria",
     "the library",
     "`quota_equilibria` gives the equilibria under a constant harvest.",
@@ -76,9 +135,11 @@ def quota_equilibria() -> Cases:
 
 
 @twin_claims(
+    RATE,
     "convergence_rate",
     "`convergence_rate` is f⁻¹(ln t), and NaN where f does not come down to ln t.",
     route="root finding",
+    proof="rate",
 )
 def convergence_rate(twin: Twin) -> Cases:
     cases = {
@@ -93,12 +154,12 @@ def convergence_rate(twin: Twin) -> Cases:
         curve = p.light() if p.q == GOMPERTZ else Definition1(p.r, p.E, p.K, p.T, p.N_T, p.q)
         for t in times:
             got = twin("convergence_rate", curve, t)
-            yield twin.equal(f"{p}, t = {t:g}", got, invert(true_f(p), t), scale=1)
+            yield twin.equal(f"{p}, t = {t:g}", got, rate(exponent(p), t), scale=1)
     for E in (0, 0.25):
         curve = Light.from_initial(0.25, r=0.75, E=E, T=0.5, q=GOMPERTZ)
-        truth = invert(true_f(equation(curve, curve.T)), 100)
+        truth = rate(exponent(equation(curve, curve.T)), 100)
         yield twin.equal(f"from N_0, E = {E}, t = 100", twin("convergence_rate", curve, 100), truth)
-    f = true_f(FIGURE_G)
+    f = exponent(FIGURE_G)
     first = float(mp.exp(f(maximise(lambda x: -f(x), 0, 8))))
     for side, is_nan in ((1 - 1e-12, 1), (1 + 1e-12, 0)):
         got = twin("convergence_rate", FIGURE_G.light(), first * side)

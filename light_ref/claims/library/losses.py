@@ -9,14 +9,16 @@ from mpmath import mp, mpf
 
 from ... import learning
 from ...curves import Light
-from ...learning.losses import CrossEntropy, Deficit, LogMargin
-from ..claim import Cases, claim
+from ...learning import CrossEntropy, Deficit, Excess, GrowingLoss, LogMargin
+from ..claim import Cases, Topic
 from ..evidence import Number
-from ..routes import Function
-from ..sample import ETA, LAYERS, Array, X, Y, array, equal_arrays, gradient, logistic
-from .functions import CURVES
-from .truth import equation, integrated, textbook
-from .twins import FLOAT64_TOLERANCE, Twin, twin_claims
+from ..truth.curves import equation, integrated, textbook
+from ..truth.iteration import Map
+from ..truth.routes import Function
+from .functions import CURVES, GENERALIZED
+from .twins import FLOAT64, Twin, twin_claims
+
+LOSSES = Topic("library", "Losses, and a step of training")
 
 
 def _definition(loss: Any, N: Function, z: Number, y: int) -> Number:
@@ -24,20 +26,20 @@ def _definition(loss: Any, N: Function, z: Number, y: int) -> Number:
     if isinstance(loss, CrossEntropy):
         p = min(max(N(z), mpf(loss.clip)), 1 - mpf(loss.clip))
         return -mp.log(p if y == 1 else 1 - p)
-    limit = equation(loss.curve, mp.inf).settled()
-    return -mp.log(N(y * z) / limit) if isinstance(loss, LogMargin) else limit - N(y * z)
+    value, limit = N(y * z), equation(loss.curve, mp.inf).settled()
+    if isinstance(loss, LogMargin):
+        return -mp.log(value / limit)
+    return value - limit if isinstance(loss, Excess) else limit - value
 
 
 def _samples() -> Iterator[tuple[str, Any, float, int]]:
     """Each loss at T − 1 and T + 2, where the curves have been integrated already."""
     kinds: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
         "CrossEntropy": (CrossEntropy, ("figure 3, V", "falling, G", "νE > r", "Definition 1")),
-        "CrossEntropy, clip 0.35": (
-            partial(CrossEntropy, clip=0.35),
-            ("figure 3, V", "figure 3, G"),
-        ),
+        "clip 0.35": (partial(CrossEntropy, clip=0.35), ("figure 3, V", "figure 3, G")),
         "LogMargin": (LogMargin, ("figure 3, V", "figure 3, G", "from N_0", "Definition 1")),
         "Deficit": (Deficit, ("figure 3, V", "figure 3, G", "K = 3")),
+        "Excess": (Excess, ("Definition 1, falling",)),
     }
     for kind, (make, names) in kinds.items():
         for name in names:
@@ -49,8 +51,9 @@ def _samples() -> Iterator[tuple[str, Any, float, int]]:
 
 
 @twin_claims(
+    LOSSES,
     "loss",
-    "CrossEntropy, LogMargin and Deficit are what their definitions give on the true curve.",
+    "CrossEntropy, LogMargin, Deficit and Excess are their definitions, on the true curve.",
     route="ODE integration",
 )
 def losses(twin: Twin) -> Cases:
@@ -60,9 +63,11 @@ def losses(twin: Twin) -> Cases:
 
 
 @twin_claims(
+    LOSSES,
     "loss_derivative",
     "Each loss's `derivative` is its slope in the logit, which is 0 where the clip holds.",
     route="numerical differentiation",
+    proof="loss_slopes",
 )
 def slopes(twin: Twin) -> Cases:
     for case, loss, z, y in _samples():
@@ -70,32 +75,63 @@ def slopes(twin: Twin) -> Cases:
         yield twin.equal(case, twin("loss_derivative", loss, z, y), truth)
 
 
-@claim(
+@twin_claims(
+    LOSSES,
+    "growing",
+    "`GrowingLoss` is −ln(ℓ/b), with the weight (b − a) M^k(u)/ℓ and the step (b − a) |ln u(0)| r "
+    "η.",
+    route="ODE integration",
+)
+def growing(twin: Twin) -> Cases:
+    for curve in GENERALIZED:
+        span, name = mpf(curve.b) - curve.a, equation(curve, 0)
+        for t, k, y in ((-0.5, 1, 1), (1.0, 1, -1), (1.0, 2, 1), (-0.5, 3, -1)):
+            loss, P = GrowingLoss(curve, k), integrated(curve, t)
+            case = f"{name}, t = {t:g}, k = {k}, y = {y}"
+            weight = span * Map(curve.r, curve.nu)((P - curve.a) / span, k) / P
+            yield twin.equal(case, twin("loss", loss, y * t, y), -mp.log(P / curve.b))
+            slope = twin("loss_derivative", loss, y * t, y)
+            yield twin.equal(f"{case}: the slope", slope, -y * weight)
+        step = -span * mp.log((curve.P_0 - curve.a) / span) * curve.r * 0.125
+        yield twin.equal(f"{name}: η_r", twin("growing_step_size", GrowingLoss(curve), 0.125), step)
+
+
+@LOSSES.claim(
+    "float64.smoothness",
+    "the library",
+    "`smoothness` is the greatest curvature of the loss, which is qr²/4 for an unharvested "
+    "`LogMargin`.",
+    route="root finding",
+)
+def smoothness() -> Cases:
+    for curve in (Light(), Light(r=4, T=0.1, N_T=0.2), Light(r=0.9, N_T=0.2, q=3)):
+        loss = LogMargin(curve)
+        value = partial(_definition, loss, partial(textbook, curve), y=1)
+        beta = mp.diff(value, mp.findroot(partial(mp.diff, value, n=3), (-2, 2), "anderson"), 2)
+        yield FLOAT64.equal(f"{equation(curve, 0)}", learning.smoothness(loss), beta)
+        yield FLOAT64.equal(f"{equation(curve, 0)}: qr²/4", curve.q * curve.r**2 / 4, beta)
+
+
+@LOSSES.claim(
     "float64.train",
     "the library",
     "A step of `train` moves each weight and bias down the gradient of the batch's loss.",
     route="numerical differentiation",
 )
 def train() -> Cases:
-    start = [LAYERS[0], array([0.25, -0.125]), LAYERS[1], array([0.375])]
+    X, y = np.array([[0.75, 0.25], [0.5, -0.625], [-0.375, 0.5]]), np.array([1, 1, -1])
+    start = learning.Network([[[0.5, -0.25], [0.125, 0.75]], [[0.6], [-0.5]]], [[0.2, -0.1], [0.4]])
 
-    def total(index: int, changed: Array) -> Number:
-        W_1, b_1, W_2, b_2 = (changed if i == index else part for i, part in enumerate(start))
-        return mp.fsum(logistic(Y * ((X @ W_1 + b_1) @ W_2 + b_2)[:, 0]))
+    def total(part: int, entry: int, value: Number) -> Number:
+        W_1, b_1, W_2, b_2 = parts = [np.frompyfunc(mpf, 1, 1)(a) for a in start.parameters]
+        parts[part].flat[entry] = value
+        return mp.fsum(mp.log1p(mp.exp(-z)) for z in y * ((X @ W_1 + b_1) @ W_2 + b_2)[:, 0])
 
-    network = learning.Network.from_parameters([part.astype(float) for part in start], bias=True)
-    for reduction, divisor in (("sum", 1), ("mean", len(X))):
-        run = learning.train(
-            X.astype(float),
-            np.array(Y, int),
-            LogMargin(Light()),
-            optimizer=learning.SGD(ETA),
-            batch_size=None,
-            epochs=1,
-            reduction=reduction,
-            init=network,
-        )
-        for index, name in enumerate(("W₁", "b₁", "W₂", "b₂")):
-            truth = start[index] - ETA / divisor * gradient(partial(total, index), start[index])
-            got = run.network.parameters[index]
-            yield equal_arrays(f"{reduction}: {name}", got, truth, FLOAT64_TOLERANCE)
+    for reduction, step in (("sum", mpf(0.5)), ("mean", mpf(0.5) / len(X))):
+        options: Any = {"batch_size": None, "epochs": 1, "reduction": reduction, "init": start}
+        run = learning.train(X, y, LogMargin(Light()), optimizer=learning.SGD(0.5), **options)
+        for part, name in enumerate(("W₁", "b₁", "W₂", "b₂")):
+            for entry, before in enumerate(start.parameters[part].flat):
+                truth = before - step * mp.diff(partial(total, part, entry), before)
+                got = run.network.parameters[part].flat[entry]
+                yield FLOAT64.equal(f"{reduction}: entry {entry} of {name}", got, truth)

@@ -8,7 +8,7 @@ from typing import Any
 from mpmath import mp
 
 from ... import curves, exact
-from ..claim import Cases, Claim, claim
+from ..claim import Cases, Claim, Topic
 from ..evidence import Evidence, Number, equal
 
 # The cases are mildly conditioned, so this is a few hundred roundings. `validation/accuracy`
@@ -44,10 +44,12 @@ FLOAT64 = Twin("float64")
 
 
 def twin_claims(
-    name: str, statement: str, *, route: str
+    topic: Topic, name: str, statement: str, *, route: str, proof: str = ""
 ) -> Callable[[Callable[[Twin], Cases]], tuple[Claim, ...]]:
-    """The entries `exact.NAME` and `float64.NAME`, from one check."""
+    """The entries `exact.NAME` and `float64.NAME`, from one check. A proof is tied to `exact`."""
     return lambda check: tuple(
-        claim(f"{twin.name}.{name}", "the library", statement, route=route)(partial(check, twin))
-        for twin in (Twin("exact"), FLOAT64)
+        topic.claim(f"{twin.name}.{name}", "the library", statement, route=route, proof=its_proof)(
+            partial(check, twin)
+        )
+        for twin, its_proof in ((Twin("exact"), proof), (FLOAT64, ""))
     )

@@ -5,6 +5,8 @@ a steady pace. It is followed one smooth stretch at a time. A stretch ends when 
 leaves the kink at T, when some rows come to rest, or when the weights outgrow their tolerance.
 """
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -15,6 +17,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...arguments import Floats, InputError, real, real_array
+from ..descent import single_loss
 from ..loss import Loss
 from ..losses import CrossEntropy
 from ..network import Network, flatten, unflatten
@@ -192,8 +195,7 @@ def _checked_times(t: ArrayLike) -> Floats:
 def _check_problem(loss: Loss, start: Network) -> None:
     if not isinstance(loss, Loss):
         raise InputError(f"loss must be a Loss, such as LogMargin(Light()), not {loss!r}")
-    if getattr(loss, "shape", ()):
-        raise InputError("the flow takes one loss, not an array of them; index it, as in loss[0]")
+    single_loss(loss)
     if isinstance(loss, CrossEntropy) and loss.clip:
         raise InputError("the flow stops where a clip cuts the slope to 0; pass a loss with clip=0")
     if not isinstance(start, Network):

@@ -1,1 +1,0 @@
-"""Paper A: *Why to "grow" and "harvest" deep learning models?*, arXiv:2008.03501."""

@@ -1,1 +1,0 @@
-"""Paper B: *Growing descent of stochastic gradient with the generalized logistic map*."""

@@ -1,0 +1,1 @@
+"""Proofs for all parameters. This package needs SymPy, and is imported only to prove."""

@@ -1,0 +1,1 @@
+"""The one truth that every entry is held to: the differential equation, solved numerically."""

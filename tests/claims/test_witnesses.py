@@ -1,0 +1,56 @@
+"""The witnesses that docs/convergence.md quotes against statements without their conditions."""
+
+import math
+
+import numpy as np
+from pytest import approx
+
+import light_ref as lr
+
+OUTVOTED = np.array([[0.2, 0]] * 50 + [[-0.5, 0.6]])
+X, Y = np.array([[0.5, 0.6], [0.8, 0.3], [-0.5, 0.2]]), np.array([1, 1, -1])
+
+
+def late(X, y, loss, t=1e100, **options):
+    return lr.gradient_flow(X, y, loss, t, **options).theta[-1]
+
+
+def test_the_printed_update_reaches_the_max_margin_where_definition_1_falls():
+    best = lr.max_margin(X, Y)
+    assert best.gap(late(X, Y, lr.printed.Eq11Loss(lr.Definition1(E=4, T=0.1)))) < 0.001
+    assert best.gap(late(X, Y, lr.printed.Eq11Loss(lr.Definition1()))) > 1
+
+
+def test_deficit_gives_up_a_row():
+    theta = late(OUTVOTED, None, lr.Deficit(lr.Light()))
+    assert lr.max_margin(OUTVOTED).gap(theta) == approx(0.63, abs=0.005)
+    assert OUTVOTED[-1] @ theta < -500
+
+
+def test_cross_entropy_on_a_curve_that_ends_below_1_gives_up_a_negative_row():
+    y = np.array([1] * 50 + [-1])
+    theta = late(OUTVOTED * y[:, None], y, lr.CrossEntropy(lr.Light(E=0.25)))
+    assert OUTVOTED[-1] @ theta < -500
+
+
+def test_cross_entropy_on_a_falling_curve_can_stop_but_need_not():
+    loss = lr.CrossEntropy(lr.Light(r=8.06, E=4, T=0.1, N_T=0.8))
+    assert late(X, Y, loss) == approx(late(X, Y, loss, 1e4), rel=1e-8)
+    assert np.linalg.norm(late(X[1:], Y[1:], loss)) > 50
+
+
+def test_weights_outside_the_support_vectors_depend_on_the_curve():
+    rows = [[0.5, 0.6, 0], [0.5, -0.2, 0], [0.6, 0.1, 0.7], [0.7, 0, 0.6]]
+    shifted = late(rows, None, lr.LogMargin(lr.Light(T=10, N_T=0.2)))
+    logistic = late(rows, None, lr.LogMargin(lr.Light()), 4 * math.exp(10) * 1e100)
+    assert shifted[:2] == approx(logistic[:2], rel=1e-8)
+    assert (shifted[2], logistic[2]) == approx((7.01, 2.85), abs=0.005)
+
+
+def test_zero_layers_never_move_and_a_wrong_start_throws_descent_off_the_flow():
+    loss = lr.LogMargin(lr.Light(r=4, T=0.1, N_T=0.2, q=math.inf))
+    assert not late(X, Y, loss, init=lr.Network([np.zeros((2, 2)), np.zeros((2, 1))])).any()
+    wrong = lr.Network([[[-1.0, 0], [-2, 0]], np.eye(2), [[1.0], [0]]])
+    run = lr.train(X, Y, loss, init=wrong, optimizer=lr.SGD(0.01 / 16), epochs=1, reduction="sum")
+    flow = late(X, Y, loss, 0.01 / 16, init=wrong)
+    assert np.linalg.norm(run.network.collapsed()[0]) > 100 * np.linalg.norm(flow)
