@@ -12,7 +12,10 @@ from .measuring import needed_constant
 from .port import load
 from .quantities import FUNCTIONS
 from .report import Group, Report, Tally
+from .training.own_run import RunReport, check_run
+from .training.recorders import record_jax, record_keras, record_torch
 from .training.runs import training_data
+from .training.trace import Trace
 
 __all__ = [
     "CAUSES",
@@ -22,14 +25,20 @@ __all__ = [
     "Declaration",
     "Group",
     "Report",
+    "RunReport",
     "Tally",
+    "Trace",
     "adapters",
     "cases",
     "check",
+    "check_run",
     "expected",
     "judge",
     "load",
     "needed_constant",
+    "record_jax",
+    "record_keras",
+    "record_torch",
     "training_data",
     "vectors",
 ]

@@ -307,4 +307,53 @@ CAUSES = {
     "weight_decay": Cause(
         "The weights decay", "Set the weight decay to 0. AdamW has one by default."
     ),
+    "skipped_batch": Cause(
+        "Some steps leave the weights as they were",
+        "Take a step on every batch, and return the weights that it gives.",
+    ),
+    "other_batches": Cause(
+        "The loop takes other batches than the rows in order, batch_size at a time",
+        "For each of the epochs, step on X[i : i + batch_size] for i in range(0, len(X), "
+        "batch_size).",
+    ),
+    "rows_left_out": Cause(
+        "Some rows of a batch do not reach the gradient", "Check the bounds of the loop or slice."
+    ),
+    "rate_schedule": Cause(
+        "The learning rate changes otherwise than declared",
+        "Remove the decay or the scheduler, or declare it: learning_rate may be a function of the "
+        "number of steps taken.",
+    ),
+    "accumulated_gradients": Cause(
+        "Gradients accumulate from one batch to the next",
+        "Zero them before each backward pass, as with optimizer.zero_grad(), and step every time.",
+    ),
+    "stale_gradient": Cause(
+        "A step follows a gradient that is not of its own batch and weights",
+        "Take the gradient at the current weights, update, and only then return or record them.",
+    ),
+    "frozen_layer": Cause(
+        "A layer does not train",
+        "Give every layer to the optimizer, and look for detach, stop_gradient or trainable=False.",
+    ),
+    "layer_rate": Cause(
+        "Some layers take steps of another length", "Use one learning rate for all of them."
+    ),
+    "backward_pass": Cause(
+        "The backward pass through the layers is wrong",
+        "A layer's gradient is input.T @ delta, and the delta before it is delta @ W.T.",
+    ),
+    "weights_constrained": Cause(
+        "The weights are held within bounds", "Remove the clamp or the constraint."
+    ),
+    "class_weights": Cause(
+        "The rows of a batch count unequally", "Remove class_weight, pos_weight or sample_weight."
+    ),
+    "broadcast_labels": Cause(
+        "A column of logits is broadcast against a row of labels",
+        "Give them one shape: z[:, 0] with y, or z with y[:, None].",
+    ),
+    "wrong_loss": Cause(
+        "The steps descend another loss than declared", "Change the loss, or declare that one."
+    ),
 }

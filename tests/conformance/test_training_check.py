@@ -1,5 +1,9 @@
 """Training is checked step by step and on whole trajectories, and its faults are named."""
 
+import math
+from functools import cache
+
+import numpy as np
 import pytest
 
 import light_ref as lr
@@ -51,6 +55,7 @@ def test_half_precision_is_decided(edited):
         ("bias_gradient", ("delta.sum(axis=0)", "delta.mean(axis=0)"), {}),
         ("optimizer_convention", (*ADAM, "np.sqrt(b) + 1e-7", "np.sqrt(b + 1e-7)"), BY_ADAM),
         ("wrong_optimizer", ADAM, {}),
+        ("backward_pass", ("@ W.T", "@ (W if len(W) == len(W.T) else W.T)"), {}),
         ("optimizer_convention", (*ADAM, "1e-7", "1e-8"), BY_ADAM),
         ("optimizer_convention", (*ADAM, "+ 1e-7", "+ 1e-7 * (1 - 0.999**k) ** 0.5"), BY_ADAM),
         ("state_not_carried", (*ADAM, "(k + 1, m, v)", "None"), BY_ADAM),
@@ -68,7 +73,7 @@ def test_a_fault_of_a_step_is_named(edited, cause, edits, declared):
 
 def test_another_optimizer_is_named_with_its_own_convention(edited):
     report = check(edited, *ADAM, "+ 1e-7", "+ 1e-8 * (1 - 0.999**k) ** 0.5")
-    assert {group.detail for group in report.groups} == {f"it is {lr.Adam(convention='torch')}"}
+    assert "epsilon=1e-08, convention='torch')" in report.groups[0].detail
 
 
 @pytest.mark.parametrize("end", ["len(y) - batch_size + 1", "len(y) - batch_size"])
@@ -77,24 +82,89 @@ def test_a_dropped_last_batch_is_named(edited, end):
     assert check(edited, *edits, keep="train_epochs").causes == ["dropped_last_batch"]
 
 
-def test_a_transposed_square_layer_is_caught_without_a_cause(edited):
-    report = check(edited, "@ W.T", "@ (W if len(W) == len(W.T) else W.T)")
-    assert report.failed
-    assert report.causes == []
+def test_a_fault_that_no_model_fits_is_caught_without_a_cause(edited):
+    report = check(edited, "@ W.T", "@ np.abs(W.T)")
+    assert (report.failed, report.causes) == (True, [])
+    assert "never in the last layer" in report.groups[0].detail
 
 
-def test_steps_that_are_right_are_also_followed_along_the_ports_own_trajectory(edited):
-    port, calls = edited(), []
+@pytest.mark.parametrize(
+    ("keep", "edits", "declared", "cause", "words"),
+    [
+        (
+            "step",
+            (*ADAM, "0.999**k) ** 0.5", "0.999**k * (k <= 1000)) ** 0.5"),
+            BY_ADAM,
+            "no_bias_correction",
+            "from step 1,001 on",
+        ),
+        (
+            "train_epochs",
+            (*ADAM, "(k + 1, m, v)", "(min(k + 1, 100), m, v)"),
+            BY_ADAM,
+            "no_bias_correction",
+            "t stops at 100",
+        ),
+        ("step", (" / len(y)", " / len(y) * np.ptp(y)"), {}, "skipped_batch", "of one class"),
+        ("step", ("0.01 * g", "0.01 * np.clip(g, -2e4, 2e4)"), {}, "gradient_clipping", "20000"),
+    ],
+)
+def test_a_fault_of_long_or_unusual_runs_is_caught(edited, keep, edits, declared, cause, words):
+    report = check(edited, *edits, keep=keep, **declared)
+    assert report.causes == [cause]
+    assert words in report.groups[0].detail
+
+
+def test_a_step_that_ignores_the_weights_it_is_given_is_caught(right):
+    def step(weights, biases, state, X, y, **p):
+        weights, biases, _ = right.step(*(state or (weights, biases)), None, X, y, **p)
+        return weights, biases, (weights, biases)
+
+    assert lr.check({"step": step}, q=1).causes == ["keeps_state"]
+
+
+def library_step(build, optimizer=lambda loss: lr.SGD(0.01)):
+    """A port that takes its steps by `learning.step`, on the loss that `build` makes."""
 
     def step(weights, biases, state, X, y, **p):
-        calls.append((state, weights))
-        weights, biases, _ = port.step(weights, biases, None, X, y, **p)
-        return weights, biases, weights
+        loss = build(**p)
+        network, state = lr.learning.step(
+            lr.Network(weights, biases), state, X, y, loss, optimizer(loss)
+        )
+        layers = network.weights, network.biases
+        return *([x.astype(X.dtype) for x in arrays] for arrays in layers), state
 
-    assert lr.check({"step": step}, q=1).passed
-    carried = [
-        all((a == b).all() for a, b in zip(state, weights, strict=True)) if state else None
-        for state, weights in calls
-    ]
-    assert False in carried[: len(calls) // 2]  # reset to the oracle's weights
-    assert False not in carried[len(calls) // 2 :]
+    return {"step": step}
+
+
+def growing(**p):
+    return lr.GrowingLoss(lr.GeneralizedLogistic(**p), k=2)
+
+
+@pytest.mark.parametrize(
+    ("build", "declared"),
+    [
+        (lambda **p: lr.LogMargin(lr.Light(**p)), {"loss": "log_margin"}),
+        (lambda **p: lr.Excess(lr.Definition1(**p)), {"loss": "excess", "family": "definition1"}),
+    ],
+)
+def test_training_takes_the_declared_loss(build, declared):
+    report = lr.check(library_step(cache(build)), q=math.inf, **declared)
+    assert report.passed
+    assert report.checks["training"].undecided < report.checks["training"].cases / 4
+
+
+def test_growing_descent_has_the_papers_step():
+    port = library_step(cache(growing), lambda loss: lr.SGD(loss.step_size(0.01)))
+    declared = {"family": "generalized", "q": 1, "k": 2}
+    assert lr.check(port, loss="growing_descent", **declared).passed
+    assert "growing descent's factor" in lr.check(port, **declared).groups[0].detail
+
+
+@pytest.mark.parametrize("keep", ["step", "train_epochs"])
+def test_the_reproducer_prints_the_wrong_weight(edited, keep, capsys):
+    port = edited("0.01 *", "0.02 *", keep=[keep])
+    for group in lr.check(port, q=1).groups[-3:]:
+        with np.errstate(all="ignore"):
+            exec(group.reproducer, {"port": port})
+        assert np.float32(capsys.readouterr().out) == np.float32(group.got)

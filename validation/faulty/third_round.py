@@ -5,7 +5,7 @@ from math import inf
 import light_ref as lr
 
 from .fault import Edit, added, after, fault, first, returns
-from .training import ADAM, MEAN
+from .training import ADAM, MEAN, through
 
 
 def printed(function: str, expression: str) -> Edit:
@@ -17,12 +17,6 @@ def printed(function: str, expression: str) -> Edit:
         "    c = H / r + (N_T / K - 1 if q == 1 else log(N_T / K))\n"
         f"    return ({expression}).astype(t.dtype)"
     )
-
-
-def optimizer(*body: str) -> tuple[Edit, ...]:
-    """Another update in Adam's place, from the gradient g and one slot v."""
-    lines = ["def adam(state, key, g):", "v = state.get(key, 0)", *body]
-    return *ADAM[:-1], added("\n    ".join(lines))
 
 
 MOMENTUM = "v = state[key] = 0.9 * v + 0.01 * g"
@@ -147,7 +141,7 @@ FAULTS = [
     fault(
         "batch summed, with momentum",
         "sum_for_mean",
-        *optimizer(MOMENTUM, "return v"),
+        *through(MOMENTUM, "return v"),
         (MEAN, "\n"),
         **BY_MOMENTUM,
     ),
@@ -159,7 +153,7 @@ FAULTS = [
     fault(
         "RMSprop with PyTorch's epsilon",
         "optimizer_convention",
-        *optimizer("v = state[key] = 0.9 * v + 0.1 * g * g", "return 0.001 * g / (v**0.5 + 1e-8)"),
+        *through("v = state[key] = 0.9 * v + 0.1 * g * g", "return 0.001 * g / (v**0.5 + 1e-8)"),
         optimizer=lr.RMSprop(),
     ),
     fault(
@@ -172,7 +166,7 @@ FAULTS = [
     fault(
         "Nesterov's momentum",
         "wrong_optimizer",
-        *optimizer(MOMENTUM, "return 0.9 * v + 0.01 * g"),
+        *through(MOMENTUM, "return 0.9 * v + 0.01 * g"),
         **BY_MOMENTUM,
     ),
 ]

@@ -2,7 +2,7 @@
 
 import light_ref as lr
 
-from .fault import added, fault
+from .fault import Edit, added, fault
 
 MEAN = " / len(y)\n"
 
@@ -19,6 +19,27 @@ ADAM = (
         "    return 0.001 * c2 / c1 * m / (np.sqrt(v) + 1e-7)"
     ),
 )
+BY_ADAM = {"optimizer": lr.Adam()}
+COUNTED = ("    layers = [X]\n", "    layers, state = [X], (state or 0) + 1\n")
+
+
+def at_rate(expression: str) -> tuple[Edit, ...]:
+    """SGD at a rate that may depend on `state`, the step's number."""
+    return COUNTED, *((f"0.01 * slope_{x}", f"({expression}) * slope_{x}") for x in "Wb")
+
+
+def skipping(condition: str) -> Edit:
+    return (
+        "    layers = [X]\n",
+        f"    if {condition}:\n        return weights, biases, state\n    layers = [X]\n",
+    )
+
+
+def through(*body: str) -> tuple[Edit, ...]:
+    """Another update in Adam's place, from the gradient g and one slot v."""
+    lines = ["def adam(state, key, g):", "v = state.get(key, 0)", *body]
+    return *ADAM[:-1], added("\n    ".join(lines))
+
 
 FAULTS = [
     fault("batch summed", "sum_for_mean", (MEAN, "\n")),
@@ -67,4 +88,94 @@ FAULTS = [
         ("state or {}", "{}"),
         optimizer=lr.Adam(),
     ),
+    fault(
+        "Adam's bias correction stops after step 100",
+        "no_bias_correction",
+        *ADAM,
+        ("* c2 / c1 ", "* (c2 / c1 if n <= 100 else 1) "),
+        **BY_ADAM,
+    ),
+    fault(
+        "Adam's counter is one byte",
+        "no_bias_correction",
+        *ADAM,
+        ("= n + 1,", "= min(n + 1, 255),"),
+        **BY_ADAM,
+    ),
+    fault(
+        "AMSGrad for Adam",
+        "wrong_optimizer",
+        *ADAM,
+        (
+            "    c1, c2 =",
+            "    v = state[key, 0] = np.maximum(v, state.get((key, 0), 0))\n    c1, c2 =",
+        ),
+        **BY_ADAM,
+    ),
+    fault(
+        "Adam with beta_2 = 0.99",
+        "wrong_optimizer",
+        *ADAM,
+        ("0.999 * v + 0.001 *", "0.99 * v + 0.01 *"),
+        ("0.999**n", "0.99**n"),
+        **BY_ADAM,
+    ),
+    fault(
+        "Adam on gradients clipped at 1000",
+        "gradient_clipping",
+        *ADAM,
+        ("    n, m, v = state.get", "    g = np.clip(g, -1000, 1000)\n    n, m, v = state.get"),
+        **BY_ADAM,
+    ),
+    fault("batches of one class skipped", "skipped_batch", skipping("y.min() == y.max()")),
+    fault("batches of one row skipped", "skipped_batch", skipping("len(y) == 1")),
+    fault(
+        "step halved after 500 steps", "rate_schedule", *at_rate("0.01 if state <= 500 else 0.005")
+    ),
+    fault(
+        "step decays as in Keras 2", "rate_schedule", *at_rate("0.01 / (1 + 1e-4 * (state - 1))")
+    ),
+    fault("step follows a cosine", "rate_schedule", *at_rate("0.01 * float(np.cos(state / 900))")),
+    fault(
+        "no zero_grad",
+        "accumulated_gradients",
+        *through("v = state[key] = v + g", "return 0.01 * v"),
+    ),
+    fault(
+        "momentum of 0.5, declared none",
+        "wrong_optimizer",
+        *through("v = state[key] = 0.5 * v + g", "return 0.01 * v"),
+    ),
+    fault(
+        "gradient of the step before",
+        "stale_gradient",
+        *through("state[key] = g", "return 0.01 * v + 0 * g"),
+    ),
+    fault(
+        "first layer frozen in a deep network",
+        "frozen_layer",
+        ("reversed(range(len(weights)))", "reversed(range(len(weights) > 4, len(weights)))"),
+    ),
+    fault("positive rows count twice", "class_weights", (MEAN, " / len(y) * (1 + y[:, None])\n")),
+    fault(
+        "slopes rounded to float16",
+        "lower_precision",
+        (MEAN, ".astype(np.float16).astype(X.dtype) / len(y)\n"),
+    ),
+    fault(
+        "batch summed, and weights decay",
+        "sum_for_mean",
+        (MEAN, "\n"),
+        ("* slope_W", "* (slope_W + 0.5 * weights[k])"),
+    ),
+    fault(
+        "rows shuffled",
+        "other_batches",
+        (
+            "    state = None\n",
+            "    state, i = None, np.random.default_rng(0).permutation(len(y))\n",
+        ),
+        ("X[rows], y[rows]", "X[i[rows]], y[i[rows]]"),
+    ),
+    fault("one epoch too few", "other_batches", ("range(epochs)", "range(1, epochs)")),
 ]

@@ -1,22 +1,53 @@
-"""Check a port's training: step by step from the oracle's weights, and on whole trajectories."""
+"""Check a port's `step` and `train_epochs` on the fixed runs."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ...arguments import Floats
-from ...learning.network import flatten
+from ...learning import flatten
 from ..declaration import Declaration
 from ..port import Fault, Port
 from ..precision import Array
 from ..report import Group, Tally
-from ..report.reproducers import Reproducer, keywords, outcome
-from .forecast import Forecast, forecast
-from .runs import PLANS, training_runs
-from .wrong_recipes import Trace, diagnose_training
+from ..report.reproducers import Reproducer, outcome
+from .epochs import Loop, diagnose_loops
+from .fitting import Diagnosis, diagnose
+from .judge import Verdict, judge
+from .mistakes import Mistake, mistake
+from .runs import FixedRun, fixed_runs
+from .steps import Steps
+
+Verdicts = Mapping[FixedRun, Verdict]
+# Code that shows an entry of the weights after so many steps of a run.
+Reproduce = Callable[[FixedRun, int, str], str]
+
+
+def summary(
+    function: str, verdicts: Verdicts, diagnosis: Diagnosis, reproduce: Reproduce
+) -> tuple[Tally, list[Group]]:
+    """The counts of some runs, and a group for each cause in each run that fails."""
+    tally, alike = Tally(), defaultdict(list)
+    for run, verdict in verdicts.items():
+        tally.cases += verdict.failed.size
+        tally.failures += int(verdict.failed.sum())
+        tally.undecided += int(verdict.undecided.sum())
+        tally.needed = max(tally.needed, run.method.declaration.constant * verdict.miss.max())
+        if verdict.departure:
+            alike[run.name].append((run, verdict.departure, int(verdict.failed.sum())))
+    groups = []
+    for name, failures in alike.items():
+        run, (step, _, entry, *numbers), _ = failures[0]
+        code, left = reproduce(run, step, entry) + outcome(*numbers), sum(f[2] for f in failures)
+        for i, (cause, detail) in enumerate(diagnosis, 1):  # of two, the first is put first
+            count = left if i == len(diagnosis) else left - left // 3
+            region, left = f"in {function}, {name}", left - count
+            groups += [Group("training", region, count, cause, code, detail, "", *numbers)]
+    return tally, [group for group in groups if group.count]
 
 
 @dataclass(frozen=True)
@@ -27,77 +58,96 @@ class Training:
 
     def check(self, slope_cause: str | None) -> tuple[Tally, list[Group]]:
         """`slope_cause` is what is known to be wrong with the port's own slope of the loss."""
-        tally = Tally()
-        groups: list[Group] = []
-        if not {"step", "train_epochs"} & set(self.port.functions):
-            return tally, groups
-        with np.errstate(all="ignore"):
-            runs = [forecast(self.declaration, *run) for run in training_runs(self.declaration)]
-            for mode in ("step by step", "along its own trajectory", "in train_epochs"):
-                needs = "train_epochs" if mode == "in train_epochs" else "step"
-                # A wrong step spoils every trajectory, which would tell nothing new.
-                if needs in self.port.functions and not (groups and needs == "step"):
-                    groups += self._check_runs(runs, mode, tally, slope_cause)
-        return tally, _merged(groups)
+        known = [mistake(slope_cause, "", slopes=self._own_slopes)] if slope_cause else []
+        total, groups, diagnosis = Tally(), [], []
+        for name, follow in (("step", self._steps), ("train_epochs", self._loop)):
+            if name not in self.port.functions:
+                continue
+            results: dict[FixedRun, Any] = {}
+            for run in fixed_runs(self.declaration, name, self.port.held(name)):
+                try:
+                    results[run] = follow(run)
+                except Fault as fault:
+                    groups.append(self._fault(name, run, fault))
+                    total.cases, total.failures = total.cases + 1, total.failures + 1
+            results = {run: result for run, result in results.items() if result is not None}
+            verdicts = {run: getattr(x, "verdict", x) for run, x in results.items()}
+            # What is wrong with `step` is taken to be what is wrong with the loop around it.
+            if not diagnosis and any(v.departure for v in verdicts.values()):
+                explain: Any = self._diagnose if name == "step" else diagnose_loops
+                diagnosis = explain(results, known)
+            tally, found = summary(name, verdicts, diagnosis, partial(self._reproducer, name))
+            groups += found
+            for count in ("cases", "failures", "undecided"):
+                setattr(total, count, getattr(total, count) + getattr(tally, count))
+            total.needed = max(total.needed, float(tally.needed))
+        return total, groups
 
-    def _check_runs(
-        self, runs: Sequence[Forecast], mode: str, tally: Tally, slope_cause: str | None
-    ) -> list[Group]:
-        groups: list[Group] = []
-        traces: list[Trace] = []
-        for run in runs:
+    def _steps(self, run: FixedRun) -> Verdict | None:
+        """Let the port carry its own weights through a run, and judge each step."""
+        theta, state, after = run.start.parameters[0], None, []
+        for X, y in run.data.batches:
             try:
-                traces += self._traces(run, mode)
-            except Fault as fault:
-                tally.cases += 1
-                tally.failures += 1
-                code = self._reproducer(run, mode, len(run.steps), "weights")
-                region = f"{mode}, {run.name}"
-                groups.append(Group("training", region, 1, fault.cause, code, fault.detail))
-        for trace in traces:
-            tally.cases += trace.got.size
-            tally.failures += int(trace.failed.sum())
-            vague = trace.allowed > np.abs(trace.expected - trace.start) / 2
-            tally.undecided += int((vague & ~trace.failed).sum())
-            ratio = np.nan_to_num(np.abs(trace.got - trace.expected) / trace.allowed, nan=np.inf)
-            tally.needed = max(tally.needed, self.declaration.constant * float(ratio.max()))
-        if failing := [trace for trace in traces if trace.failed.any()]:
-            cause, detail = diagnose_training(self.declaration, traces, self.port, slope_cause)
-            groups += [self._group(trace, mode, cause, detail) for trace in failing]
-        return groups
+                answer = self._call("step", run, theta, [state], X, y)
+                after.append(self._flat(run, answer, "weights, biases, state"))
+            except Fault:
+                if len(run.steps([*after, theta])) > len(after):
+                    raise
+                break  # the run had gone wild before this step
+            theta, state = theta if run.plan.restarts else after[-1], answer[2]
+            if not np.isfinite(theta).all():
+                break
+        return judge(steps) if after and len(steps := run.steps(after)) else None
 
-    def _traces(self, run: Forecast, mode: str) -> Iterator[Trace]:
-        if mode != "in train_epochs":
-            if run.steps:
-                own = mode != "step by step"
-                yield Trace(run, np.array(list(self._steps(run, own))), own)
-        elif len(run.steps) == len(run.data.batches):
-            plan, data = PLANS[run.name], run.data
-            settings = {"batch_size": plan.batch_size, "epochs": plan.epochs, **run.parameters}
-            layers = self._layers(run, run.steps[0].before)
-            answer = self._call("train_epochs", layers, data.X, data.y, settings)
-            yield Trace(run, self._flat(run, answer, "weights, biases")[None], own=True)
+    def _loop(self, run: FixedRun) -> Loop | None:
+        def train(X: Array, y: Array, epochs: int) -> Floats:
+            settings = {"batch_size": run.plan.batch_size, "epochs": epochs}
+            answer = self._call("train_epochs", run, run.start.parameters[0], [], X, y, **settings)
+            return self._flat(run, answer, "weights, biases")
 
-    def _steps(self, run: Forecast, own: bool) -> Iterator[Floats]:
-        flat, state = run.steps[0].before, None
-        for step, (X, y) in zip(run.steps, run.data.batches, strict=False):
-            layers = self._layers(run, flat if own else step.before)
-            answer = self._call("step", (*layers, state), X, y, run.parameters)
-            flat, state = self._flat(run, answer, "weights, biases, state"), answer[2]
-            yield flat
+        return Loop.of(run, train)
 
-    def _call(self, name: str, leading: Sequence[Any], X: Array, y: Array, settings: Any) -> Any:
-        rows, labels = X.copy(), y.copy()
-        answer = self.port.call(name, *leading, rows, labels, **settings)
+    def _diagnose(self, verdicts: Verdicts, known: Sequence[Mistake]) -> Diagnosis:
+        failing = {run: verdict for run, verdict in verdicts.items() if verdict.departure}
+        run, first = next(iter(failing.items()))
+        try:
+            again = self._steps(run)
+        except Fault:
+            again = None
+        if again is None or not _agree(first, again):
+            return [("keeps_state", "the same run gives other weights when it is repeated")]
+        for run, verdict in failing.items() if all(x.plan.restarts for x in failing) else ():
+            after = verdict.steps.after
+            chained = run.steps(after, [verdict.steps.before[0], *after[:-1]])
+            if len(chained) == len(after) and not judge(chained).failed.any():
+                return [("keeps_state", "step ignores the weights that it is given")]
+        return diagnose(list(verdicts.values()), known)
+
+    def _own_slopes(self, slopes: Floats, steps: Steps, x: float) -> Floats:
+        arrays = (self.port.precision.round(a.ravel()) for a in (steps.z, steps.positive))
+        function = f"{self.declaration.loss_function}_derivative"
+        answer = self.port.call(function, *arrays, **steps.method.keywords)
+        return self.port.array(answer, (slopes.size,)).reshape(slopes.shape)
+
+    def _call(
+        self,
+        name: str,
+        run: FixedRun,
+        theta: Array,
+        state: list[Any],
+        X: Array,
+        y: Array,
+        **more: int,
+    ) -> Any:
+        layers = run.start.layout.split(theta.astype(X.dtype))
+        weights, biases = ([np.array(x) for x in arrays] for arrays in layers)
+        rows, labels, keywords = X.copy(), y.copy(), run.method.keywords
+        answer = self.port.call(name, weights, biases, *state, rows, labels, **more, **keywords)
         if not (np.array_equal(rows, X) and np.array_equal(labels, y)):
             raise Fault("modifies_input", f"{name} changed X or y")
         return answer
 
-    def _layers(self, run: Forecast, flat: Floats) -> tuple[list[Array], list[Array]]:
-        arrays = [self.port.precision.round(x) for x in run.network(flat).parameters]
-        return arrays[::2], arrays[1::2]
-
-    def _flat(self, run: Forecast, answer: Any, names: str) -> Floats:
+    def _flat(self, run: FixedRun, answer: Any, names: str) -> Floats:
         layers = len(run.data.weights)
         try:
             complete = len(answer) == names.count(",") + 1
@@ -107,48 +157,41 @@ class Training:
             complete = False
         if not complete:
             raise Fault("bad_result", f"expected ({names}), with an array for each layer")
-        wanted = run.network(run.steps[0].before).parameters
-        arrays = [self.port.array(x, like.shape) for x, like in zip(entries, wanted, strict=True)]
+        arrays = list(map(self.port.array, entries, run.start.layout.shapes))
         if foreign := self.port.foreign_dtype(dict(enumerate(entries))):
             raise Fault("wrong_dtype", f"returned {foreign} weights or biases")
         return flatten(arrays)
 
-    def _group(self, trace: Trace, mode: str, cause: str | None, detail: str) -> Group:
-        row = int(np.argmax(trace.failed.any(axis=1)))
-        ratio = np.abs(trace.got[row] - trace.expected[row]) / trace.allowed[row]
-        i = int(np.argmax(np.where(trace.failed[row], np.nan_to_num(ratio, nan=np.inf), 0)))
-        places = trace.run.network(np.arange(trace.got.shape[1])).parameters
-        j, place = next((j, x) for j, x in enumerate(places) if i in x)
-        entry = f"{('weights', 'biases')[j % 2]}[{j // 2}]{np.argwhere(place == i)[0].tolist()}"
-        numbers = [float(x[row, i]) for x in (trace.got, trace.expected, trace.allowed)]
-        code = self._reproducer(trace.run, mode, row + 1, entry) + outcome(*numbers)
-        region, count = f"{mode}, {trace.run.name}", int(trace.failed.sum())
-        return Group("training", region, count, cause, code, detail, "", *numbers)
+    def _fault(self, name: str, run: FixedRun, fault: Fault) -> Group:
+        code = self._reproducer(name, run, len(run.data.batches), "weights")
+        return Group("training", f"in {name}, {run.name}", 1, fault.cause, code, fault.detail)
 
-    def _reproducer(self, run: Forecast, mode: str, steps: int, shown: str) -> str:
-        source, curve, plan = self.source, keywords(run.parameters), PLANS[run.name]
+    def _reproducer(self, name: str, run: FixedRun, steps: int, shown: str) -> str:
+        function, plan = self.source.function(name), run.plan
+        curve = self.source.keywords(name, run.method.keywords)
         lines = [
-            source.setup,
+            self.source.setup,
             "from light_ref.conformance import training_data",
             f"weights, biases, X, y, batches = training_data{run.name, self.declaration.dtype}",
         ]
-        if mode == "in train_epochs":
-            settings = f"batch_size={plan.batch_size}, epochs={plan.epochs}, {curve}"
-            call = f"{source.function('train_epochs')}(weights, biases, X, y, {settings})"
-            lines.append(f"weights, biases = {call}")
+        if name == "train_epochs":
+            rows, epochs = Loop.extent(run, steps)
+            data = "X, y" if rows >= plan.rows else f"X[:{rows}], y[:{rows}]"
+            settings = f"batch_size={plan.batch_size}, epochs={epochs}, {curve}"
+            lines.append(f"weights, biases = {function}(weights, biases, {data}, {settings})")
         else:
-            call = f"{source.function('step')}(weights, biases, state, X, y, {curve})"
-            lines += [
-                "state = None",
-                f"for X, y in batches[:{steps}]: weights, biases, state = {call}",
-                "",
-            ]
+            given = "*deepcopy(start)" if plan.restarts else "weights, biases"
+            lines += ["from copy import deepcopy; start = weights, biases"] * plan.restarts
+            call = f"{function}({given}, state, X, y, {curve})"
+            loop = f"for X, y in batches[:{steps}]: weights, biases, state = {call}"
+            lines += ["state = None", loop, ""]
         return "\n".join([*lines, f"print({shown})"])
 
 
-def _merged(groups: Sequence[Group]) -> list[Group]:
-    """One group for a run's failures at every q."""
-    alike: dict[tuple[str, str | None], list[Group]] = defaultdict(list)
-    for group in groups:
-        alike[group.region, group.cause].append(group)
-    return [replace(same[0], count=sum(group.count for group in same)) for same in alike.values()]
+def _agree(first: Verdict, again: Verdict) -> bool:
+    """Whether two passes through a run are within rounding, up to the first failure."""
+    stop = (first.onset or 0) + 1
+    if len(again.steps) < stop:
+        return False
+    gap = np.abs(first.steps.after[:stop] - again.steps.after[:stop])
+    return not (gap > 4 * first.allowed[:stop] + 1e-3 * np.abs(first.steps.moved[:stop])).any()

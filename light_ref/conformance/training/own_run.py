@@ -1,0 +1,166 @@
+"""`check_run`: judge every step of a recorded run, and say where and why it departs."""
+
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from ...arguments import InputError
+from ...learning import SGD, Loss, Optimizer
+from ..causes import CAUSES, UNKNOWN
+from ..declaration import Declaration, implied_by
+from ..isolation import isolated
+from ..precision import PRECISIONS
+from ..report.reproducers import outcome
+from .fitting import Diagnosis, diagnose
+from .judge import Departure, Verdict, judge
+from .steps import Method, Slots, Steps
+from .trace import Trace
+
+BLOCK = 2**17  # the numbers of the steps that are judged at once, which bounds the memory
+_PLAIN_SGD = SGD(0.01)
+
+
+@dataclass(frozen=True, repr=False)
+class RunReport:
+    """The verdict on a run. It is true if the run passed, and `print` explains it."""
+
+    declaration: Declaration
+    steps: int  # how many were judged: all, or those up to the departure
+    undecided: int  # the steps on which no weight could tell the true update from half of it
+    needed: float  # the largest C that a passing step needs
+    departure: Departure | None = None
+    diagnosis: Diagnosis = field(default_factory=list)  # each cause, with what was fitted
+    fitted_on: tuple[int, int] | None = None  # the first and last step that the causes explain
+    overflow: int | None = None  # the first step whose weights rightly leave the dtype's range
+
+    @property
+    def failed(self) -> bool:
+        return self.departure is not None
+
+    @property
+    def passed(self) -> bool:
+        """No step departs, and some step was decided."""
+        return not self.failed and self.undecided < self.steps
+
+    @property
+    def causes(self) -> list[str]:
+        """The keys in `CAUSES` of what was fitted."""
+        return [cause for cause, _ in self.diagnosis if cause]
+
+    def text(self) -> str:
+        d = self.declaration
+        scope = f"({d.dtype}, C = {d.constant:g})"
+        if self.departure is None:
+            verdict = "PASSED:" if self.passed else "NOT PASSED: nothing was decided in"
+            lines = [f"{verdict} {self.steps:,} step{'s' * (self.steps != 1)} {scope}"]
+            lines += [f"The run needs C = {self.needed:.2g}."] * self.passed
+            if self.undecided:
+                lines.append(f"{self.undecided:,} steps are undecided: rounding could hide them.")
+            if self.overflow:
+                lines.append(f"The run diverges at step {self.overflow:,}, as the oracle's would.")
+            return "\n".join(lines)
+        step, layer, entry, *numbers = self.departure
+        lines = [f"FAILED: step {step:,} departs, in layer {layer} {scope}"]
+        lines += [f"{entry}: {outcome(*numbers).strip().removeprefix('# ')}", ""]
+        for key, detail in self.diagnosis:
+            cause = CAUSES[key] if key else UNKNOWN._replace(fix=_FIRST_QUESTIONS)
+            lines += textwrap.wrap(cause.explanation + (f" ({detail})." if detail else "."), 100)
+            lines += textwrap.wrap(f"Fix: {cause.fix}", 100)
+        if self.causes and self.fitted_on:
+            lines.append("That explains steps {:,} to {:,}.".format(*self.fitted_on))
+        return "\n".join(lines)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __repr__(self) -> str:
+        return self.text()
+
+
+_FIRST_QUESTIONS = (
+    "Check that nothing but linear layers lies between X and the logit, that the curve's "
+    "parameters are the loss's and do not train, and that X and y are those of the step."
+)
+
+
+@isolated
+def check_run(
+    trace: Trace,
+    loss: Loss,
+    optimizer: Optimizer = _PLAIN_SGD,
+    reduction: str = "mean",
+    *,
+    dtype: Any = None,
+    gradients: str = "autodiff",
+    constant: float | None = None,
+) -> RunReport:
+    """Judge each step of a run from the run's own weights, and name the first that departs.
+
+    `loss`, `optimizer` and `reduction` say how the run should train, as in `train`. `dtype` is
+    that of the forward and backward passes, if they are narrower than the weights, as under mixed
+    precision. `gradients` and `constant` are as in `check`.
+
+    >>> import light_ref as lr
+    >>> trace = Trace([[[0.0]]])
+    >>> trace.append([[2.0]], [1], [[[0.01]]])
+    >>> check_run(trace, lr.CrossEntropy(lr.Light()), lr.SGD(0.01)).passed
+    True
+    """
+    trace = getattr(trace, "trace", trace)
+    if not isinstance(trace, Trace):
+        raise InputError(f"trace must be a Trace or a recorder, not a {type(trace).__name__}")
+    if not len(trace):
+        raise InputError("the trace has no step; append each batch, with the weights after it")
+    if not isinstance(loss, Loss) or getattr(loss, "shape", ()):
+        raise InputError(
+            f"loss must be one loss of this library, such as CrossEntropy(Light()), not {loss!r}"
+        )
+    declaration = Declaration.of(
+        implied_by(loss.curve) | {"q": 1},  # type: ignore[attr-defined]
+        {"dtype": trace.dtype if dtype is None else dtype, "gradients": gradients},
+        {"optimizer": optimizer, "reduction": reduction, "constant": constant},
+    )
+    if declaration.precision.eps < PRECISIONS[trace.dtype].eps:
+        raise InputError(f"the weights are in {trace.dtype}, so dtype cannot be the wider {dtype}")
+    method = Method(declaration, loss, optimizer, PRECISIONS[trace.dtype])
+
+    verdicts, earlier = _verdicts(trace, method), None
+    undecided, needed, overflow = 0, 0.0, None
+    for verdict in verdicts:
+        right = slice(verdict.onset)
+        undecided += int(verdict.undecided[right].all(axis=1).sum())
+        needed = max(needed, declaration.constant * float(verdict.miss[right].max(initial=0)))
+        if departure := verdict.departure:
+            first, last = (earlier or verdict).steps, next(verdicts, verdict).steps
+            start, stop = first.taken, last.taken + len(last)
+            around = judge(_steps(trace, method, start, stop, first.slots, first.batch_size))
+            fitted = diagnose([around]), (start + 1, stop)
+            return RunReport(declaration, departure.step, undecided, needed, departure, *fitted)
+        lost = ~np.isfinite(verdict.steps.after).all(axis=1)
+        overflow = overflow or (int(verdict.steps.number[lost][0]) if lost.any() else None)
+        earlier = verdict
+    return RunReport(declaration, len(trace), undecided, needed, overflow=overflow)
+
+
+def _verdicts(trace: Trace, method: Method) -> Iterator[Verdict]:
+    """The verdict on each block of steps in turn."""
+    rows = np.array([len(y) for _, y in trace.batches])
+    usual, size = int(np.bincount(rows).argmax()), trace.parameters[0].size
+    sizes = size + rows * (trace.layout.widths[0] + 4)  # the slopes' rule holds many arrays
+    start = 0
+    slots: Slots = {}
+    while start < len(trace):
+        widest = np.maximum.accumulate(sizes[start : start + 256])
+        count = max(int((widest * np.arange(1, len(widest) + 1) <= BLOCK).sum()), 2)
+        verdict = judge(_steps(trace, method, start, start + count, slots, usual))
+        yield verdict
+        start, slots = start + count, verdict.slots
+
+
+def _steps(trace: Trace, method: Method, start: int, stop: int, slots: Slots, usual: int) -> Steps:
+    theta = np.array(trace.parameters[start : stop + 1])
+    steps = Steps.of(method, trace.layout, trace.batches[start:stop], theta[:-1], theta[1:], usual)
+    return replace(steps, taken=start, slots=slots)
