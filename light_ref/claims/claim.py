@@ -27,7 +27,6 @@ class Topic:
         self,
         id: str,
         place: str,
-        statement: str,
         *,
         route: str,
         condition: str = "",
@@ -35,16 +34,21 @@ class Topic:
         proof: str = "",
         slow: bool = False,
     ) -> Callable[[Check], "Claim"]:
-        """Turn a generator of evidence into a ledger entry.
+        """Turn a generator of evidence into a ledger entry. Its docstring is the statement.
 
         The documented verdict follows from the text: "conditional" with a `condition`, "false"
         with a `correction` alone, and otherwise "holds". `proof` names a function of `proofs`.
         Plain `light-ref verify` leaves out `slow` entries.
         """
         documented: Verdict = "conditional" if condition else "false" if correction else "holds"
-        return lambda check: Claim(
-            id, place, statement, route, documented, condition, correction, proof, slow, self, check
-        )
+        texts = route, documented, condition, correction, proof
+
+        def entry(check: Check) -> Claim:
+            return Claim(
+                id, place, " ".join((check.__doc__ or "").split()), *texts, slow, self, check
+            )
+
+        return entry
 
 
 @dataclass(frozen=True)

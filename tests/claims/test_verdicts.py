@@ -15,7 +15,7 @@ TRUE, FALSE = equal("agrees", 1, 1), equal("differs", 1, 2)
 
 
 def entry(*evidence, id="A.trial", **text):
-    return claim(id, "nowhere", "A statement.", route="none", **text)(lambda: iter(evidence))
+    return claim(id, "nowhere", route="none", **text)(lambda: iter(evidence))
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_problems(evidence, text, problem):
 
 
 def test_a_check_that_breaks_off_is_not_a_counterexample():
-    @claim("A.trial", "nowhere", "A statement.", route="none", correction="Instead.")
+    @claim("A.trial", "nowhere", route="none", correction="Instead.")
     def broken():
         yield FALSE
         yield corrected(TRUE)
@@ -69,7 +69,7 @@ def test_a_check_that_breaks_off_is_not_a_counterexample():
 
 @pytest.mark.parametrize("dps", [30, 50])
 def test_equality_is_held_to_the_digits_asked_for(dps):
-    @claim("A.trial", "nowhere", "A statement.", route="none")
+    @claim("A.trial", "nowhere", route="none")
     def near():
         for error in ("0.9", "1.1"):
             yield equal(error, 7 * (1 + mpf(error) / 10**dps), 7)

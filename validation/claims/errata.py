@@ -10,6 +10,12 @@ from light_ref.claims.withdrawn import NOTATION
 PAGE = Path(__file__).resolve().parents[2] / "docs" / "errata.md"
 BEGIN = "<!-- Written from the ledger by `python -m validation.claims.errata`. -->\n\n"
 END = "\n<!-- End of the written part. -->\n"
+SOUND = (
+    "The solutions, equilibria and yields of paper A's section 3 are right, as is what paper B says "
+    "of the logistic map. So is the conclusion of Theorem 1, for the gradient flow of a falling "
+    "Definition 1. `light-ref verify --list A B` gives each statement, with our own additions in "
+    "brackets."
+)
 
 
 def page() -> str:
@@ -57,10 +63,11 @@ def _slips() -> list[str]:
 
 
 def _sound() -> list[str]:
-    sound = [claim for claim in ledger() if claim.topic.kind == "sound"]
-    rows = [(f"`{c.id}`", _plain(c.statement), c.basis) for c in sound]
-    heading = "## What holds", "", "Words in brackets are our own additions.", ""
-    return [*heading, *_table(("Entry", "Claim", "Basis"), rows)]
+    lines = ["## What holds", "", SOUND, ""]
+    for basis in ("proved", "sampled"):
+        ids = [f"`{c.id}`" for c in ledger() if c.topic.kind == "sound" and c.basis == basis]
+        lines.append(f"- {basis.capitalize()}: {', '.join(ids)}.")
+    return [*lines, ""]
 
 
 def _table(header: tuple[str, ...], rows: list[tuple[str, str, str]]) -> list[str]:

@@ -53,15 +53,11 @@ _ONE_EACH = "the rows (0.5, 0.6), (0.8, 0.3) and, negative, (−0.5, 0.2)", [
 ], [1, 1, -1]  # fmt: skip
 
 
-@OURS.claim(
-    "descent.log-margin",
-    "one layer",
-    "From any start, the flow of `LogMargin` tends to the max margin with a gap O(1/ln t), and "
-    "‖θ‖ grows like ‖θ̂‖ ln t/ρ, where ρ = r − νE.",
-    route=FLOW,
-    slow=True,
-)
+@OURS.claim("descent.log-margin", "one layer", route=FLOW, slow=True)
 def log_margin(seeds: Iterable[int] = SEEDS) -> Cases:
+    """From any start, the flow of `LogMargin` tends to the max margin with a gap O(1/ln t), and ‖θ‖
+    grows like ‖θ̂‖ ln t/ρ, where ρ = r − νE.
+    """
     sliding = "the flow along the kink", given(*_OUTVOTED), LogMargin(Light(4, 2, T=0.1, N_T=0.2))
     for case, sample, loss in (sliding, *problems(LogMargin, seeds)):
         theta = sample.flow(loss)
@@ -72,13 +68,13 @@ def log_margin(seeds: Iterable[int] = SEEDS) -> Cases:
 @OURS.claim(
     "descent.deficit",
     "one layer",
-    "The flow of `Deficit` tends to the max margin too.",
     route=FLOW,
     condition="The summed loss starts below that of one row at the logit 0, so that no row is "
     "ever misclassified. The loss is bounded, and can give up a row for ever.",
     slow=True,
 )
 def deficit(seeds: Iterable[int] = SEEDS) -> Cases:
+    """The flow of `Deficit` tends to the max margin too."""
     witness, plain = given(*_OUTVOTED), Deficit(Light())
     yield witness.gap_is_bounded(f"{witness.name}, the sigmoid", plain, witness.flow(plain))
     for case, sample, loss in (("the same", witness, plain), *problems(Deficit, seeds, _FROM_ZERO)):
@@ -97,8 +93,6 @@ def _is_weighted(case: str, sample: SeparableSet, loss: Any, start: Any = None) 
 @OURS.claim(
     "descent.cross-entropy",
     "one layer",
-    "The flow of `CrossEntropy` tends to the max margin of the rows scaled by their class's tail "
-    "rate: r − νE for the positive class, and qr for the other.",
     route=FLOW,
     condition="The curve is an increasing `Light` whose harvest starts at T, and the loss starts "
     "nearer its infimum than one row's would be at the logit 0. On a falling curve the "
@@ -106,6 +100,9 @@ def _is_weighted(case: str, sample: SeparableSet, loss: Any, start: Any = None) 
     slow=True,
 )
 def cross_entropy(seeds: Iterable[int] = SEEDS) -> Cases:
+    """The flow of `CrossEntropy` tends to the max margin of the rows scaled by their class's tail
+    rate: r − νE for the positive class, and qr for the other.
+    """
     falling = CrossEntropy(Light(r=8.06, E=4, T=0.1, N_T=0.8))
     yield _is_weighted(f"{_ONE_EACH[0]}, a falling curve", given(*_ONE_EACH), falling)
     outvoted, low = given(*_OUTVOTED, [1] * 50 + [-1]), CrossEntropy(Light(E=0.25))
@@ -126,14 +123,15 @@ def _is_rescaled(case: str, sample: SeparableSet, loss: Any) -> Evidence:
 @OURS.claim(
     "descent.units",
     "one layer",
-    "r, E and T change only units. The late weights of `LogMargin` or `Excess` are those of the "
-    "logistic loss at the time κt, divided by ρ, where the slope's tail is −(κ/ρ) e^(−ρz).",
     route=FLOW,
     condition="The support vectors with a positive multiplier span the space. The weights outside "
     "their span depend on the whole curve, and on the start.",
     slow=True,
 )
 def units(seeds: Iterable[int] = SEEDS) -> Cases:
+    """r, E and T change only units. The late weights of `LogMargin` or `Excess` are those of the
+    logistic loss at the time κt, divided by ρ, where the slope's tail is −(κ/ρ) e^(−ρz).
+    """
     late = LogMargin(Light(T=10, N_T=0.2))
     yield _is_rescaled(f"{_FLAT[0]}, T = 10, N_T = 0.2", given(*_FLAT), late)
     for make in (LogMargin, Excess):
@@ -144,13 +142,14 @@ def units(seeds: Iterable[int] = SEEDS) -> Cases:
 @OURS.claim(
     "descent.deep",
     "hidden layers",
-    "With hidden linear layers and no biases, the flow of `LogMargin` or `Excess` still tends to "
-    "the max margin.",
     route=FLOW,
     condition="The loss starts below that of zero weights, which themselves never move.",
     slow=True,
 )
 def deep(seeds: Iterable[int] = SEEDS) -> Cases:
+    """With hidden linear layers and no biases, the flow of `LogMargin` or `Excess` still tends to
+    the max margin.
+    """
     sample, zero = separable("spanning", 0), Network([np.zeros((3, 2)), np.zeros((2, 1))])
     least = (sample.rows @ sample.flow(LOGISTIC, start=zero)[1]).min()
     yield less("two layers of zeros: 0, and the least margin at t = 1e100", 0, least)
@@ -177,14 +176,15 @@ def _joins_the_flow(
 @OURS.claim(
     "descent.steps",
     "any depth",
-    "For a fixed span of time, descent with a small step stays near the flow, in full batches or "
-    "in shuffled ones.",
     route="descent: 400 epochs against the flow, float64",
     condition="The step is small for every slope that it meets. On the wrong side, those of "
     "`Excess` and of a Gompertz `LogMargin` have no bound, so no step suits every start.",
     slow=True,
 )
 def steps(seeds: Iterable[int] = SEEDS) -> Cases:
+    """For a fixed span of time, descent with a small step stays near the flow, in full batches or
+    in shuffled ones.
+    """
     sample, wrong = given(*_ONE_EACH), one_layer([-1.0, -2.0])
     gompertz = LogMargin(Light(r=4, T=0.1, N_T=0.2, q=math.inf))
     for name, loss in (("LogMargin", gompertz), ("Excess", Excess(Definition1(E=4, T=0.1)))):
@@ -202,11 +202,12 @@ def steps(seeds: Iterable[int] = SEEDS) -> Cases:
 @OURS.claim(
     "descent.safe-step",
     "one layer",
-    "On a loss with a β-Lipschitz slope, every full-batch step with η < 2/β lowers the sum.",
     route="descent: one step, float64",
     condition="η < 2/(β σ_max(X)²), which is `safe_step`.",
 )
 def safe(seeds: Iterable[int] = SEEDS) -> Cases:
+    """On a loss with a β-Lipschitz slope, every full-batch step with η < 2/β lowers the sum."""
+
     def falls(case: str, sample: SeparableSet, loss: Any, eta: float, theta: Any) -> Evidence:
         before = one_layer(theta)
         after, _ = step(before, None, sample.X, sample.y, loss, SGD(eta), "sum")

@@ -27,13 +27,13 @@ FALLING = Population(E=4, T=0.1), Population(r=8.06, E=12, T=0.1, N_T=0.8, q=GOM
 @CAUSE.claim(
     "A.assumption2",
     "A Assumption 2, Theorem 1",
-    "Some configurations of Definition 1 are positive, decreasing losses that tend to 0.",
     route="limits",
     correction="It decreases exactly when c > 0, and then tends to εK. Subtracting εK mends that, "
     "and changes no gradient.",
     proof="assumption2",
 )
 def tends_to_zero() -> Cases:
+    """Some configurations of Definition 1 are positive, decreasing losses that tend to 0."""
     for p in FALLING:
         curve: Function = partial(A.eq9, **p.numbers("q"))
         yield equal(f"{p}, ε = e^(−E/r): the limit", 0, curve(far()), scale=1)
@@ -44,12 +44,12 @@ def tends_to_zero() -> Cases:
 @CAUSE.claim(
     "A.assumption2.smooth",
     "A Assumption 2, Theorem 1",
-    "Where Definition 1 decreases, its slope is β-Lipschitz.",
     route="numerical differentiation",
     correction="Its curvature is at least εKr²c e^(−r(t−T)), which has no bound as t → −∞.",
     proof="assumption2",
 )
 def smooth() -> Cases:
+    """Where Definition 1 decreases, its slope is β-Lipschitz."""
     for p in FALLING:
         r, E, K, T, _ = p.numbers().values()
         t = T - 5 / r

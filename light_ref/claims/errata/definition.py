@@ -20,13 +20,13 @@ CAUSE = Topic(
 @CAUSE.claim(
     "A.eq9.verhulst",
     "A §4.1, eq. 9",
-    "At q = 1, Definition 1 is LIGHT-V.",
     route="ODE integration",
     correction="No constant ε makes it so. Eq. 9 is the Gompertz curve with the capacity εK that "
     "is εK e^c at T.",
     proof="definition1",
 )
 def verhulst() -> Cases:
+    """At q = 1, Definition 1 is LIGHT-V."""
     for p in (Population(), FIGURE_V):
         ratio = A.eq9(p.T + 2, **p.numbers("q")) / A.eq9(p.T, **p.numbers("q"))
         yield equal(f"{p}: ℓ(T + 2)/ℓ(T), from which ε cancels", ratio, p.at(p.T + 2) / p.N_T)
@@ -39,12 +39,12 @@ def verhulst() -> Cases:
 @CAUSE.claim(
     "A.eq13",
     "A eq. 13",
-    "LIGHT-V is s/(1 + f₁ε₁), with ε₁ = −(N_T/K) e^(1−E/r).",
     route="ODE integration",
     correction="It is with ε₁ = −(K/N_T) e^(E(t−T)), which is constant only at E = 0.",
     proof="appendix",
 )
 def eq13() -> Cases:
+    """LIGHT-V is s/(1 + f₁ε₁), with ε₁ = −(N_T/K) e^(1−E/r)."""
     for p, t in ((FIGURE_V, 4), (Population(), 2)):
         yield equal(f"{p}, t = {t}", A.eq13(t, **p.numbers()), p.at(t))
     for p in (FIGURE_V, GENERIC_V):
@@ -57,12 +57,12 @@ def eq13() -> Cases:
 @CAUSE.claim(
     "A.eq14",
     "A eq. 14",
-    "LIGHT-G is K exp(f₂ε₂), with ε₂ = −E/r.",
     route="ODE integration",
     correction="It is K exp(f₂ + ε₂): a sum, as the end of the paper's next line has it.",
     proof="appendix",
 )
 def eq14() -> Cases:
+    """LIGHT-G is K exp(f₂ε₂), with ε₂ = −E/r."""
     for t in (4, 6):
         yield equal(f"{FIGURE_G}, t = {t}", A.eq14(t, **FIGURE_G.numbers()), FIGURE_G.at(t))
     for p in (FIGURE_G, GENERIC_G):

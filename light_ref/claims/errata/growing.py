@@ -51,36 +51,36 @@ def _starts(printed: Any) -> Cases:
 @START_CAUSE.claim(
     "B.eq6",
     "B eq. 6",
-    "A + (K − A)/(1 − (1 − ((K − A)/(P₀ + A))^q) e^(−rt))^(1/q) solves eq. 4 from P₀.",
     route="ODE integration",
     correction="It does with P₀ − A for P₀ + A.",
     proof="generalized",
 )
 def eq6() -> Cases:
+    """A + (K − A)/(1 − (1 − ((K − A)/(P₀ + A))^q) e^(−rt))^(1/q) solves eq. 4 from P₀."""
     yield from _starts(lambda t, P_0, q: B.eq6(t, r=1, A=0.1, K=1, P_0=P_0, q=q))
 
 
 @START_CAUSE.claim(
     "B.eq9",
     "B eq. 9",
-    "Eq. 9, with c = ln((P₀ + a)/(b − a)), solves eq. 4 from P₀.",
     route="ODE integration",
     correction="It does with c = ln((P₀ − a)/(b − a)).",
     proof="generalized",
 )
 def eq9() -> Cases:
+    """Eq. 9, with c = ln((P₀ + a)/(b − a)), solves eq. 4 from P₀."""
     yield from _starts(lambda t, P_0, q: B.eq9(t, r=1, a=0.1, b=1, P_0=P_0, q=q))
 
 
 @SIGN_CAUSE.claim(
     "B.eq8",
     "B eq. 8",
-    "The slope of eq. 9 is r (ℓ − a) ln^[q]((ℓ − a)/(b − a)).",
     route="numerical differentiation",
     correction="It lacks the minus sign of eq. 4.",
     proof="generalized",
 )
 def eq8() -> Cases:
+    """The slope of eq. 9 is r (ℓ − a) ln^[q]((ℓ − a)/(b − a))."""
     for name, shape in (("the sigmoid", {}), ("a = 0.1, q = 0.5", {"a": 0.1, "q": 0.5})):
         setting = {"r": mpf(1), **_PLAIN, **shape}
         printed, truth = B.eq8(0, **setting), mp.diff(partial(B.eq9, **setting), 0)
@@ -95,12 +95,12 @@ def _gradient(theta: Number, setting: dict[str, Number]) -> Number:
 @SIGN_CAUSE.claim(
     "B.eq11",
     "B eq. 11",
-    "At k = 1, with the map of eq. 7 as the text says, eq. 11 is minus the gradient of eq. 10.",
     route="numerical differentiation",
     correction="At a = 0, b = 1 and q = 1 it is the gradient itself. With eq. 8 as the map its "
     "sign would be right, and the printed update would ascend.",
 )
 def eq11() -> Cases:
+    """At k = 1, with the map of eq. 7 as the text says, eq. 11 is minus the gradient of eq. 10."""
     setting, theta = {"r": mpf(2), **_PLAIN}, mpf(0.5)
     (printed,), truth = B.eq11([theta], _X, **setting), _gradient(theta, setting)
     yield equal("r = 2, a = 0, b = 1, q = 1, θ = 0.5, x = 0.75 and 0.25", printed, -truth)
@@ -120,12 +120,12 @@ def eq11() -> Cases:
 @CHAOS_CAUSE.claim(
     "B.growing.chaos",
     "B §1 (ii), §3, §5",
-    "Growing descent, which §3 sets up with k = 1, introduces the map's deterministic chaos.",
     route="iteration",
     correction="At a = 0, b = 1, q = 1 and a constant r_k it is plain gradient descent on eq. 10 "
     "with the step |η_r|, even at r = 4.",
 )
 def chaos() -> Cases:
+    """Growing descent, which §3 sets up with k = 1, introduces the map's deterministic chaos."""
     setting, eta = {"r": mpf(4), **_PLAIN}, 1 / 32
 
     def run(theta: Number) -> Number:

@@ -26,13 +26,13 @@ def _printed(p: Population, t: Number) -> Number:
 @CAUSE.claim(
     "A.light.upper-limit",
     "A §4.1",
-    "LIGHT tends to K as t → ∞.",
     route="root finding",
     condition="E = 0.",
     correction="It tends to K max(0, 1 − E/r) for LIGHT-V, and to K e^(−E/r) for LIGHT-G.",
     proof="equilibria",
 )
 def upper_limit() -> Cases:
+    """LIGHT tends to K as t → ∞."""
     for p in (FIGURE_G, FIGURE_V):
         yield equal(f"{p}", p.K, p.settled())
         yield under_condition(equal(f"{p.but(E=0)}", p.K, _printed(p.but(E=0), far())))
@@ -46,13 +46,13 @@ def upper_limit() -> Cases:
 @CAUSE.claim(
     "A.light.lower-limit",
     "A §4.1",
-    "LIGHT, built on eqs. 6 and 8, tends to 0 as t → −∞.",
     route="limits, quadrature",
     condition="N_T lies below the harvested equilibrium, or N_T < K and E is taken as 0 before T.",
     correction="From above the equilibrium, eq. 8 goes back to +∞, and eq. 6 to a pole at "
     "T + ln(1 − s/N_T)/(r − E), beyond which it is negative.",
 )
 def lower_limit() -> Cases:
+    """LIGHT, built on eqs. 6 and 8, tends to 0 as t → −∞."""
     above = Population(r=8.06, E=4, T=0.1, N_T=0.8)
     p = above.but(q=GOMPERTZ)
     yield less(f"{p}: eq. 8 at t = −0.25, and N_T", _printed(p, -0.25), p.N_T)
@@ -67,12 +67,12 @@ def lower_limit() -> Cases:
 @CAUSE.claim(
     "A.light.before",
     "A §3, §4.1",
-    "Eqs. 6 and 8, taken to every real t, solve eqs. 5 and 7, whose harvest starts at T.",
     route="ODE integration",
     condition="t ≥ T, or E = 0. Before T the formulas go on harvesting.",
     proof="printed_solutions",
 )
 def before() -> Cases:
+    """Eqs. 6 and 8, taken to every real t, solve eqs. 5 and 7, whose harvest starts at T."""
     for p in (FIGURE_V, FIGURE_G):
         yield equal(f"{p}, t = 3", _printed(p, 3), p.at(3))
         yield under_condition(equal(f"{p}, t = 6", _printed(p, 6), p.at(6)))

@@ -48,12 +48,12 @@ def _slope(p: Population, t: Number) -> Number:
 @SLOPE_CAUSE.claim(
     "A.eq11",
     "A eq. 11",
-    "The slope of eq. 9 is −εKrc exp(−r(t−T) + c e^(−rt) − E/r).",
     route="numerical differentiation",
     correction="It is −εKrc exp(−r(t−T) + c e^(−r(t−T))).",
     proof="definition1",
 )
 def eq11() -> Cases:
+    """The slope of eq. 9 is −εKrc exp(−r(t−T) + c e^(−rt) − E/r)."""
     for p, t in ((FIGURE_G, 4), (FIGURE_G.but(E=0), 4), (FALLING[0], 1)):
         yield equal(f"{p}, t = {t}", A.eq11(t, **p.numbers("q")), _slope(p, t))
         mended = -p.c * p.K * p.r * mp.exp(-exponent(p)(t))
@@ -65,13 +65,13 @@ def eq11() -> Cases:
 @SLOPE_CAUSE.claim(
     "A.f.appendix",
     "A Appendix A.2",
-    "The slope of eq. 9 is −εKrc e^(−f), with f = r(t−T) − c e^(−rt) + (E/r) e^(−rt).",
     route="numerical differentiation",
     correction="With that factor in front, f is r(t−T) − c e^(−r(t−T)). The last e^(−rt) is not "
     "in eq. 11, and may be a fault of our copy of the text.",
     proof="definition1",
 )
 def f_appendix() -> Cases:
+    """The slope of eq. 9 is −εKrc e^(−f), with f = r(t−T) − c e^(−rt) + (E/r) e^(−rt)."""
     for p in FALLING:
         r, E, K, T, _ = p.numbers().values()
         printed = A.derivative_appendix(T, **p.numbers("q"))
@@ -82,7 +82,6 @@ def f_appendix() -> Cases:
 @INVERSE_CAUSE.claim(
     "A.eq12",
     "A eq. 12, Appendix A.2",
-    "The rate f⁻¹(ln t) is E/r² + T + (ln t + W₀(c e^(−E/r−Tr)/t))/r.",
     route="root finding",
     correction="That inverts eq. 11's f with −E/r in place of its last term, E/r. It inverts "
     "neither eq. 11's f nor Appendix A.2's. For eq. 9's own slope the rate is "
@@ -90,6 +89,7 @@ def f_appendix() -> Cases:
     proof="rate",
 )
 def eq12() -> Cases:
+    """The rate f⁻¹(ln t) is E/r² + T + (ln t + W₀(c e^(−E/r−Tr)/t))/r."""
     for p in (*FALLING, GENERIC_G):
         r, E, _, T, _ = p.numbers().values()
         printed = A.eq12(100, **p.numbers("q"))
@@ -105,12 +105,12 @@ def eq12() -> Cases:
 @SPEED_CAUSE.claim(
     "A.faster",
     "A §4.2",
-    "The estimate g(t) allows a faster rate of convergence than ln t does.",
     route="limits: the printed eq. 12 at t = 1e100 and 1e1000",
     correction="g(t)/ln t tends to 1/r, as printed and as corrected.",
     proof="rate",
 )
 def faster() -> Cases:
+    """The estimate g(t) allows a faster rate of convergence than ln t does."""
     for p in (FALLING[0].but(r=0.1), *FALLING):
         early, late = mpf(10) ** 100, mpf(10) ** 1000
         g: Function = partial(A.eq12, **p.numbers("q"))
@@ -123,7 +123,6 @@ def faster() -> Cases:
 @SPEED_CAUSE.claim(
     "A.faster.margin",
     "A §4.2",
-    "On a LIGHT loss the margin can converge at a faster rate than the 1/ln t of Soudry et al.",
     route="gradient flow: on `Excess` and the logistic loss to t = 1e100, float64",
     correction="Under gradient flow, ln t times the margin's gap tends to the same constant as "
     "for the logistic loss, for r below 1 as for r above it. We measured that where the support "
@@ -131,6 +130,7 @@ def faster() -> Cases:
     slow=True,
 )
 def faster_margin() -> Cases:
+    """On a LIGHT loss the margin can converge at a faster rate than the 1/ln t of Soudry et al."""
     for seed, p in enumerate((FALLING[0].but(r=0.1), *FALLING)):
         sample = separable("spanning", seed)
         logistic = sample.gap_constant(LogMargin(Light()))

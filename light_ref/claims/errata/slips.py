@@ -33,12 +33,12 @@ _EMENDATIONS: dict[str, dict[str, Any]] = {
 @SLIPS.claim(
     "A.q-logarithm",
     "A Definition 1, Appendix A.1",
-    "The q-logarithm is x − 1 at q = 1, and tends to ln x as q → ∞.",
     route="evaluation",
     condition="ln_q is one such as q (x^(1/q) − 1). The paper prints none, and Tsallis', which a "
     "reader of §4.1's references might take, is ln x at q = 1.",
 )
 def q_logarithm() -> Cases:
+    """The q-logarithm is x − 1 at q = 1, and tends to ln x as q → ∞."""
     x = mpf(0.5)
     yield equal("Tsallis' form, x = 0.5, q = 1", x - 1, A.ln_q_tsallis(x, 1))
     yield under_condition(equal("x = 0.5, q = 1", x - 1, A.ln_q(x, 1)))
@@ -48,12 +48,12 @@ def q_logarithm() -> Cases:
 @SLIPS.claim(
     "A.remark.relu",
     "A §4.1, Remark",
-    "As K → ∞, LIGHT can present SiLU or ELU.",
     route="ODE integration",
     correction="It can only resemble them, since it is positive and they are negative for t < 0. "
     "SiLU is t times the default LIGHT-V.",
 )
 def remark() -> Cases:
+    """As K → ∞, LIGHT can present SiLU or ELU."""
     silu, unlimited = -mp.sigmoid(-1), Population(K=far(), N_T=1).at(-1)
     yield equal("huge K, N_T = 1, t = −1: SiLU and LIGHT-V", silu, unlimited)
     yield corrected(equal("t = −1: SiLU and t times LIGHT-V", silu, -Population().at(-1)))
@@ -74,13 +74,13 @@ def _cells(row: RateRow) -> Cases:
 @SLIPS.claim(
     "A.tables.cells",
     "A Tables 1, B.1–B.11, D.2–D.7",
-    "H, E* and H* follow from each row's r and E by section 3.",
     route="the tables: to 0.01, or 0.05 for one decimal, with H as 0 after a collapse",
     correction="313 of the 324 cells do. Five more do if the mean r of 12 is a rounded 12.04 "
     "(B.1 G -Er-, B.5 V -Er-). The other six are in B.2 G -E-, B.4 V -r-, B.6 V -E-, B.8 V -Er- "
     "and B.10 V -r-, and our copy of the tables may be at fault.",
 )
 def cells() -> Cases:
+    """H, E* and H* follow from each row's r and E by section 3."""
     for row in rows():
         yield from _cells(row)
         if row.name in _EMENDATIONS:
@@ -104,12 +104,12 @@ def _share_that_fits(rate: str, grid: Any) -> float:
 @SLIPS.claim(
     "A.tables.grid",
     "A §5.1",
-    "The search takes five values of E from [0.1, 20), which we read as evenly spaced.",
     route="enumeration: of every ten runs on the grid",
     correction="The tables fit E in {0, 4, 8, 12, 16}, which starts at 0. They fit r in "
     "{0.1, 4.08, 8.06, 12.04, 16.02}, which lies in its printed range.",
 )
 def grid() -> Cases:
+    """The search takes five values of E from [0.1, 20), which we read as evenly spaced."""
     printed = np.linspace(0.1, 20, 5, endpoint=False)
     case = "nine rows in ten, against the share that fits"
     yield at_most(f"E: {case}", 0.9, _share_that_fits("E", printed))
@@ -120,12 +120,13 @@ def grid() -> Cases:
 @SLIPS.claim(
     "A.tables.closest",
     "A §5.2",
-    "By a rough estimate, breast cancer is the real dataset whose selected rates are closest to "
-    "the pre-defined ones.",
     route="the tables: the distance from E to E* in -Er-",
     condition="The curve is LIGHT-V.",
 )
 def closest() -> Cases:
+    """By a rough estimate, breast cancer is the real dataset whose selected rates are closest to
+    the pre-defined ones.
+    """
     real = [row for row in rows() if row.configuration == "Er" and row.dataset != "blobs"]
     for curve in "GV":
         gaps = {r.dataset: float(abs(r.E_mean - r.E_star)) for r in real if r.curve == curve}

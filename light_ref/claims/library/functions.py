@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 from mpmath import mp
 
 from ... import exact
 from ...curves import Definition1, GeneralizedLogistic, Light
-from ..claim import Cases, Topic
+from ..claim import Cases, Claim, Topic
 from ..evidence import Number, equal
 from ..truth.curves import equation, integrated, of_the_value, textbook, true_gradient
 from ..truth.population import FIGURE_G, FIGURE_V, GENERIC_G, GENERIC_V, GOMPERTZ
@@ -80,54 +80,39 @@ def _points() -> Iterator[tuple[str, Any, float]]:
         yield name, curve, t
 
 
-def _against_equation(quantity: str, twin: Twin) -> Cases:
-    for case, curve, t in _points():
-        truth = of_the_value(curve, t, integrated(curve, t))[quantity]
-        yield twin.equal(case, twin(quantity, curve, t), truth)
+def _quantity(name: str, formula: str, proof: str) -> tuple[Claim, ...]:
+    def check(twin: Twin) -> Cases:
+        for case, curve, t in _points():
+            truth = of_the_value(curve, t, integrated(curve, t))[name]
+            yield twin.equal(case, twin(name, curve, t), truth)
+
+    check.__doc__ = f"`{name}` is {formula}, where N solves the curve's differential equation."
+    return twin_claims(VALUES, name, route="ODE integration", proof=proof)(check)
 
 
-@VALUES.claim(
-    "model.solution",
-    "every q",
-    "With ν = 1/q, (K/N)^ν obeys a linear equation. It relaxes to r/(r − νE) at the rate r − νE, "
-    "and grows linearly if that rate is 0.",
-    route="ODE integration",
-    proof="solution",
-)
+@VALUES.claim("model.solution", "every q", route="ODE integration", proof="solution")
 def solution() -> Cases:
+    """With ν = 1/q, (K/N)^ν obeys a linear equation. It relaxes to r/(r − νE) at the rate r − νE,
+    and grows linearly if that rate is 0.
+    """
     for p in (*(_V.but(q=q) for q in (0.5, 0.75, 1, 3, GOMPERTZ)), _V.but(q=0.5, E=0.625)):
         for t in (p.T - 0.25, p.T + 2):
             yield equal(f"{p}, t = {t}", p.solved(t), p.at(t, "always"))
 
 
-quantities = tuple(
-    entry
-    for quantity, formula in {
-        "value": "N(t)",
-        "log": "ln N(t)",
-        "log_complement": "ln(1 − N(t))",
-        "derivative": "N'(t)",
-        "log_derivative": "N'(t)/N(t)",
-        "second_derivative": "N''(t)",
-    }.items()
-    for entry in twin_claims(
-        VALUES,
-        quantity,
-        f"`{quantity}` is {formula}, where N solves the curve's differential equation.",
-        route="ODE integration",
-        proof="slopes" if "derivative" in quantity else "solution",
-    )(partial(_against_equation, quantity))
+quantities = (
+    *_quantity("value", "N(t)", "solution"),
+    *_quantity("log", "ln N(t)", "solution"),
+    *_quantity("log_complement", "ln(1 − N(t))", "solution"),
+    *_quantity("derivative", "N'(t)", "slopes"),
+    *_quantity("log_derivative", "N'(t)/N(t)", "slopes"),
+    *_quantity("second_derivative", "N''(t)", "slopes"),
 )
 
 
-@twin_claims(
-    VALUES,
-    "generalized",
-    "`GeneralizedLogistic`, with its logarithm and derivatives, solves B eq. 4 from P(0) = P₀.",
-    route="ODE integration",
-    proof="generalized",
-)
+@twin_claims(VALUES, "generalized", route="ODE integration", proof="generalized")
 def generalized(twin: Twin) -> Cases:
+    """`GeneralizedLogistic`, with its logarithm and derivatives, solves B eq. 4 from P(0) = P₀."""
     for curve in GENERALIZED:
         for t in (-0.5, 1.0):
             truths = of_the_value(curve, t, integrated(curve, t))
@@ -136,14 +121,9 @@ def generalized(twin: Twin) -> Cases:
                 yield twin.equal(case, twin(name, curve, t), truths[name])
 
 
-@twin_claims(
-    GRADIENTS,
-    "parameter_gradient",
-    "`parameter_gradient` is the derivative of N(t) in r, E, K, T, the anchor, ν and ε.",
-    route="numerical differentiation",
-    proof="gradients",
-)
+@twin_claims(GRADIENTS, "parameter_gradient", route="numerical differentiation", proof="gradients")
 def parameter_gradient(twin: Twin) -> Cases:
+    """`parameter_gradient` is the derivative of N(t) in r, E, K, T, the anchor, ν and ε."""
     for case, curve, t in _points():
         N, got = integrated(curve, t), twin("parameter_gradient", curve, t)
         yield equal(f"{case}: the formula that is differentiated", textbook(curve, t), N)
@@ -160,13 +140,9 @@ def _in_the_tail(curve: Any, t: float, dps: int) -> dict[str, Number]:
         return of_the_value(curve, t, textbook(curve, t)) | gradient
 
 
-@twin_claims(
-    GRADIENTS,
-    "tails",
-    "Each of those stays right far out, where N or 1 − N is lost to rounding or underflow.",
-    route="the checked solution",
-)
+@twin_claims(GRADIENTS, "tails", route="the checked solution")
 def tails(twin: Twin) -> Cases:
+    """Each of those stays right far out, where N or 1 − N is lost to rounding or underflow."""
     for curve, t in _TAILS:
         gradient = twin("parameter_gradient", curve, t)
         for name, truth in _in_the_tail(curve, t, mp.dps).items():
@@ -176,13 +152,9 @@ def tails(twin: Twin) -> Cases:
             yield twin.equal(case, got, truth, scale=floor)
 
 
-@VALUES.claim(
-    "exact.rounded",
-    "the library",
-    "`exact.rounded` gives the float nearest to the true value.",
-    route="ODE integration",
-)
+@VALUES.claim("exact.rounded", "the library", route="ODE integration")
 def rounded() -> Cases:
+    """`exact.rounded` gives the float nearest to the true value."""
     for case, curve, t in _points():
         truth = integrated(curve, t)
         for dtype, bits in (("float64", 53), ("float32", 24), ("float16", 11), ("bfloat16", 8)):
@@ -190,14 +162,11 @@ def rounded() -> Cases:
             yield equal(f"{case}, {dtype}", got, mp.fadd(truth, 0, prec=bits), tolerance=0)
 
 
-@VALUES.claim(
-    "float64.bounds",
-    "the library",
-    "`limit`, `supremum` and `above` give where a curve ends, its peak, and when it passes a "
-    "level.",
-    route="root finding, quadrature",
-)
+@VALUES.claim("float64.bounds", "the library", route="root finding, quadrature")
 def bounds() -> Cases:
+    """`limit`, `supremum` and `above` give where a curve ends, its peak, and when it passes a
+    level.
+    """
     for name, curve in CURVES.items():
         before, after = equation(curve, curve.T - 1), equation(curve, curve.T)
         yield FLOAT64.equal(f"{name}: limit", curve.limit, after.settled(), scale=1 / far())

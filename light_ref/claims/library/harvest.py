@@ -27,28 +27,19 @@ def _power(base: Number, nu: Number) -> Number:
     return (1 + nu * base) ** (1 / nu) if nu else mp.exp(base)
 
 
-@HARVEST.claim(
-    "model.equilibria",
-    "every q",
-    "For νE < r, 0 repels and K (1 − νE/r)^(1/ν) attracts. For νE ≥ r only 0 remains, and it "
-    "attracts.",
-    route="root finding",
-    proof="equilibria",
-)
+@HARVEST.claim("model.equilibria", "every q", route="root finding", proof="equilibria")
 def every_equilibrium() -> Cases:
+    """For νE < r, 0 repels and K (1 − νE/r)^(1/ν) attracts. For νE ≥ r only 0 remains, and it
+    attracts.
+    """
     for p in _POPULATIONS:
         N = p.K * _power(-mpf(p.E) / p.r, 1 / mpf(p.q)) if p.r * p.q > p.E else 0
         yield equal(f"{p}: the one that attracts", N, p.settled())
 
 
-@HARVEST.claim(
-    "model.yield",
-    "every q",
-    "The yield is greatest at E* = r/(1 + ν), where N* = K (1 + ν)^(−1/ν) and H* = E* N*.",
-    route="optimisation",
-    proof="yields",
-)
+@HARVEST.claim("model.yield", "every q", route="optimisation", proof="yields")
 def best_yield() -> Cases:
+    """The yield is greatest at E* = r/(1 + ν), where N* = K (1 + ν)^(−1/ν) and H* = E* N*."""
     for p in _POPULATIONS:
         nu = 1 / mpf(p.q)
         E, N = p.r / (1 + nu), p.K / _power(1, nu)
@@ -56,15 +47,11 @@ def best_yield() -> Cases:
             yield equal(f"{p}: {name}", *pair)
 
 
-@HARVEST.claim(
-    "model.quota",
-    "a constant quota",
-    "Under a constant harvest H below H*, the lower of two equilibria repels and the upper "
-    "attracts. They meet at H*, and above it there are none.",
-    route="root finding",
-    proof="yields",
-)
+@HARVEST.claim("model.quota", "a constant quota", route="root finding", proof="yields")
 def quota() -> Cases:
+    """Under a constant harvest H below H*, the lower of two equilibria repels and the upper
+    attracts. They meet at H*, and above it there are none.
+    """
     for p in (GENERIC_V, GENERIC_V.but(q=3), GENERIC_G):
         _, N, H = p.best_harvest()
         (low, low_attracts), (high, high_attracts) = p.under_quota(H * 0.999999)
@@ -80,52 +67,33 @@ def _same_equilibria(twin: Twin, case: str, got: tuple, found: list) -> Cases:
         yield equal(f"{case}: stable (1) or not (0)", int(stable), int(attracts))
 
 
-@twin_claims(
-    HARVEST,
-    "equilibria",
-    "`equilibria` gives each population at which the slope vanishes, and whether it attracts.",
-    route="root finding",
-    proof="equilibria",
-)
+@twin_claims(HARVEST, "equilibria", route="root finding", proof="equilibria")
 def equilibria(twin: Twin) -> Cases:
+    """`equilibria` gives each population at which the slope vanishes, and whether it attracts."""
     for p in _POPULATIONS:
         yield from _same_equilibria(twin, f"{p}", twin("equilibria", p.light()), p.equilibria())
 
 
-@twin_claims(
-    HARVEST,
-    "sustainable_yield",
-    "`sustainable_yield` is E times the equilibrium that attracts.",
-    route="root finding",
-    proof="yields",
-)
+@twin_claims(HARVEST, "sustainable_yield", route="root finding", proof="yields")
 def sustainable_yield(twin: Twin) -> Cases:
+    """`sustainable_yield` is E times the equilibrium that attracts."""
     for p in _POPULATIONS:
         yield twin.equal(f"{p}", twin("sustainable_yield", p.light()), p.sustained(p.E))
         at_another = twin("sustainable_yield", p.light(), 0.25)
         yield twin.equal(f"{p}, at E = 0.25", at_another, p.sustained(0.25))
 
 
-@twin_claims(
-    HARVEST,
-    "msy",
-    "`msy` gives the greatest sustainable yield, with its rate and its equilibrium.",
-    route="optimisation",
-    proof="yields",
-)
+@twin_claims(HARVEST, "msy", route="optimisation", proof="yields")
 def msy(twin: Twin) -> Cases:
+    """`msy` gives the greatest sustainable yield, with its rate and its equilibrium."""
     for p in _POPULATIONS:
         for name, got, found in zip("ENH", twin("msy", p.light()), p.best_harvest(), strict=True):
             yield twin.equal(f"{p}: {name}*", got, found)
 
 
-@HARVEST.claim(
-    "float64.quota_equilibria",
-    "the library",
-    "`quota_equilibria` gives the equilibria under a constant harvest.",
-    route="root finding",
-)
+@HARVEST.claim("float64.quota_equilibria", "the library", route="root finding")
 def quota_equilibria() -> Cases:
+    """`quota_equilibria` gives the equilibria under a constant harvest."""
     for p in (GENERIC_V, GENERIC_V.but(q=3), GENERIC_G):
         for H in (0.01, 0.25, 0.5):
             got = curves.quota_equilibria(p.light(), H)
@@ -134,14 +102,9 @@ def quota_equilibria() -> Cases:
     yield FLOAT64.equal("Verhulst, at the fold", N, Population().best_harvest()[1])
 
 
-@twin_claims(
-    RATE,
-    "convergence_rate",
-    "`convergence_rate` is f⁻¹(ln t), and NaN where f does not come down to ln t.",
-    route="root finding",
-    proof="rate",
-)
+@twin_claims(RATE, "convergence_rate", route="root finding", proof="rate")
 def convergence_rate(twin: Twin) -> Cases:
+    """`convergence_rate` is f⁻¹(ln t), and NaN where f does not come down to ln t."""
     cases = {
         FIGURE_G: (5, 100, 1e100),  # c < 0
         FIGURE_V.but(q=2): (5, 1e6),

@@ -11,15 +11,11 @@ from .twins import FLOAT64, Twin, twin_claims
 MAP = Topic("library", "The logistic map")
 
 
-@MAP.claim(
-    "model.map.fixed-points",
-    "the map, every ν",
-    "For r ≤ ν the only fixed point is 0. For r > ν there is also (1 − ν/r)^(1/ν), with the "
-    "multiplier 1 + ν − r, so it attracts nearby orbits for r < 2 + ν.",
-    route="root finding",
-    proof="fixed_points",
-)
+@MAP.claim("model.map.fixed-points", "the map, every ν", route="root finding", proof="fixed_points")
 def every_fixed_point() -> Cases:
+    """For r ≤ ν the only fixed point is 0. For r > ν there is also (1 − ν/r)^(1/ν), with the
+    multiplier 1 + ν − r, so it attracts nearby orbits for r < 2 + ν.
+    """
     for nu in (0, 0.5, 1, 3):
         step = Map(nu + 1.5, nu)
         (u,), r = step.fixed_points(), mpf(step.r)
@@ -29,63 +25,43 @@ def every_fixed_point() -> Cases:
         yield equal(f"{step}: positive fixed points", 0, len(step.fixed_points()), scale=1)
 
 
-@MAP.claim(
-    "model.map.range",
-    "the map, every ν",
-    "The map keeps [0, 1] to itself for r ≤ (1 + ν)^(1+1/ν), which is e at ν = 0 and 4 at ν = 1.",
-    route="optimisation",
-    proof="map_range",
-)
+@MAP.claim("model.map.range", "the map, every ν", route="optimisation", proof="map_range")
 def invariant_range() -> Cases:
+    """The map keeps [0, 1] to itself for r ≤ (1 + ν)^(1+1/ν), which is e at ν = 0 and 4 at ν = 1."""
     yield equal("ν = 0", mp.e, invariant_rate(0))
     for nu in (0.01, 0.5, 1, 2, 10):
         yield equal(f"ν = {nu}", (1 + mpf(nu)) ** (1 + 1 / mpf(nu)), invariant_rate(nu))
 
 
-@MAP.claim(
-    "model.map.cascade",
-    "the map, ν = 1",
-    "The period goes on doubling, and each gap in r is shorter than the last by a factor that "
-    "approaches Feigenbaum's 4.669.",
-    route="root finding",
-)
+@MAP.claim("model.map.cascade", "the map, ν = 1", route="root finding")
 def cascade() -> Cases:
+    """The period goes on doubling, and each gap in r is shorter than the last by a factor that
+    approaches Feigenbaum's 4.669.
+    """
     rates = [doubling(1, period, r) for period, r in ((4, 3.543), (8, 3.5642), (16, 3.5687))]
     ratio = (rates[1] - rates[0]) / (rates[2] - rates[1])
     yield less("periods 4, 8 and 16: the factor's distance from 4.669", abs(ratio - 4.669), 0.002)
 
 
-@twin_claims(
-    MAP,
-    "logistic_map",
-    "`logistic_map` is the right side of B eq. 4 on [0, 1], composed k times.",
-    route="iteration",
-)
+@twin_claims(MAP, "logistic_map", route="iteration")
 def logistic_map(twin: Twin) -> Cases:
+    """`logistic_map` is the right side of B eq. 4 on [0, 1], composed k times."""
     for step in (Map(3.75), Map(2.5, 0), Map(2.5, 1e-9), Map(3.25, 0.5), Map(5, 3)):
         for k in (1, 4):
             got = twin("logistic_map", 0.3, step.r, step.nu, k)
             yield twin.equal(f"{step}, k = {k}", got, step(0.3, k))
 
 
-@MAP.claim(
-    "float64.invariant_limit",
-    "the library",
-    "`invariant_limit` is the rate at which the map's peak reaches 1.",
-    route="optimisation",
-)
+@MAP.claim("float64.invariant_limit", "the library", route="optimisation")
 def invariant_limit() -> Cases:
+    """`invariant_limit` is the rate at which the map's peak reaches 1."""
     for nu in (0, 1e-9, 0.5, 1, 10):
         yield FLOAT64.equal(f"ν = {nu}", curves.invariant_limit(nu), invariant_rate(nu))
 
 
-@MAP.claim(
-    "float64.fixed_points",
-    "the library",
-    "`fixed_points` gives each u with M(u) = u, its multiplier, and whether it attracts.",
-    route="root finding",
-)
+@MAP.claim("float64.fixed_points", "the library", route="root finding")
 def fixed_points() -> Cases:
+    """`fixed_points` gives each u with M(u) = u, its multiplier, and whether it attracts."""
     for step in (Map(0.5), Map(1.5), Map(2.5), Map(3.5), Map(1.5, 0), Map(3, 0.5), Map(4.5, 3)):
         (zero, *got), found = curves.fixed_points(step.r, step.nu), step.fixed_points()
         yield equal(f"{step}: positive ones", len(got), len(found))
@@ -100,13 +76,9 @@ def fixed_points() -> Cases:
             yield equal(f"{step}: it attracts", int(point.stable), int(abs(multiplier) < 1))
 
 
-@MAP.claim(
-    "float64.period_doublings",
-    "the library",
-    "`period_doublings` gives the rates at which a cycle's multiplier passes −1.",
-    route="root finding",
-)
+@MAP.claim("float64.period_doublings", "the library", route="root finding")
 def period_doublings() -> Cases:
+    """`period_doublings` gives the rates at which a cycle's multiplier passes −1."""
     for nu, stable_at in ((1, (2.9, 3.44, 3.543)), (0, (1.9, 2.35, 2.43))):
         for order, (got, r) in enumerate(
             zip(curves.period_doublings(nu, 3), stable_at, strict=True)
@@ -114,13 +86,9 @@ def period_doublings() -> Cases:
             yield FLOAT64.equal(f"ν = {nu}, period {2**order}", got, doubling(nu, 2**order, r))
 
 
-@MAP.claim(
-    "float64.lyapunov_exponent",
-    "the library",
-    "`lyapunov_exponent` is the mean of ln|M'| on the attractor.",
-    route="root finding",
-)
+@MAP.claim("float64.lyapunov_exponent", "the library", route="root finding")
 def lyapunov_exponent() -> Cases:
+    """`lyapunov_exponent` is the mean of ln|M'| on the attractor."""
     for step, period in ((Map(2.5), 1), (Map(3.25), 2), (Map(3.83), 3), (Map(2.25, 0), 2)):
         got = curves.lyapunov_exponent(step.r, step.nu, steps=1200)
         yield equal(f"{step}", got, step.lyapunov(period), tolerance=1e-11)  # 1200 roundings

@@ -50,39 +50,27 @@ def _samples() -> Iterator[tuple[str, Any, float, int]]:
                     yield f"{kind}; {name}; z = {z:g}, y = {y}", loss, z, y
 
 
-@twin_claims(
-    LOSSES,
-    "loss",
-    "CrossEntropy, LogMargin, Deficit and Excess are their definitions, on the true curve.",
-    route="ODE integration",
-)
+@twin_claims(LOSSES, "loss", route="ODE integration")
 def losses(twin: Twin) -> Cases:
+    """CrossEntropy, LogMargin, Deficit and Excess are their definitions, on the true curve."""
     for case, loss, z, y in _samples():
         truth = _definition(loss, partial(integrated, loss.curve), z, y)
         yield twin.equal(case, twin("loss", loss, z, y), truth)
 
 
-@twin_claims(
-    LOSSES,
-    "loss_derivative",
-    "Each loss's `derivative` is its slope in the logit, which is 0 where the clip holds.",
-    route="numerical differentiation",
-    proof="loss_slopes",
-)
+@twin_claims(LOSSES, "loss_derivative", route="numerical differentiation", proof="loss_slopes")
 def slopes(twin: Twin) -> Cases:
+    """Each loss's `derivative` is its slope in the logit, which is 0 where the clip holds."""
     for case, loss, z, y in _samples():
         truth = mp.diff(partial(_definition, loss, partial(textbook, loss.curve), y=y), z)
         yield twin.equal(case, twin("loss_derivative", loss, z, y), truth)
 
 
-@twin_claims(
-    LOSSES,
-    "growing",
-    "`GrowingLoss` is −ln(ℓ/b), with the weight (b − a) M^k(u)/ℓ and the step (b − a) |ln u(0)| r "
-    "η.",
-    route="ODE integration",
-)
+@twin_claims(LOSSES, "growing", route="ODE integration")
 def growing(twin: Twin) -> Cases:
+    """`GrowingLoss` is −ln(ℓ/b), with the weight (b − a) M^k(u)/ℓ and the step (b − a) |ln u(0)| r
+    η.
+    """
     for curve in GENERALIZED:
         span, name = mpf(curve.b) - curve.a, equation(curve, 0)
         for t, k, y in ((-0.5, 1, 1), (1.0, 1, -1), (1.0, 2, 1), (-0.5, 3, -1)):
@@ -96,14 +84,11 @@ def growing(twin: Twin) -> Cases:
         yield twin.equal(f"{name}: η_r", twin("growing_step_size", GrowingLoss(curve), 0.125), step)
 
 
-@LOSSES.claim(
-    "float64.smoothness",
-    "the library",
-    "`smoothness` is the greatest curvature of the loss, which is qr²/4 for an unharvested "
-    "`LogMargin`.",
-    route="root finding",
-)
+@LOSSES.claim("float64.smoothness", "the library", route="root finding")
 def smoothness() -> Cases:
+    """`smoothness` is the greatest curvature of the loss, which is qr²/4 for an unharvested
+    `LogMargin`.
+    """
     for curve in (Light(), Light(r=4, T=0.1, N_T=0.2), Light(r=0.9, N_T=0.2, q=3)):
         loss = LogMargin(curve)
         value = partial(_definition, loss, partial(textbook, curve), y=1)
@@ -112,13 +97,9 @@ def smoothness() -> Cases:
         yield FLOAT64.equal(f"{equation(curve, 0)}: qr²/4", curve.q * curve.r**2 / 4, beta)
 
 
-@LOSSES.claim(
-    "float64.train",
-    "the library",
-    "A step of `train` moves each weight and bias down the gradient of the batch's loss.",
-    route="numerical differentiation",
-)
+@LOSSES.claim("float64.train", "the library", route="numerical differentiation")
 def train() -> Cases:
+    """A step of `train` moves each weight and bias down the gradient of the batch's loss."""
     X, y = np.array([[0.75, 0.25], [0.5, -0.625], [-0.375, 0.5]]), np.array([1, 1, -1])
     start = learning.Network([[[0.5, -0.25], [0.125, 0.75]], [[0.6], [-0.5]]], [[0.2, -0.1], [0.4]])
 

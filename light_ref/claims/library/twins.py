@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, update_wrapper
 from typing import Any
 
 from mpmath import mp
@@ -44,12 +44,12 @@ FLOAT64 = Twin("float64")
 
 
 def twin_claims(
-    topic: Topic, name: str, statement: str, *, route: str, proof: str = ""
+    topic: Topic, name: str, *, route: str, proof: str = ""
 ) -> Callable[[Callable[[Twin], Cases]], tuple[Claim, ...]]:
     """The entries `exact.NAME` and `float64.NAME`, from one check. A proof is tied to `exact`."""
     return lambda check: tuple(
-        topic.claim(f"{twin.name}.{name}", "the library", statement, route=route, proof=its_proof)(
-            partial(check, twin)
+        topic.claim(f"{twin.name}.{name}", "the library", route=route, proof=its_proof)(
+            update_wrapper(partial(check, twin), check)
         )
         for twin, its_proof in ((Twin("exact"), proof), (FLOAT64, ""))
     )

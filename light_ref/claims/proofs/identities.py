@@ -37,7 +37,7 @@ from .formulas import (
     r,
     t,
     x,
-)  # fmt: skip
+)
 from .steps import POINT, identity, positive, tie, value
 
 Formulas = dict[Any, Any]
