@@ -18,8 +18,8 @@ SOUND = Topic("sound", "Claims that hold")
 
 @SOUND.claim("A.eq6", "A eq. 6", route="ODE integration", proof="printed_solutions")
 def eq6() -> Cases:
-    """From T on, eq. 6 solves eq. 5. (At E = r it is 0/0, with the limit N_T/(1 + r (N_T/K)(t −
-    T)).)
+    """From T on, eq. 6 solves eq. 5. (At E = r it is 0/0, with the limit
+    N_T/(1 + r (N_T/K)(t − T)).)
     """
     for p in (FIGURE_V, GENERIC_V, GENERIC_V.but(E=2)):
         yield equal(f"{p}, t = T + 2", A.eq6(p.T + 2, **p.numbers()), p.at(p.T + 2))

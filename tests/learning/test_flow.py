@@ -198,7 +198,7 @@ def test_what_cannot_be_followed_is_an_error_and_no_warning(recwarn, monkeypatch
         lr.gradient_flow([[1.0]], None, gompertz, 1, init=lr.Network([[[-800.0]]]))
     with pytest.raises(lr.InputError, match="overflows"):
         lr.gradient_flow([[1e200]], None, LOGISTIC, 1, init=lr.Network([[[-1e200]], [[1e200]]]))
-    monkeypatch.setattr("light_ref.learning.theorem.flow._MAX_GRADIENTS", 0)
+    monkeypatch.setattr("light_ref.learning.theorem.flow._MAX_GRADIENTS", -500)  # leaves 100
     with pytest.raises(lr.InputError, match="lost in rounding"):
         lr.gradient_flow([[1.0]], None, LOGISTIC, 1e100)
     assert not recwarn.list

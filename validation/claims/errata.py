@@ -11,10 +11,10 @@ PAGE = Path(__file__).resolve().parents[2] / "docs" / "errata.md"
 BEGIN = "<!-- Written from the ledger by `python -m validation.claims.errata`. -->\n\n"
 END = "\n<!-- End of the written part. -->\n"
 SOUND = (
-    "The solutions, equilibria and yields of paper A's section 3 are right, as is what paper B says "
-    "of the logistic map. So is the conclusion of Theorem 1, for the gradient flow of a falling "
-    "Definition 1. `light-ref verify --list A B` gives each statement, with our own additions in "
-    "brackets."
+    "The solutions, equilibria and yields of paper A's section 3 are right, as is what paper B "
+    "says of the logistic map. So is the conclusion of Theorem 1, for the gradient flow of a "
+    "falling Definition 1. `light-ref verify --list A B` gives each statement, with our own "
+    "additions in brackets."
 )
 
 

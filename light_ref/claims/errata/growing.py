@@ -32,7 +32,8 @@ CHAOS_CAUSE = Topic(
     "With B's k = 1, the map brings no chaos into training",
     effect="Chaos needs the map to be iterated. §3 sets k = 1 and §4 names no other k, nor a "
     "rule for r_k. So the experiments, as they are described, do not test a gain from chaos.",
-    use="`GrowingLoss(curve, k)` with k > 1 iterates the map.",
+    use="To try the idea, `GrowingLoss(curve, k)` with k > 1 iterates the map. Its step is then "
+    "not the gradient of eq. 10.",
 )
 
 _PLAIN: dict[str, Number] = {"a": 0, "b": 1, "P_0": 0.5, "q": 1}  # the sigmoid, at r = 1

@@ -27,7 +27,7 @@ def every_fixed_point() -> Cases:
 
 @MAP.claim("model.map.range", "the map, every ν", route="optimisation", proof="map_range")
 def invariant_range() -> Cases:
-    """The map keeps [0, 1] to itself for r ≤ (1 + ν)^(1+1/ν), which is e at ν = 0 and 4 at ν = 1."""
+    """It keeps [0, 1] to itself for r ≤ (1 + ν)^(1+1/ν), which is e at ν = 0 and 4 at ν = 1."""
     yield equal("ν = 0", mp.e, invariant_rate(0))
     for nu in (0.01, 0.5, 1, 2, 10):
         yield equal(f"ν = {nu}", (1 + mpf(nu)) ** (1 + 1 / mpf(nu)), invariant_rate(nu))

@@ -49,12 +49,12 @@ class Field:
 
     def increments(self, weights: Floats) -> Floats:
         """For difference quotients: a change in each weight that shows in some logit."""
-        leverage = np.abs(self._gradients(weights, self.rows)).max(axis=0)
+        leverage = np.abs(self.rows).max(axis=0) @ np.abs(self._jacobian(weights))
         return 1e-8 * np.fmin(self._terms(weights).max() / leverage, 1e3 * np.abs(weights).max())
 
     def pulls(self, weights: Floats) -> Floats:
-        """How fast each row's slope would move its own logit, were there no other row."""
-        lengths = np.square(self._gradients(weights, self.rows)).sum(axis=1)
+        """About how fast each row's slope would move its own logit, were there no other row."""
+        lengths = np.square(self.rows) @ np.square(self._jacobian(weights)).sum(axis=1)
         return np.where(self.at_rest, 0, np.abs(self._balance(weights)[1]) * lengths)
 
     def meets_or_leaves_a_kink(self, weights: Floats) -> bool:
@@ -129,6 +129,10 @@ class Field:
         for W, b in reversed(self._layers(weights)):
             w, offset = W @ w, offset + b @ w if self.bias else 0.0
         return np.append(w, offset) if self.bias else w
+
+    def _jacobian(self, weights: Floats) -> Floats:
+        """The gradient in the weights of each entry of θ."""
+        return self._gradients(weights, np.eye(self.rows.shape[1]))
 
     def _gradients(self, weights: Floats, rows: Floats) -> Floats:
         """The gradient in the weights of each row's logit. It is linear in the row."""

@@ -26,7 +26,7 @@ from .field import Field
 
 LATEST = 1e250  # the slopes, near 1/t, stay normal numbers
 MAX_PARAMETERS = 1000  # a stiff stretch needs their dense Jacobian
-_MAX_GRADIENTS = 50_000  # and 200 more for each weight and each row
+_MAX_GRADIENTS = 50_000  # and more for each weight, and for each row that may meet the kink
 _LSODA = RLock()  # in older SciPy it keeps its state in globals, and refuses a second thread
 
 
@@ -90,7 +90,7 @@ class _Path:
         self.field, self.weights, self.times, self.tolerance = field, weights, times, tolerance
         self.time, self.largest = 0.0, np.abs(weights).max()
         self.found = [weights] if times[0] == 0 else []
-        self.gradients_left = _MAX_GRADIENTS + 200 * (len(weights) + len(field.rows))
+        self.gradients_left = _MAX_GRADIENTS + 200 * (len(weights) + 2 * len(field.rows))
 
     def follow_a_stretch(self) -> None:
         """Integrate in s = ln(1 + elapsed/unit). In one unit, no logit can move far."""
