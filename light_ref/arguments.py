@@ -81,33 +81,63 @@ def _not_real(array: NDArray[Any]) -> str | None:
     return None if np.can_cast(array.dtype, np.float64, "same_kind") else str(array.dtype)
 
 
-def real(
+def require(holds: Any, message: str, *values: Any) -> None:
+    """Refuse the first entry of which `holds` is false, and give its index.
+
+    Each {} in the message stands for that entry of one of `values`.
+    """
+    if holds is True or np.all(holds):
+        return
+    shape = np.broadcast_shapes(np.shape(holds), *map(np.shape, values))
+    index = np.unravel_index(np.argmin(np.broadcast_to(holds, shape)), shape)
+    entries = (np.broadcast_to(value, shape)[index] for value in values)
+    place = f" (at index [{', '.join(map(str, index))}])" if shape else ""
+    raise InputError(message.format(*entries) + place)
+
+
+def reals(
     name: str,
     value: Any,
     *,
-    above: float | None = None,
-    at_least: float | None = None,
+    above: float = -math.inf,
+    at_least: float = -math.inf,
     below: float | None = None,
-    at_most: float | None = None,
-) -> float:
-    """One real number within the bounds. It is finite unless `at_most` is infinite."""
-    name = option(name)
-    array = real_array(name, value)
-    if array.ndim:
-        raise InputError(f"{name} must be one number, not an array of shape {array.shape}")
-    number = float(array)
-    if not math.isfinite(number) and number != at_most:
+    at_most: float = sys.float_info.max,
+) -> Any:
+    """A float, or an array of them, within the bounds. It is finite unless `at_most` is not."""
+    x = float(value) if type(value) in (float, int) and abs(value) < 1e308 else None
+    if x is None:
+        array = real_array(option(name), value)
+        x = array if array.ndim else float(array)
+    low, high = (x, x) if type(x) is float else (x.min(initial=math.inf), x.max(initial=-math.inf))
+    if not (above < low >= at_least and high <= at_most and (below is None or high < below)):
+        must = f"{option(name)} must be"
         also = " or math.inf" if at_most == math.inf else ""
-        raise InputError(f"{name} must be a finite number{also}, not {number}")
-    for words, bound, broken in (
-        ("above", above, above is not None and number <= above),
-        ("at least", at_least, at_least is not None and number < at_least),
-        ("below", below, below is not None and number >= below),
-        ("at most", at_most, at_most is not None and number > at_most),
-    ):
-        if broken:
-            raise InputError(f"{name} must be {words} {bound}, not {number}")
-    return number
+        require(np.isfinite(x) | (x == at_most), f"{must} a finite number{also}, not {{}}", x)
+        require(x > above, f"{must} above {above}, not {{}}", x)
+        require(x >= at_least, f"{must} at least {at_least}, not {{}}", x)
+        require(below is None or x < below, f"{must} below {below}, not {{}}", x)
+        require(x <= at_most, f"{must} at most {at_most}, not {{}}", x)
+    return x
+
+
+def real(name: str, value: Any, **bounds: Any) -> float:
+    """One real number, within the bounds that `reals` takes."""
+    if type(value) is not float and (shape := real_array(option(name), value).shape):
+        raise InputError(f"{option(name)} must be one number, not an array of shape {shape}")
+    return reals(name, value, **bounds)
+
+
+def common_shape(**arrays: Any) -> tuple[int, ...]:
+    """The shape to which `arrays` broadcast. Anything without a `shape` is one number."""
+    shapes = {name: x.shape for name, x in arrays.items() if getattr(x, "shape", ())}
+    try:
+        return np.broadcast_shapes(*shapes.values()) if shapes else ()
+    except ValueError:
+        listed = " and ".join(f"{name} has shape {shape}" for name, shape in shapes.items())
+        raise InputError(
+            f"{listed}; they must broadcast. For every pair, add an axis to one with [:, None]"
+        ) from None
 
 
 def integer(name: str, value: Any, *, at_least: int = 0, at_most: int | None = None) -> int:
@@ -132,9 +162,14 @@ def choice(name: str, value: Option, options: Collection[Any]) -> Option:
     return value
 
 
+def flushes_subnormals() -> bool:
+    """Whether the caller has set the processor to take subnormal numbers as zero."""
+    return not sys.float_info.min / 2 > 0
+
+
 def require_gradual_underflow() -> None:
     """Refuse to compute while the processor flushes subnormal numbers to zero."""
-    if not sys.float_info.min / 2 > 0:
+    if flushes_subnormals():
         raise InputError(
             "the processor is set to flush subnormal numbers to zero, which would change the "
             "result; call torch.set_flush_denormal(False) first, or unload the library that was "

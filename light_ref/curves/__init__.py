@@ -1,6 +1,6 @@
 """The growth curve, Definition 1, equilibria, g(t) and paper B's curve and map, in float64."""
 
-from .curve import Curve
+from .curve import Curve, stack
 from .definition1 import Definition1
 from .equilibria import Equilibrium, Yield, quota_equilibria
 from .generalized import GeneralizedLogistic
@@ -24,4 +24,5 @@ __all__ = [
     "lyapunov_exponent",
     "period_doublings",
     "quota_equilibria",
+    "stack",
 ]

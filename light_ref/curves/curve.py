@@ -1,86 +1,155 @@
-"""What every curve offers: its functions of t, and where it lies above a level."""
+"""What every curve offers: its functions of t, its outline, and arrays of parameters."""
+
+from __future__ import annotations
 
 import dataclasses
 import math
 from abc import ABC, abstractmethod
-from decimal import Decimal
-from functools import cached_property
-from typing import Any, TypeVar
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import cached_property, partial
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arguments import Floats, InputError, real, real_array
-from .piece import room
-from .pieces import Pieces
-from .point import Point
-from .precise import precisely
-from .stack import Stack
+from ..arguments import Floats, InputError, common_shape, option, real_array, reals, require
+from . import closed_form
+from .arithmetic import Number, anywhere, evaluate, where
+from .arithmetic.precise import precise
+from .arithmetic.wide import Wide
+from .closed_form import Pieces, Solution
 
 SomeCurve = TypeVar("SomeCurve", bound="Curve")
+Formula = Callable[[Solution], Any]
 
 SMALLEST_Q = 1e-9  # keeps the exponent of (K/N)^ν well inside a Wide number's
+
+
+class Formulas(NamedTuple):
+    """The formulas of one kind of curve. A gradient is a tuple, in the order of its keys."""
+
+    log_gradient: Formula  # of ln N
+    log_limit_gradient: Formula  # of ln N(∞)
+    log_limit_over_N_gradient: Formula  # of ln(N(∞)/N), which does not cancel in the tail
+    gradient: Formula | None = None  # of N, if that is not best taken as N times the first
+    value: Formula = closed_form.value
+    limit: Formula = lambda s: closed_form.limit(s.curve.after)
+    log: Formula = closed_form.log
+    log_derivative: Formula = closed_form.log_derivative
+    log_second_derivative: Formula = closed_form.log_second_derivative
+    log_limit_over_N: Formula = closed_form.log_limit_over_N
+    odds: Formula = closed_form.odds
+    log_complement_second_derivative: Formula = closed_form.log_complement_second_derivative
 
 
 class Curve(ABC):
     """A function of t with ufunc habits: any shape, NaN passed through, the limit at ±inf.
 
-    At the kink t = T, every derivative is the one from the right.
+    Its parameters broadcast against each other and against t. At the kink t = T, every derivative
+    is the one from the right.
     """
 
-    r: float
-    E: float
-    K: float
-    T: float
-    N_T: float
-    q: float
-
-    @property
-    @abstractmethod
-    def pieces(self) -> Pieces:
-        """The constants from which the curve is computed."""
-
-    @abstractmethod
-    def parameter_gradient(self, t: ArrayLike) -> dict[str, Floats]:
-        """The derivative of the value in each parameter, by name. The shape enters as ν = 1/q."""
+    formulas: ClassVar[Formulas]
+    shape: tuple[int, ...] = ()
+    r: Any
+    T: Any
+    nu: Any
+    _numeric: tuple[str, ...]  # the arguments that broadcast
 
     def __call__(self, t: ArrayLike) -> Floats:
         """N(t)"""
-        return self._stack(self._family.value, real_array("t", t))
+        return evaluate(self, self.formulas.value, _times(t))
 
     def log(self, t: ArrayLike) -> Floats:
         """ln N(t), finite long after N underflows."""
-        return self._stack(Point.log, real_array("t", t))
+        return evaluate(self, self.formulas.log, _times(t))
 
     def log_complement(self, t: ArrayLike) -> Floats:
         """ln(1 − N(t)), accurate long after N rounds to 1. It is NaN where N > 1."""
-        return self._stack(Point.log_complement, real_array("t", t))
+
+        def formula(s: Solution) -> Number:
+            odds = self.formulas.odds(s)
+            return -np.log1p(where(odds < 0, np.nan, odds))
+
+        return evaluate(self, formula, _times(t))
 
     def derivative(self, t: ArrayLike) -> Floats:
         """N'(t)"""
-        return self._stack(Point.derivative, real_array("t", t))
+        return evaluate(self, closed_form.derivative, _times(t))
 
     def log_derivative(self, t: ArrayLike) -> Floats:
         """N'(t)/N(t), the growth per capita."""
-        return self._stack(self._family.log_derivative, real_array("t", t))
+        return evaluate(self, self.formulas.log_derivative, _times(t))
 
     def second_derivative(self, t: ArrayLike) -> Floats:
         """N''(t)"""
-        return self._stack(Point.second_derivative, real_array("t", t))
+        return evaluate(self, closed_form.second_derivative, _times(t))
+
+    def parameter_gradient(self, t: ArrayLike) -> dict[str, Floats]:
+        """The derivative of N(t) in each parameter, by name. The shape enters as ν = 1/q."""
+
+        def formula(s: Solution) -> tuple[Number, ...]:
+            N = closed_form.value_from_the_nearer(s)
+            return tuple(N * entry for entry in self.formulas.log_gradient(s))
+
+        entries = evaluate(self, self.formulas.gradient or formula, _times(t))
+        return dict(zip(self.gradient_keys, entries, strict=True))
 
     @property
-    def nu(self) -> float:
-        """ν = 1/q, which paper B calls q."""
-        return 1 / self.q
+    @abstractmethod
+    def gradient_keys(self) -> tuple[str, ...]:
+        """The keys of `parameter_gradient`."""
 
     @property
-    def anchor(self) -> str:
-        """The name of the parameter that fixes the curve's height: "N_T" or "N_0"."""
-        return "N_T"
+    def parameters(self) -> dict[str, Any]:
+        """The numbers that a port of this curve takes, by name."""
+        return {name: getattr(self, name) for name in self._numeric if name != "epsilon"}
 
-    @property
-    def parameters(self) -> dict[str, float]:
-        """r, E, K, T, the anchor and q, by name."""
-        return {name: getattr(self, name) for name in ("r", "E", "K", "T", self.anchor, "q")}
+    # The outline. For an array of curves, each of these is an array.
+
+    @cached_property
+    def limit(self) -> Any:
+        """The value as t → ∞."""
+        return self.of_each_curve(self.formulas.limit)
+
+    @cached_property
+    def increasing(self) -> Any:
+        """Whether the curve rises at every t."""
+        return self.of_each_curve(lambda s: (s.curve.before.b > 0) & (s.curve.after.b > 0)) == 1
+
+    @cached_property
+    def decreasing(self) -> Any:
+        """Whether the curve falls at every t."""
+        return self.of_each_curve(lambda s: (s.curve.before.b < 0) & (s.curve.after.b < 0)) == 1
+
+    @cached_property
+    def supremum(self) -> Any:
+        """The least upper bound over all t."""
+
+        def formula(s: Solution) -> Number:
+            highest = np.maximum(self.formulas.value(s), self.formulas.limit(s))
+            return where(s.curve.before.b < 0, np.inf, highest)
+
+        return self.of_each_curve(formula)
+
+    def above(self, level: ArrayLike) -> tuple[Any, Any]:
+        """The times with N(t) > level are those with low < t < high: (0, 0) if there are none.
+
+        They form one interval, because the curve never falls and then rises. Its ends are rounded
+        outwards, so that the comparison is right for every float t.
+        """
+        levels = reals("level", level, above=0)
+        shape = common_shape(level=levels, curve=self)
+        columns = np.broadcast_arrays(levels, *(getattr(self, name) for name in self._numeric))
+        ends = np.empty((2, *shape))
+        for index in np.ndindex(shape):
+            height, *parameters = precise(*(column[index] for column in columns))
+            with np.errstate(all="ignore"):
+                low, high = self.interval_above(self._pieces(*parameters), height)
+            ends[(slice(None), *index)] = _outwards(low, -math.inf), _outwards(high, math.inf)
+        return (ends[0], ends[1]) if shape else (float(ends[0]), float(ends[1]))
+
+    # Arrays of curves.
 
     def replace(self: SomeCurve, **changes: Any) -> SomeCurve:
         """This curve with some of its arguments changed."""
@@ -89,89 +158,159 @@ class Curve(ABC):
             raise InputError(f"this curve has no {unknown[0]}; it has {', '.join(arguments)}")
         return type(self)(**arguments | changes)
 
-    @property
-    def increasing(self) -> bool:
-        """Whether the curve rises at every t."""
-        return self.pieces.before.b > 0 and self.pieces.after.b > 0
+    def __getitem__(self: SomeCurve, index: Any) -> SomeCurve:
+        return self._rearranged(lambda array: array[index])
+
+    def broadcast_to(self: SomeCurve, shape: tuple[int, ...]) -> SomeCurve:
+        """These curves, repeated as `np.broadcast_to` would."""
+        return self._rearranged(lambda array: np.broadcast_to(array, shape))
+
+    def __iter__(self: SomeCurve) -> Iterator[SomeCurve]:
+        if not self.shape:
+            raise TypeError("a single curve is not iterable")
+        return (self[i] for i in range(self.shape[0]))
 
     @property
-    def decreasing(self) -> bool:
-        """Whether the curve falls at every t."""
-        return self.pieces.before.b < 0 and self.pieces.after.b < 0
+    def kind(self) -> Hashable:
+        """What an array of curves has in common. `stack` takes curves of one kind."""
+        shared = [x for name, x in self._arguments().items() if name not in self._numeric]
+        return type(self), *shared
 
-    @property
-    def limit(self) -> float:
-        """The value as t → ∞."""
-        after = self.pieces.after
-        return float(after.final_N) if after.a > 0 else 0.0
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Curve) or (self.kind, self.shape) != (other.kind, other.shape):
+            return False
+        same = np.array_equal if self.shape else float.__eq__
+        return all(same(getattr(self, name), getattr(other, name)) for name in self._numeric)
 
-    @property
-    def supremum(self) -> float:
-        """The least upper bound over all t."""
-        before, after = self.pieces.before, self.pieces.after
-        return math.inf if before.b < 0 else max(float(after.N0), self.limit)
+    def __hash__(self) -> int:
+        if self.shape:
+            raise TypeError("an array of curves is not hashable; index it for a single curve")
+        return hash(tuple(getattr(self, name) for name in self._numeric))
 
-    @precisely
-    def above(self, level: float) -> tuple[float, float]:
-        """The times with N(t) > level are those with low < t < high: (0, 0) if there are none.
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the arguments, not what was derived from them."""
+        return _built, (type(self), self._arguments())
 
-        They form one interval, because the curve never falls and then rises.
-        """
-        before, after = self.pieces.before, self.pieces.after
-        w = room(after.K, Decimal(real("level", level, above=0)), after.nu)
-        if after.w0 < w:  # above the level at T
-            low = before.crossing(w) if before.b > 0 else None
-            high = after.crossing(w) if after.b < 0 else None
-        else:
-            low = after.crossing(w) if after.b > 0 else None
-            high = before.crossing(w) if before.b < 0 else None
-            if low is None and high is None:
-                return 0.0, 0.0
-        return _outwards(low, -math.inf), _outwards(high, math.inf)
+    # For writing a further function of a curve, as the losses are.
+
+    evaluate = evaluate
+
+    def of_each_curve(self, formula: Formula) -> Any:
+        """A formula at t = T: a float for a single curve, and a read-only array for many."""
+        result = evaluate(self, formula, np.broadcast_to(np.float64(self.T), self.shape)[()])
+        finish = partial(np.broadcast_to, shape=self.shape) if self.shape else float
+        return tuple(map(finish, result)) if type(result) is tuple else finish(result)
 
     @cached_property
-    def _stack(self) -> Stack:
-        return Stack([self.pieces])
+    def pieces(self) -> Pieces:
+        """The constants of the closed form, in float64. `evaluate` watches their range."""
+        if self.shape:
+            return self._pieces(*(_distinct(getattr(self, name)) for name in self._numeric))
+        return self._pieces(*[np.float64(getattr(self, name)) for name in self._numeric])
 
     @cached_property
-    def _family(self) -> type[Point]:
-        return self.pieces.form.family
+    def wide_pieces(self) -> Pieces:
+        return self._pieces(*(Wide(_distinct(getattr(self, name))) for name in self._numeric))
 
-    def _check(self, anchor: str) -> None:
-        """Refuse parameters outside the domain, and store the rest as floats."""
-        q = real("q", self.q, at_most=math.inf)
-        if q == 0:
-            raise InputError(
-                "q must be above 0. The papers differ: this is paper A's q, with q=1 for Verhulst "
-                "and q=math.inf for Gompertz. Paper B's q is its reciprocal, which we call nu; "
-                "for paper B's q → 0, pass q=math.inf"
-            )
-        K, height = real("K", self.K, above=0), real(anchor, getattr(self, anchor), above=0)
-        if height > K:
-            raise InputError(f"{anchor} must be at most K = {K}, not {height}; lower it or raise K")
-        vars(self).update(
-            {anchor: height},
-            r=real("r", self.r, above=0),
-            E=real("E", self.E, at_least=0),
-            K=K,
-            T=real("T", self.T),
-            q=real("q", q, at_least=SMALLEST_Q, at_most=math.inf),
-        )
+    def solve(self, pieces: Pieces, t: Number) -> Solution:
+        """The closed form at the times t, each on the piece that is in force there."""
+        return closed_form.solve(pieces, pieces.after, t)
+
+    def interval_above(self, pieces: Pieces, level: Number) -> tuple[Number, Number]:
+        """The ends of `above`, in any arithmetic."""
+        before, after = pieces.before, pieces.after
+        w = closed_form.unharvested(after.r, after.K, after.nu, after.T, level, after.K - level).w_T
+        early, late = closed_form.time_at(before, w), closed_form.time_at(after, w)
+        above_at_T = after.w_T < w
+        low = where(above_at_T, where(before.b > 0, early, np.nan), where(after.b > 0, late, np.nan))
+        high = where(above_at_T, where(after.b < 0, late, np.nan), where(before.b < 0, early, np.nan))
+        some = above_at_T | (low == low) | (high == high)
+        ends = where(low == low, low, -np.inf), where(high == high, high, np.inf)
+        return where(some, ends, (0.0, 0.0))
+
+    @abstractmethod
+    def _pieces(self, *parameters: Any) -> Pieces:
+        """The constants, from the numeric arguments in any arithmetic."""
+
+    def _keep(self, **parameters: Any) -> None:
+        """Store checked parameters: floats, or read-only copies that have the curve's shape."""
+        if np.ndarray in map(type, parameters.values()):
+            shape = parameters["shape"] = common_shape(**parameters)
+            for name in self._numeric:
+                parameters[name] = np.broadcast_to(np.array(_distinct(parameters[name])), shape)
+        vars(self).update(parameters)
 
     def _arguments(self) -> dict[str, Any]:
         fields = dataclasses.fields(self)  # type: ignore[arg-type]
         return {field.name: getattr(self, field.name) for field in fields if field.init}
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Pickle the parameters, not what was derived from them."""
-        fields = dataclasses.fields(self)  # type: ignore[arg-type]
-        return {field.name: getattr(self, field.name) for field in fields}
+    def _rearranged(self: SomeCurve, move: Callable[[Any], Any]) -> SomeCurve:
+        """Curves that were checked already, in another arrangement."""
+        shape = np.shape(move(np.broadcast_to(False, self.shape)))
+        curve, arguments = object.__new__(type(self)), self._arguments()
+        for name in self._numeric:
+            distinct = _distinct(arguments[name])
+            moved = move(arguments[name]) if distinct.ndim else distinct
+            arguments[name] = np.broadcast_to(moved, shape) if shape else float(moved)
+        vars(curve).update(arguments, shape=shape)
+        return curve
 
 
-def _outwards(time: Decimal | None, side: float) -> float:
+def stack(curves: Iterable[SomeCurve]) -> SomeCurve:
+    """Curves of one kind and shape, as one array of curves with a new first axis."""
+    curves = list(curves)
+    if not curves or not all(isinstance(curve, Curve) for curve in curves):
+        raise InputError("stack needs a list of curves, with at least one in it")
+    first = curves[0]
+    if len({(curve.kind, curve.shape) for curve in curves}) > 1:
+        raise InputError(
+            "only curves of one class, shape, anchor and harvest stack; group them by curve.kind"
+        )
+    columns = {name: np.array([getattr(c, name) for c in curves]) for name in first._numeric}
+    # A parameter that all of them share is kept once, and so computed with once.
+    shared = {name: x[:1] if (x == x[0]).all() else x for name, x in columns.items()}
+    return first.replace(**shared).broadcast_to((len(curves), *first.shape))
+
+
+def checked_parameters(r: Any, E: Any, K: Any, T: Any, q: Any, **anchor: Any) -> dict[str, Any]:
+    """Paper A's parameters as floats or arrays, if they are in the domain."""
+    ((name, height),) = anchor.items()
+    q = reals("q", q, at_most=math.inf)
+    if anywhere(q < SMALLEST_Q):
+        require(
+            q != 0,
+            f"{option('q')} must be above 0. The papers differ: this is paper A's q, with "
+            f"{option('q', 1)} for Verhulst and {option('q', math.inf)} for Gompertz. Paper B's q "
+            f"is its reciprocal, which we call nu; for paper B's q → 0, pass {option('q', math.inf)}",
+        )
+        reals("q", q, at_least=SMALLEST_Q, at_most=math.inf)
+    K, height = reals("K", K, above=0), reals(name, height, above=0)
+    if not (type(K) is type(height) is float and height <= K):
+        common_shape(K=K, **{name: height})
+        message = f"{option(name)} must be at most K = {{}}, not {{}}; lower it or raise {option('K')}"
+        require(height <= K, message, K, height)
+    r, E, T = reals("r", r, above=0), reals("E", E, at_least=0), reals("T", T)
+    return {"r": r, "E": E, "K": K, "T": T, name: height, "q": q}
+
+
+def _times(t: ArrayLike) -> Any:
+    return np.float64(t) if type(t) is float else real_array("t", t)[()]
+
+
+def _distinct(x: Any) -> Any:
+    """x without the repeats that broadcasting made: a scalar, if it is one number throughout."""
+    if type(x) is not np.ndarray:
+        return np.float64(x)
+    x = x[tuple(slice(None) if stride else slice(1) for stride in x.strides)]
+    return x.flat[0] if x.size == 1 else x
+
+
+def _outwards(time: Number, side: float) -> float:
     """Round an end away from its interval, so that a strict comparison is right for any float."""
-    if time is None:
-        return side
     nearest = float(time)
-    inside = Decimal(nearest) > time if side < 0 else Decimal(nearest) < time
+    inside = time < nearest if side < 0 else time > nearest
     return math.nextafter(nearest, side) if inside else nearest
+
+
+def _built(kind: Callable[..., Curve], arguments: dict[str, Any]) -> Curve:
+    return kind(**arguments)

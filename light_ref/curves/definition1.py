@@ -1,21 +1,95 @@
-"""Paper A's Definition 1 (eq. 9), which is a Gompertz curve whatever its q."""
+"""Paper A's Definition 1 (eq. 9), which is a Gompertz curve whatever its q.
+
+With c = ln_q(N_T/K) + E/r and g = e^(−rτ), it reads ln ℓ = ln εK + c g. That is the closed form
+at ν = 0. With ε = e^(−E/r) it is a harvested piece with w_T = −ln_q(N_T/K), and with a given ε it
+is an unharvested piece with the capacity εK and w_T = −c.
+"""
+
+from __future__ import annotations
 
 from dataclasses import dataclass
-from decimal import Decimal
-from functools import cached_property, partial
+from typing import Any, ClassVar, NamedTuple
 
-from numpy.typing import ArrayLike
+import numpy as np
 
-from ..arguments import Floats, real, real_array
-from . import gradient
-from .curve import Curve
-from .piece import Piece, shape
-from .pieces import Pieces
-from .precise import difference, exprel_slope, ln_q_of_exp, precisely, to_wide
-from .wide import Wide
+from ..arguments import reals
+from . import closed_form, gradient
+from .arithmetic import Number, cases, refined, where
+from .closed_form import Piece, Pieces, Solution
+from .curve import Curve, Formulas, checked_parameters
+from .harvesting import DOUBTFUL
+from .special import ln_q_of_exp, phi, psi
 
 
-@dataclass(frozen=True)
+class Eq9(NamedTuple):
+    """The `parameters` of these curves' Pieces. ν and L = ln(K/N_T) are the ones inside c."""
+
+    E: Number
+    K: Number
+    N_T: Number
+    nu: Number
+    L: Number
+    c: Number
+    epsilon: Number | None
+
+
+def _pieces(*arguments: Number) -> Pieces:
+    r, E, K, T, N_T, q, epsilon = (*arguments, None)[:7]
+    nu, L = 1 / q, np.log1p((K - N_T) / N_T)
+    w_T = cases(nu == 1, lambda: (K - N_T) / K, lambda: -ln_q_of_exp(nu, -L))
+    # ℓ(T) = K e^(−w_T), or N_T e^(L − w_T) where that exponent is the smaller.
+    lift = nu * L * L * phi(-nu * L)
+    level, exponent = where(lift < w_T, (N_T, lift), (K, -w_T))
+    c = E / r - w_T
+    (c,) = refined((c,), abs(c) < DOUBTFUL * w_T, _c, *arguments)
+    if epsilon is None:
+        piece = Piece(r, E, K, 0.0, T, level * np.exp(exponent), w_T, w_T, r, -r * c)
+        log_limit = np.log(K) - E / r
+    else:
+        start = epsilon * level * np.exp(exponent + E / r)
+        piece = Piece(r, 0.0, epsilon * K, 0.0, T, start, -c, -c, r, -r * c)
+        log_limit = np.log(K) + np.log(epsilon)
+    doubtful = abs(log_limit) < DOUBTFUL * abs(np.log(K))
+    (log_limit,) = refined((log_limit,), doubtful, _log_limit, *arguments)
+    return Pieces(piece, piece, -np.inf, log_limit, Eq9(E, K, N_T, nu, L, c, epsilon))
+
+
+def _c(*arguments: Number) -> tuple[Number]:
+    return (_pieces(*arguments).parameters.c,)
+
+
+def _log_limit(*arguments: Number) -> tuple[Number]:
+    return (_pieces(*arguments).log_limit,)
+
+
+def _log_limit_over_N_gradient(s: Solution) -> tuple[Number, ...]:
+    """Of ln(ℓ(∞)/ℓ) = −c g."""
+    p, (E, K, N_T, nu, L, c, epsilon) = s.piece, s.curve.parameters
+    by_N_T = cases(nu == 1, lambda: 1 / K, lambda: np.exp(-nu * L) / N_T)  # ∂c/∂N_T
+    by_r = E / p.r / p.r + c * (s.t - p.T)
+    inside = by_r, -1 / p.r, by_N_T * N_T / K, p.b, -by_N_T, -L * L * psi(-nu * L)
+    return *(entry * s.g for entry in inside), *(() if epsilon is None else (0.0,))
+
+
+def _log_limit_gradient(s: Solution) -> tuple[Number, ...]:
+    """Of ln εK."""
+    r, (E, K, *_, epsilon) = s.piece.r, s.curve.parameters
+    if epsilon is None:
+        return E / r / r, -1 / r, 1 / K, 0.0, 0.0, 0.0
+    return 0.0, 0.0, 1 / K, 0.0, 0.0, 0.0, 1 / epsilon
+
+
+def _log_gradient(s: Solution) -> tuple[Number, ...]:
+    """The difference of those two. Near T it cancels in K, and in r and E unless ε is given."""
+    terms = zip(_log_limit_gradient(s), _log_limit_over_N_gradient(s), strict=True)
+    by_r, by_E, _, *others = (of_limit - of_ratio for of_limit, of_ratio in terms)
+    _, K, _, nu, L, _, epsilon = s.curve.parameters
+    if epsilon is None:
+        by_r, by_E = gradient.log_by_rates(s)[0], -closed_form.integral(s.piece, s.t, s.x)
+    return by_r, by_E, -np.expm1(s.x - nu * L) / K, *others
+
+
+@dataclass(frozen=True, eq=False)
 class Definition1(Curve):
     """ℓ(t) = εK exp(c e^(−r(t − T))), with c = ln_q(N_T/K) + E/r (A eq. 9).
 
@@ -25,43 +99,36 @@ class Definition1(Curve):
     0.6065
     """
 
-    r: float = 1.0
-    E: float = 0.0
-    K: float = 1.0
-    T: float = 0.0
-    N_T: float = 0.5
-    q: float = 1.0
-    epsilon: float | None = None
+    r: Any = 1.0
+    E: Any = 0.0
+    K: Any = 1.0
+    T: Any = 0.0
+    N_T: Any = 0.5
+    q: Any = 1.0
+    epsilon: Any = None
+
+    anchor: ClassVar[str] = "N_T"
+    formulas = Formulas(_log_gradient, _log_limit_gradient, _log_limit_over_N_gradient)
 
     def __post_init__(self) -> None:
-        self._check("N_T")
+        checked = checked_parameters(self.r, self.E, self.K, self.T, self.q, N_T=self.N_T)
         if self.epsilon is not None:
-            vars(self)["epsilon"] = real("epsilon", self.epsilon, above=0)
+            checked["epsilon"] = reals("epsilon", self.epsilon, above=0)
+        self._keep(**checked)
 
-    @cached_property
-    @precisely
-    def pieces(self) -> Pieces:
-        r, E, K, T = map(Decimal, (self.r, self.E, self.K, self.T))
-        w0 = -ln_q_of_exp((Decimal(self.N_T) / K).ln(), shape(self.q))
-        if self.epsilon is not None:  # an unharvested curve, with capacity εK and w₀ = −c
-            E, K, w0 = Decimal(0), Decimal(self.epsilon) * K, difference(w0, E / r)
-        piece = Piece(r=r, E=E, K=K, nu=Decimal(0), start=T, w0=w0, final_E=E)
-        return Pieces(piece, piece)
+    @property
+    def nu(self) -> Any:
+        """ν = 1/q, which paper B calls q."""
+        with np.errstate(under="ignore"):
+            return 1 / self.q
 
-    def parameter_gradient(self, t: ArrayLike) -> dict[str, Floats]:
-        given = self.epsilon is not None
-        formula = partial(gradient.definition1, free_epsilon=given, constants=self._constants)
-        names = ["r", "E", "K", "T", "N_T", "nu"] + ["epsilon"] * given
-        return dict(zip(names, self._stack(formula, real_array("t", t)), strict=True))
+    @property
+    def gradient_keys(self) -> tuple[str, ...]:
+        return tuple("nu" if name == "q" else name for name in self._numeric)
 
-    @cached_property
-    @precisely
-    def _constants(self) -> list[Wide]:
-        """What `gradient.definition1` needs beyond the piece."""
-        E, K, N_T = map(Decimal, (self.E, self.K, self.N_T))
-        log_ratio = (N_T / K).ln()
-        log_power = shape(self.q) * log_ratio
-        by_N_T, by_nu = log_power.exp() / N_T, log_ratio**2 * exprel_slope(log_power)
-        at_T = by_N_T * self.pieces.after.K * min(-self.pieces.after.L, Decimal(10**14)).exp()
-        constants = E, K, log_power, by_N_T, by_nu, at_T
-        return [to_wide([constant] * 2) for constant in constants]
+    @property
+    def _numeric(self) -> tuple[str, ...]:  # type: ignore[override]
+        return ("r", "E", "K", "T", "N_T", "q") + ("epsilon",) * (self.epsilon is not None)
+
+    def _pieces(self, *parameters: Number) -> Pieces:
+        return _pieces(*parameters)

@@ -2,18 +2,16 @@
 
 import bisect
 import math
-from dataclasses import replace
-from decimal import Decimal
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..arguments import InputError, real
-from .piece import Piece
-from .precise import ln_q_of_exp, precisely
-
-if TYPE_CHECKING:
-    from .light import Light
+from .arithmetic import Number, Precise
+from .arithmetic.precise import precise
+from .closed_form import Piece, limit
+from .curve import Curve
+from .special import ln_q_of_exp
 
 
 class Equilibrium(NamedTuple):
@@ -22,34 +20,36 @@ class Equilibrium(NamedTuple):
 
 
 class Yield(NamedTuple):
-    E: float  # the harvesting rate per capita
-    N: float  # the equilibrium under it
-    H: float  # the harvest per unit time, E N
+    E: Any  # the harvesting rate per capita
+    N: Any  # the equilibrium under it
+    H: Any  # the harvest per unit time, E N
 
 
-def proportional(piece: Piece) -> tuple[Equilibrium, ...]:
+def proportional(curve: Curve) -> tuple[Equilibrium, ...]:
     """0, and N* = K (1 − νE/r)^(1/ν). From νE = r on, only 0 remains, and it attracts."""
-    if piece.a <= 0:
+    _require_single(curve, "For the stable one of each, call curve.equilibrium()")
+    if not curve.of_each_curve(lambda s: s.curve.after.a > 0):
         return (Equilibrium(0.0, stable=True),)
-    return Equilibrium(0.0, stable=False), Equilibrium(float(piece.final_N), stable=True)
+    return Equilibrium(0.0, stable=False), Equilibrium(curve.limit, stable=True)
 
 
-@precisely
-def sustainable_yield(piece: Piece) -> float:
+def sustainable_yield(curve: Curve) -> Any:
     """H = E N*"""
-    return float(piece.E * piece.final_N) if piece.a > 0 else 0.0
+    return curve.of_each_curve(lambda s: s.curve.after.E * limit(s.curve.after))
 
 
-@precisely
-def maximum_yield(piece: Piece) -> Yield:
+def maximum_yield(curve: Curve) -> Yield:
     """E* = r/(1 + ν), which puts N* at K (1 + ν)^(−1/ν)."""
-    E = piece.r / (1 + piece.nu)
-    best = replace(piece, E=E, final_E=E)
-    return Yield(float(E), float(best.final_N), sustainable_yield(best))
+
+    def best(p: Piece) -> tuple[Number, ...]:
+        E = p.r / (1 + p.nu)
+        N = limit(p._replace(E=E, a=E))  # a = r − νE* = E*
+        return E, N, E * N
+
+    return Yield(*curve.of_each_curve(lambda s: best(s.curve.after)))
 
 
-@precisely
-def quota_equilibria(curve: "Light", H: float) -> tuple[Equilibrium, ...]:
+def quota_equilibria(curve: Any, H: float) -> tuple[Equilibrium, ...]:
     """The positive equilibria of dN/dt = −r N ln_q(N/K) − H, in ascending order.
 
     There are two below the maximum sustainable yield H*, one at it, and none above: the
@@ -57,16 +57,17 @@ def quota_equilibria(curve: "Light", H: float) -> tuple[Equilibrium, ...]:
     """
     if not hasattr(curve, "msy"):
         raise InputError(f"curve must be a Light, not {type(curve).__name__}")
-    H = real("H", H, at_least=0)
-    peak, piece = curve.msy(), curve.pieces.after
+    _require_single(curve, "Index it, as in curve[0]")
+    H, peak = real("H", H, at_least=0), curve.msy()
     if H == 0:
         return (Equilibrium(curve.K, stable=True),)
     if H >= peak.H:
         return () if H > peak.H else (Equilibrium(peak.N, stable=False),)
+    r, K, q = precise(curve.r, curve.K, curve.q)
 
-    def surplus(N: float) -> Decimal:
-        size = Decimal(N)
-        return -piece.r * size * ln_q_of_exp((size / piece.K).ln(), piece.nu) - Decimal(H)
+    def surplus(N: float) -> Precise:
+        """In decimals, since near H* the roots would lose half of float64's digits."""
+        return -r * N * ln_q_of_exp(1 / q, np.log(N / K)) - H
 
     def root(low: float, high: float, rising: bool) -> float:
         """Bisect the floats themselves, which are in the order of their bits."""
@@ -75,10 +76,19 @@ def quota_equilibria(curve: "Light", H: float) -> tuple[Equilibrium, ...]:
         neighbours = _float(bits.start + max(index - 1, 0)), _float(bits.start + index)
         return min(neighbours, key=lambda N: abs(surplus(N)))
 
-    return (
-        Equilibrium(root(math.ulp(0), peak.N, rising=True), stable=False),
-        Equilibrium(root(peak.N, curve.K, rising=False), stable=True),
-    )
+    with np.errstate(all="ignore"):
+        return (
+            Equilibrium(root(math.ulp(0), peak.N, rising=True), stable=False),
+            Equilibrium(root(peak.N, curve.K, rising=False), stable=True),
+        )
+
+
+def _require_single(curve: Curve, remedy: str) -> None:
+    if curve.shape:
+        raise InputError(
+            f"curves differ in how many equilibria they have, so this takes a single curve, "
+            f"not an array of shape {curve.shape}. {remedy}"
+        )
 
 
 def _float(bits: int) -> float:

@@ -1,22 +1,117 @@
-"""Paper B's generalized logistic curve: unharvested growth above a lower asymptote."""
+"""Paper B's generalized logistic curve: unharvested growth above a lower asymptote.
 
-import math
+P = a + X, where X is the closed form with K = b − a, T = 0 and N_T = P_0 − a. In this file a and
+b are paper B's asymptotes.
+"""
+
+from __future__ import annotations
+
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from ..arguments import Floats, InputError, real
-from .curve import SMALLEST_Q
+from ..arguments import common_shape, option, reals, require
+from . import closed_form, gradient
+from .arithmetic import Number, cases, least_cancelling, where
+from .closed_form import Pieces, Solution, log_K_over_N, log_NT_over_N
+from .curve import SMALLEST_Q, Curve, Formulas
 from .light import Light
 
 LARGEST_NU = round(1 / SMALLEST_Q)
 
 
-@dataclass(frozen=True)
-class GeneralizedLogistic:
+def value(s: Solution) -> Number:
+    """P = a + X (B eqs. 6 and 9, corrected)"""
+    a, b = s.curve.parameters
+    return np.minimum(a + closed_form.value(s), b)  # a + (b − a) may round past b
+
+
+def share_above_a(s: Solution) -> Number:
+    """X/P"""
+    a, _ = s.curve.parameters
+
+    def share() -> Number:
+        X = closed_form.value(s)
+        return X / (a + X)
+
+    return cases(a == 0, lambda: 1.0, share)
+
+
+def log_b_over_P(s: Solution) -> Number:
+    """ln(b/P) = ln(1 + (b − P)/P), where b − P = K (1 − e^(−Λ))."""
+    a, _ = s.curve.parameters
+    Lambda = log_K_over_N(s)
+    return cases(a == 0, lambda: Lambda, lambda: np.log1p(-s.piece.K * np.expm1(-Lambda) / value(s)))
+
+
+def log(s: Solution) -> Number:
+    """ln P, accurate long after P rounds to b."""
+    a, b = s.curve.parameters
+
+    def above_a() -> Number:
+        below_b = log_b_over_P(s)
+        return where(below_b < 0.5, np.log(b) - below_b, np.log(value(s)))
+
+    return cases(a == 0, lambda: closed_form.log(s), above_a)
+
+
+def log_derivative(s: Solution) -> Number:
+    """P'/P"""
+    return closed_form.log_derivative(s) * share_above_a(s)
+
+
+def log_second_derivative(s: Solution) -> Number:
+    """(ln P)'' = (P'/P) ((X'/X) a/P − r/u)"""
+    a, _ = s.curve.parameters
+    rising = cases(a == 0, lambda: 0.0, lambda: closed_form.log_derivative(s) * (a / value(s)))
+    return log_derivative(s) * (rising - s.piece.r / s.u)
+
+
+def odds(s: Solution) -> Number:
+    """P/(1 − P)"""
+    return value(s) / (0.0 - np.expm1(log(s)))
+
+
+def log_complement_second_derivative(s: Solution) -> Number:
+    """1 − P = (1 − a)(1 − X/(1 − a)), so this is that of a curve with the capacity K/(1 − a)."""
+    a, b = s.curve.parameters
+    its_odds = odds(s) * share_above_a(s)
+    return closed_form.log_complement_second_derivative(s, its_odds, (1 - b) / (1 - a))
+
+
+def parameter_gradient(s: Solution) -> tuple[Number, ...]:
+    """∂P/∂(r, a, b, P_0, ν)"""
+    p, of_log = s.piece, gradient.log_gradient(s)
+    X = closed_form.value_from_the_nearer(s)
+    by_b, by_P_0 = X * of_log.K, X * of_log.anchor
+    # Shifting a, b and P_0 together shifts P, so ∂P/∂a = 1 − ∂P/∂b − ∂P/∂P_0. That cancels near
+    # t = 0 and in the tail, unless it is written from P_0 or from b.
+    start_gap = -np.expm1(-p.L)  # 1 − u(0)
+    by_a = least_cancelling(
+        (-np.expm1(-log_K_over_N(s)), -by_P_0 * start_gap),
+        (-np.expm1(-log_NT_over_N(s)), by_b * start_gap * (p.K / p.N_T)),
+    )
+    return X * of_log.r, by_a, by_b, by_P_0, X * of_log.nu
+
+
+def log_gradient(s: Solution) -> tuple[Number, ...]:
+    """Of ln P. Without a floor, X may be far below any float, and must not enter twice."""
+    of_log, share = gradient.log_gradient(s), share_above_a(s)
+    by_a = parameter_gradient(s)[1] / value(s)
+    return share * of_log.r, by_a, share * of_log.K, share * of_log.anchor, share * of_log.nu
+
+
+def log_b_over_P_gradient(s: Solution) -> tuple[Number, ...]:
+    """Of ln(b/P). In b it is (P − b ∂P/∂b)/(bP), whose top is a sum of positive terms."""
+    (a, b), (by_r, by_a, _, by_P_0, by_nu) = s.curve.parameters, log_gradient(s)
+    from_a = cases(a == 0, lambda: 0.0, lambda: -a * np.expm1(-log_K_over_N(s)) / (b * value(s)))
+    return -by_r, -by_a, from_a + by_P_0 * (s.piece.N_T / s.piece.K), -by_P_0, -by_nu
+
+
+@dataclass(frozen=True, eq=False)
+class GeneralizedLogistic(Curve):
     """The solution of dP/dt = −r (P − a) ln_ν((P − a)/(b − a)) with P(0) = P_0 (B eq. 4).
 
     Here ln_ν(x) = (x^ν − 1)/ν, and ν is paper B's q: 1 is Verhulst and 0 is Gompertz. The curve
@@ -26,50 +121,55 @@ class GeneralizedLogistic:
     0.3
     """
 
-    r: float = 1.0
-    a: float = 0.0
-    b: float = 1.0
-    P_0: float = 0.5
-    nu: float = 1.0
+    r: Any = 1.0
+    a: Any = 0.0
+    b: Any = 1.0
+    P_0: Any = 0.5
+    nu: Any = 1.0
+
+    T = 0.0
+    anchor: ClassVar[str] = "P_0"
+    _numeric = "r", "a", "b", "P_0", "nu"
+    formulas = Formulas(
+        log_gradient,
+        lambda s: (0.0, 0.0, 1 / s.curve.parameters[1], 0.0, 0.0),
+        log_b_over_P_gradient,
+        gradient=parameter_gradient,
+        value=value,
+        limit=lambda s: s.curve.parameters[1],
+        log=log,
+        log_derivative=log_derivative,
+        log_second_derivative=log_second_derivative,
+        log_limit_over_N=log_b_over_P,
+        odds=odds,
+        log_complement_second_derivative=log_complement_second_derivative,
+    )
 
     def __post_init__(self) -> None:
-        a, b, P_0 = real("a", self.a, at_least=0), real("b", self.b), real("P_0", self.P_0)
-        if a >= b:
-            raise InputError(f"the asymptotes must have a < b, not a = {a} and b = {b}")
-        if not a < P_0 <= b:
-            raise InputError(f"P_0 must be above a = {a} and at most b = {b}, not {P_0}")
-        nu = real("nu", self.nu, at_least=0, at_most=LARGEST_NU)
-        vars(self).update(r=real("r", self.r, above=0), a=a, b=b, P_0=P_0, nu=nu)
+        a, b, P_0 = reals("a", self.a, at_least=0), reals("b", self.b), reals("P_0", self.P_0)
+        common_shape(a=a, b=b, P_0=P_0)
+        require(a < b, "the asymptotes must have a < b, not a = {} and b = {}", a, b)
+        message = f"{option('P_0')} must be above a = {{}} and at most b = {{}}, not {{}}"
+        require((a < P_0) & (b >= P_0), message, a, b, P_0)
+        nu = reals("nu", self.nu, at_least=0, at_most=LARGEST_NU)
+        self._keep(r=reals("r", self.r, above=0), a=a, b=b, P_0=P_0, nu=nu)
+
+    @property
+    def gradient_keys(self) -> tuple[str, ...]:
+        return self._numeric
 
     @cached_property
     def unit(self) -> Light:
         """u, which rises from 0 to 1 through u(0) = (P_0 − a)/(b − a)."""
-        a, b, P_0 = map(Fraction, (self.a, self.b, self.P_0))
-        return self._excess.replace(K=1, N_T=float((P_0 - a) / (b - a)))
+        with np.errstate(all="ignore"):
+            start, q = (self.P_0 - self.a) / (self.b - self.a), np.divide(1, self.nu)
+        return Light(r=self.r, N_T=start, q=q)
 
-    @cached_property
-    def _excess(self) -> Light:
-        """P − a. It is not scaled from u, which underflows first in the Malthus limit b → ∞."""
-        q = 1 / self.nu if self.nu else math.inf
-        return Light(r=self.r, K=self.b - self.a, N_T=self.P_0 - self.a, q=q)
+    def interval_above(self, pieces: Pieces, level: Number) -> tuple[Number, Number]:
+        a, _ = pieces.parameters
+        return cases(level > a, lambda: Curve.interval_above(self, pieces, level - a), lambda: (-np.inf, np.inf))
 
-    def __call__(self, t: ArrayLike) -> Floats:
-        """P(t)"""
-        return np.minimum(self.a + self._excess(t), self.b)  # a + (b − a) may round past b
-
-    def log(self, t: ArrayLike) -> Floats:
-        """ln P(t), accurate long after P rounds to b."""
-        if not self.a:
-            return self._excess.log(t)
-        P = self(t)
-        shortfall = np.expm1(self.unit.log(t)) * ((self.b - self.a) / self.b)  # P/b − 1
-        near_b = math.log(self.b) + np.log1p(np.maximum(shortfall, -0.75))
-        return np.where(shortfall > -0.5, near_b, np.log(P))[()]
-
-    def derivative(self, t: ArrayLike) -> Floats:
-        """P'(t): B eq. 8, with the minus sign of eq. 4."""
-        return self._excess.derivative(t)
-
-    def second_derivative(self, t: ArrayLike) -> Floats:
-        """P''(t)"""
-        return self._excess.second_derivative(t)
+    def _pieces(self, *parameters: Number) -> Pieces:
+        r, a, b, P_0, nu = parameters
+        piece = closed_form.unharvested(r, b - a, nu, 0.0, P_0 - a, gap=b - P_0)
+        return Pieces(piece, piece, np.inf, np.log(b), (a, b))

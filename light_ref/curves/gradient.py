@@ -1,120 +1,108 @@
-"""The derivatives of N in each parameter, as N times those of ln N = ln K − ln(u)/ν.
+"""The derivatives of ln N = ln K − ln(u)/ν in the constants of a piece, whose T stays fixed.
 
-Notation is that of `point`, and J = ∫₀ˢ σ e^(−aσ) dσ = s² ψ(x) = −∂I/∂a. Each derivative comes
-from w = w₀ g + E I, from u = u₀ g + r I or from w = w₀ − b I: whichever leaves terms of one sign.
+The symbols are those of `closed_form`, with J = ∫₀^τ σ e^(−aσ) dσ = τ² ψ(−aτ) = −∂I/∂a. Each
+derivative comes from w = w_T g + E I, from u = u_T g + r I or from w = w_T − b I: whichever
+leaves terms of one sign.
 """
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from ..arguments import Floats
-from .point import Point
-from .remainders import psi
-from .shape_gradient import depth_by_nu, near_limit
-from .wide import Number, Wide, narrow, select
-
-
-class Start(NamedTuple):
-    """Under N_0 the start of each piece moves too. Each entry has a number for each piece."""
-
-    log_gradient: Sequence[Wide]  # ∂ln N₀/∂(r, E, K, T, N_0, ν)
-    by_anchor: Wide  # ∂N₀/∂N_0
+from .arithmetic import Number, cases, least_cancelling, where
+from .closed_form import (
+    Piece,
+    Solution,
+    integral,
+    log_derivative,
+    log_K_over_limit,
+    log_limit_over_N,
+)
+from .gradient_in_nu import log_by_nu
+from .special import phi, psi
 
 
-def light(point: Point, T: float, always: bool, settles: bool, start: Start | None) -> Floats:
-    """∂N/∂(r, E, K, T, anchor, ν) of a Light. It `settles` if harvesting leaves an N* > 0."""
-    piece, harvesting = point.piece, (point.t >= T) | always
-    J = _moment(point)
-    r, E = _by_r(point, J), _by_E(point, J, always) * harvesting
-    log_N0, log_K = _by_scales(point)
-    K, nu = log_K / piece.K, -depth_by_nu(point, J, r)
-    if start is None:  # under N_T, the whole curve slides with T
-        moved_nu, by_anchor = 0.0, 1.0
-        logs = [r, E, K, -point.log_derivative(), log_N0 / piece.N0, nu]
-    else:
-        *moved, by_anchor = _in_force(point, [*start.log_gradient, start.by_anchor])
-        moved_nu = log_N0 * moved[-1]
-        logs = [own + log_N0 * m for own, m in zip((r, E, K, 0.0, 0.0, nu), moved, strict=True)]
-    gradient = _times_value(point, *logs)
+class Gradient(NamedTuple):
+    """The derivatives of a quantity in the parameters of a Light."""
 
-    # Two entries level off where no input moves them, which leaves room for very few roundings.
-    # There N is measured from N₀ or N*, as the other factor is, so that shared roundings cancel.
-    drop = point.drop()
-    near, before = abs(drop) < 0.5, (point.s < 0) & (abs(drop) < 4)
-    ratio = np.exp(-select(near | before, drop, 0.0))  # N/N₀
-    gradient[4] = np.where(near, narrow(by_anchor * log_N0 * ratio), gradient[4])
-    gradient[5] = np.where(before, narrow(piece.N0 * ratio * logs[5]), gradient[5])
-    if settles:
-        near, N, delta = near_limit(point)
-        gradient[5] = np.where(near & harvesting, narrow(N * (moved_nu - delta)), gradient[5])
-    return gradient
+    r: Number
+    E: Number
+    K: Number
+    T: Number
+    anchor: Number  # N_T or N_0
+    nu: Number
 
 
-def definition1(point: Point, free_epsilon: bool, constants: Sequence[Wide]) -> Floats:
-    """∂ℓ/∂(r, E, K, T, N_T, ν[, ε]) of A eq. 9, where ln ℓ = ln εK + (λ + E/r) g.
+def log_gradient(s: Solution) -> Gradient:
+    """Of ln N, for the curve through N(T) = N_T. The whole curve slides with T."""
+    p = s.piece
+    by_log_K, by_log_NT = log_by_log_scales(s)
+    by_r, by_E = log_by_rates(s)
+    by_E = where(s.t < s.curve.harvest_start, 0.0, by_E)
+    return Gradient(by_r, by_E, by_log_K / p.K, -log_derivative(s), by_log_NT / p.N_T, log_by_nu(s))
 
-    `constants` are E, K, ln (N_T/K)^ν, the derivatives of λ = ln_q(N_T/K) in N_T and ν, and
-    ∂ℓ(T)/∂N_T.
+
+def log_by_rates(s: Solution) -> tuple[Number, Number]:
+    """∂ln N/∂r = (τ w_T g + E J)/u and ∂ln N/∂E = −(τ u_T g + r J)/u."""
+    p = s.piece
+    tau, u_T = s.t - p.T, 1 + p.nu * p.w_T
+    J = tau * tau * psi(s.x, s.g)
+
+    def backwards() -> tuple[Number, Number]:
+        I = integral(p, s.t, s.x)
+        return p.w_T * I - p.b * J, u_T * I - p.nu * p.b * J
+
+    by_r, by_E = cases(
+        (s.t >= s.curve.harvest_start) & (tau < 0) & (s.x > 0),
+        backwards,
+        lambda: (tau * p.w_T * s.g + p.E * J, tau * u_T * s.g + p.r * J),
+    )
+    return by_r / s.u, -by_E / s.u
+
+
+def log_by_log_scales(s: Solution) -> tuple[Number, Number]:
+    """∂ln N/∂ln K = r I/u and ∂ln N/∂ln N_T = u_T g/u. They sum to 1, and the smaller is surer."""
+    p = s.piece
+    by_K, by_NT = p.r * integral(p, s.t, s.x) / s.u, (1 + p.nu * p.w_T) * s.g / s.u
+    return where(abs(by_K) < abs(by_NT), (by_K, 1 - by_K), (1 - by_NT, by_NT))
+
+
+def log_limit_gradient(p: Piece) -> Gradient:
+    """Of ln N* = ln K + ln(a/r)/ν."""
+    Lambda = log_K_over_limit(p)
+    by_nu = -Lambda * Lambda * phi(p.nu * Lambda)
+    return Gradient(p.E / p.r / p.a, -1 / p.a, 1 / p.K, 0.0, 0.0, by_nu)
+
+
+def log_limit_over_N_gradient(
+    s: Solution, of_log: Sequence[Number], anchor: Number, of_start: Sequence[Number] = (0.0,) * 6
+) -> Gradient:
+    """Of D = ln(N*/N), given the gradients of ln N and of ln N_T, if that is not the `anchor`.
+
+    In the tail those of ln N* and ln N cancel. There D = ln(1 + νv)/ν serves, with v = b g/r.
     """
-    piece, g = point.piece, point.g
-    rate, capacity, log_power, by_N_T, by_nu, at_T = _in_force(point, constants)
-    r = _by_r(point, _moment(point))
-    if free_epsilon:  # the piece is an unharvested curve with capacity εK
-        E, epsilon = g / piece.r, [capacity / piece.K]
-        r = r - E * rate / piece.r
-    else:  # ε = e^(−E/r) moves too, and the piece is a harvested Gompertz curve
-        E, epsilon = -point.integral(), []
-    K = -np.expm1(point.x + log_power) / capacity
-    T = -point.log_derivative()
-    gradient = _times_value(point, r, E, K, T, g * by_N_T, g * by_nu, *epsilon)
-    drop = point.drop()
-    near = abs(point.x) + abs(drop) < 1  # as for a Light, no input moves this entry near T
-    early = at_T * np.exp(select(near, point.x - drop, 0.0))
-    gradient[4] = np.where(near, narrow(early), gradient[4])
-    return gradient
+    p, of_log, of_start = s.piece, Gradient(*of_log), Gradient(*of_start)
+    of_limit, D = log_limit_gradient(s.curve.after), log_limit_over_N(s)
+    tau, u_T = s.t - p.T, 1 + p.nu * p.w_T
+    weight = where(p.E == s.curve.after.E, s.g / (p.a * s.u), float("nan"))  # (∂D/∂v) g/r
+    weight = where(s.t >= s.curve.harvest_start, weight, float("nan"))
+    by_log_NT = -u_T * s.g / s.u
 
+    def either(name: str, *in_the_tail: Number) -> Number:
+        moved = by_log_NT * getattr(of_start, name)
+        direct = getattr(of_limit, name), -getattr(of_log, name)
+        return least_cancelling(direct, (*in_the_tail, moved))
 
-def _moment(point: Point) -> Number:
-    """J. Once |x| is large, x²/s² = a² is better taken as one constant."""
-    s, x = point.s, point.x
-    near = abs(x) < 2
-    far = (1 + (x - 1) * point.g) * point.piece.over_a_squared
-    return select(near, s * s * psi(select(near, x, 0.0)), far)
-
-
-def _by_r(point: Point, J: Number) -> Number:
-    """∂ln N/∂r = (s w₀ g + E J)/u"""
-    piece = point.piece
-    top = point.s * piece.w0 * point.g + piece.E * J
-    if point.form.backward:
-        top = select(point.rewound(), piece.w0 * point.integral() - piece.b * J, top)
-    return top / point.u
-
-
-def _by_E(point: Point, J: Number, always: bool) -> Number:
-    """∂ln N/∂E = −(s u₀ g + r J)/u, where harvesting is in force."""
-    piece = point.piece
-    top = point.s * piece.u0 * point.g + piece.r * J
-    if point.form.backward or always:  # at E = 0 too
-        top = select(point.rewound(), piece.u0 * point.integral() - piece.nu * piece.b * J, top)
-    return -top / point.u
-
-
-def _by_scales(point: Point) -> tuple[Number, Number]:
-    """∂ln N/∂ln N₀ = u₀ g/u and ∂ln N/∂ln K = r I/u. They sum to 1, and the smaller is surer."""
-    start = point.piece.u0 * point.g / point.u
-    capacity = point.piece.r * point.integral() / point.u
-    early = abs(capacity) < abs(start)
-    return select(early, 1 - capacity, start), select(early, capacity, 1 - start)
-
-
-def _in_force(point: Point, constants: Sequence[Wide]) -> list[Number]:
-    """Of constants with an entry for each piece, those of `point`, in its arithmetic."""
-    entries = constants if isinstance(point.t, Wide) else map(narrow, constants)
-    return [entry.take(point.piece.index) for entry in entries]
-
-
-def _times_value(point: Point, *log_derivatives: Number) -> Floats:
-    return np.stack([narrow(point.value(factor)) for factor in log_derivatives])
+    w_T_by_nu = p.L * p.L * psi(p.nu * p.L, u_T)
+    return Gradient(
+        r=either("r", weight * p.E * u_T / p.r, -weight * tau * p.b),
+        E=either("E", -weight * u_T, weight * p.nu * tau * p.b),
+        K=anchor / p.K * of_log.anchor,  # D does not change when K and the anchor scale together
+        T=-of_log.T,
+        anchor=-of_log.anchor,
+        nu=either(
+            "nu",
+            weight * p.a * w_T_by_nu,
+            weight * p.E * (tau * p.b - p.w_T),
+            -D * D * phi(-p.nu * D),
+        ),
+    )

@@ -1,92 +1,130 @@
-"""The curve through N(0) = N_0 at one harvested time t, in decimal arithmetic.
+"""The curve through N(0) = N_0: free growth from 0 to T, and harvesting from where that ends.
 
-Free growth to T and harvesting from there compose, with s = t − T and G = e^(−rT − as), to
-
-    w = w₀ G + E I.
-
-This gives the start of each piece and its gradient. It also gives the gradient between T and 0
-where those times are harvested: the two phases then undo each other, and floats would cancel.
+If time 0 is itself harvested (T < 0, or harvest="always"), the second phase retraces the first.
+Near t = 0 the two then cancel: with r = 1 and T = −200, float64 would lose two digits of N and
+every digit of ∂N/∂r. So those times are measured from a third piece that starts at 0, and whose
+start is worked out in decimals.
 """
 
-import decimal
-from dataclasses import replace
-from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arguments import Floats
-from .gradient import Start
-from .piece import Piece
-from .pieces import Pieces
-from .precise import difference, exprel_slope, ln_of_exp_q, ln_q_of_exp, precisely, to_wide
+from . import closed_form, gradient
+from .arithmetic import Number, anywhere, refined, where
+from .closed_form import Piece, Pieces, Solution
+from .gradient import Gradient
+from .harvesting import harvested, log_limit
 
 
-class State(NamedTuple):
-    N: Decimal
-    log_gradient: tuple[Decimal, ...]  # ∂ln N/∂(r, E, K, T, N_0, ν)
+class Anchored(NamedTuple):
+    """The `parameters` of these curves' Pieces."""
+
+    arguments: tuple[Number, ...]  # r, E, K, T, N_0 and q
+    free: Piece  # unharvested, from t = 0
+    from_zero: Piece  # harvested, from t = 0
+    retraced: Number  # whether that piece exists: time 0 is harvested, and not past the pole
 
 
-@precisely
-def room_at(free: Piece, T: Decimal, t: Decimal) -> Decimal:
-    """w at t. `free` is the unharvested piece through N_0, and its `final_E` the curve's E."""
-    lead, integral = _terms(free, T, t)[2:]
-    return free.w0 * lead + free.final_E * integral
+def pieces_through_N_0(*arguments: Number, always: bool) -> Pieces:
+    """The constants, from r, E, K, T, N_0 and q."""
+    T, q = arguments[3], arguments[5]
+    free, after = _free_and_harvested(*arguments)
+    retraced = (T < 0) | ((T > 0) & always)
+    N, L, w, b = refined((after.N_T, after.L, after.w_T, after.b), retraced, _at_zero, *arguments)
+    from_zero = after._replace(T=0.0, N_T=N, L=L, w_T=w, b=b)
+    anchored = Anchored(arguments, free, from_zero, retraced & (1 + after.nu * w > 0.5))
+    before, start = (after, -np.inf) if always else (free, T)
+    return Pieces(before, after, start, log_limit(after, q), anchored)
 
 
-@precisely
-def state_at(free: Piece, T: Decimal, t: Decimal) -> State:
-    """N and the gradient of ln N at t, which lies on the near side of any pole."""
-    r, E, K, nu, w0 = free.r, free.final_E, free.K, free.nu, free.w0
-    # The derivatives in K and ν vanish with t, s and E, as differences of terms that do not.
-    smallest = min(abs(x) for x in (r * t, r * (t - T), E * (t - T), w0, Decimal(1)) if x)
-    decimal.getcontext().prec += min(-2 * smallest.adjusted(), 700)
-    s, a, G, integral = _terms(free, T, t)
-    moment = s * s * exprel_slope(-a * s)
-    w = w0 * G + E * integral
-    u, L, depth = 1 + nu * w, ln_of_exp_q(w0, nu), ln_of_exp_q(w, nu)
-    by_a = s * w0 * G + E * moment  # −∂w/∂a
-    by_nu = G * L**2 * exprel_slope(nu * L) + E * by_a
-    return State(
-        K * (-depth).max(-(10**14)).min(10**14).exp(),
-        (
-            (t * w0 * G + E * moment) / u,
-            -(integral + nu * by_a) / u,
-            difference(nu * E * integral, ln_q_of_exp(nu * E * s - r * t, Decimal(1))) / (u * K),
-            E * (nu * w0 * G + (-a * s).exp()) / u,
-            (1 + nu * w0) * G / (u * free.N0),
-            difference(depth**2 * exprel_slope(nu * depth), by_nu) / u,
-        ),
-    )
+def solve(curve: Pieces, t: Number) -> Solution:
+    """The closed form at the times t, from the nearest start."""
+    piece = where(_nearer_to_zero(curve, t), curve.parameters.from_zero, curve.after)
+    piece = where(t < curve.harvest_start, curve.parameters.free, piece)
+    return closed_form.before_its_start(closed_form.solve(curve, piece, t))
 
 
-@precisely
-def moving_start(free: Piece, pieces: Pieces) -> Start:
-    """How the start of each of a curve's pieces moves with the parameters."""
-    T, zero = pieces.after.start, Decimal(0)
-    unharvested = state_at(replace(free, final_E=zero), zero, zero)
-    states = [
-        unharvested if piece is free else state_at(free, T, piece.start)
-        for piece in pieces.segments[0]
-    ]
-    return Start(
-        [to_wide(row) for row in zip(*(state.log_gradient for state in states), strict=True)],
-        to_wide([state.N * state.log_gradient[4] for state in states]),
-    )
+def N_T(s: Solution) -> Number:
+    return s.curve.after.N_T
 
 
-@precisely
-def redo_between(gradient: Floats, free: Piece, T: float, t: Floats) -> None:
-    """Overwrite `gradient` at the times between T and 0, except those past a pole."""
-    between = (min(T, 0) < t) & (t < max(T, 0))
-    for index in map(tuple, np.argwhere(between)):
-        times = Decimal(T), Decimal(t[index])
-        if free.nu * room_at(free, *times) > -1:
-            N, log_gradient = state_at(free, *times)
-            gradient[(..., *index)] = [float(N * entry) for entry in log_gradient]
+def log_gradient(s: Solution) -> Gradient:
+    """Of ln N: what the piece in force gives, and what comes through its start."""
+    own, through_start = _terms(s, _log_start_gradient(s))
+    total = [x + y for x, y in zip(own, through_start, strict=True)]
+    doubtful = False
+    if anywhere(s.curve.parameters.retraced | (s.curve.harvest_start < s.curve.after.T)):
+        for x, y, entry in zip(own, through_start, total, strict=True):
+            doubtful = doubtful | (2 * abs(entry) < abs(x) + abs(y))
+    return Gradient(*refined(tuple(total), doubtful, _log_gradient_at, s.t, *s.curve.parameters.arguments))
 
 
-def _terms(free: Piece, T: Decimal, t: Decimal) -> tuple[Decimal, Decimal, Decimal, Decimal]:
-    """s, a, G and I."""
-    s, a = t - T, difference(free.r, free.nu * free.final_E)
-    return s, a, (free.nu * free.final_E * s - free.r * t).exp(), -ln_q_of_exp(-s, a)
+def log_limit_over_N_gradient(s: Solution) -> Gradient:
+    N_0 = s.curve.parameters.free.N_T
+    return gradient.log_limit_over_N_gradient(s, log_gradient(s), N_0, _log_start_gradient(s))
+
+
+def _nearer_to_zero(curve: Pieces, t: Number) -> Number:
+    retraced = curve.parameters.retraced
+    return anywhere(retraced) and retraced & where(curve.after.T < 0, 2 * t > curve.after.T, 2 * t < curve.after.T)
+
+
+def _alone(piece: Piece, t: Number, harvest_start: Number = -np.inf) -> Solution:
+    """One piece at the times t, as a curve of its own."""
+    return closed_form.solve(Pieces(piece, piece, harvest_start, np.nan, ()), piece, t)
+
+
+def _restarted(s: Solution) -> Piece:
+    """The same piece, measured from the time of `s`."""
+    N, L = closed_form.value_from_the_nearer(s), closed_form.log_K_over_N(s)
+    return s.piece._replace(T=s.t, N_T=N, L=L, w_T=s.w, b=s.piece.b * s.g)
+
+
+def _free_and_harvested(*arguments: Number) -> tuple[Piece, Piece]:
+    r, E, K, T, N_0, q = arguments
+    free = closed_form.unharvested(r, K, 1 / q, 0.0, N_0, K - N_0)
+    return free, harvested(_restarted(_alone(free, T)), E, q, _b_at_T, *arguments)
+
+
+def _terms(s: Solution, of_start: Gradient) -> tuple[Gradient, list[Number]]:
+    """The chain rule's two terms, given the gradient of ln N at the piece's start."""
+    own = gradient.log_gradient(s)._replace(T=0.0, anchor=0.0)
+    return own, [gradient.log_by_log_scales(s)[1] * entry for entry in of_start]
+
+
+def _log_N_T_gradient(free: Piece, T: Number, E: Number) -> Gradient:
+    """Starting to harvest later by dT lifts the harvested piece by E dT."""
+    return gradient.log_gradient(_alone(free, T, harvest_start=np.inf))._replace(T=E)
+
+
+def _log_start_gradient(s: Solution) -> Gradient:
+    """Of ln N at the start of the piece in force."""
+    arguments, free, _, retraced = s.curve.parameters
+    at_T = tuple(_log_N_T_gradient(free, s.curve.after.T, s.curve.after.E))
+    at_zero = refined(at_T, retraced, _log_gradient_at_zero, *arguments)
+    of_start = where(_nearer_to_zero(s.curve, s.t), at_zero, at_T)
+    unharvested = 0.0, 0.0, 0.0, 0.0, 1 / free.N_T, 0.0
+    return Gradient(*where(s.t < s.curve.harvest_start, unharvested, of_start))
+
+
+# These run on Precise numbers, and so can measure every harvested time from T.
+
+
+def _b_at_T(*arguments: Number) -> tuple[Number]:
+    return (_free_and_harvested(*arguments)[1].b,)
+
+
+def _at_zero(*arguments: Number) -> tuple[Number, ...]:
+    p = _restarted(_alone(_free_and_harvested(*arguments)[1], 0 * arguments[0]))
+    return p.N_T, p.L, p.w_T, p.b
+
+
+def _log_gradient_at(t: Number, *arguments: Number) -> list[Number]:
+    free, after = _free_and_harvested(*arguments)
+    terms = _terms(_alone(after, t), _log_N_T_gradient(free, after.T, after.E))
+    return [x + y for x, y in zip(*terms, strict=True)]
+
+
+def _log_gradient_at_zero(*arguments: Number) -> list[Number]:
+    return _log_gradient_at(0 * arguments[0], *arguments)

@@ -1,24 +1,28 @@
-"""LIGHT: logistic growth with harvesting (A eqs. 5 to 8), for every q."""
+"""LIGHT: logistic growth with harvesting (A eqs. 5 to 8), for every q.
 
-import math
-from dataclasses import dataclass, field, replace
-from decimal import Decimal
-from functools import cached_property, partial
+The formulas are in `closed_form` and `gradient`. This file gives them their constants.
+"""
 
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arguments import Floats, choice, real, real_array
-from . import equilibria, gradient, initial
-from .curve import Curve
+from ..arguments import choice, reals
+from . import closed_form, equilibria, gradient, initial
+from .arithmetic import Number, where
+from .closed_form import Pieces, Solution
+from .curve import Curve, Formulas, checked_parameters
 from .equilibria import Equilibrium, Yield
-from .piece import Piece, room, shape
-from .pieces import Pieces
-from .precise import precisely
+from .harvesting import pieces_through_N_T
 
 LONGEST_GROWTH = 1e12  # of the exponent between t = 0 and T, which a Wide number must hold
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Light(Curve):
     """The solution of dN/dt = −r N ln_q(N/K) − E N [t ≥ T] with N(T) = N_T.
 
@@ -30,137 +34,119 @@ class Light(Curve):
     0.5
     >>> round(float(Light(r=4, E=4, T=0.1)(1.0)), 6)  # A eq. 6 is 0/0 here
     0.178571
+    >>> Light(E=[0, 0.25, 0.5]).limit
+    array([1.  , 0.75, 0.5 ])
     """
 
-    r: float = 1.0
-    E: float = 0.0
-    K: float = 1.0
-    T: float = 0.0
-    N_T: float = 0.5
-    q: float = 1.0
+    r: Any = 1.0
+    E: Any = 0.0
+    K: Any = 1.0
+    T: Any = 0.0
+    N_T: Any = 0.5
+    q: Any = 1.0
     harvest: str = "after"
 
-    N_0 = None  # type: float | None
+    N_0 = None  # type: Any
+    anchor: ClassVar[str] = "N_T"  # the parameter that fixes the curve's height
+    _numeric = "r", "E", "K", "T", "N_T", "q"
+    formulas = Formulas(
+        gradient.log_gradient,
+        lambda s: gradient.log_limit_gradient(s.curve.after),
+        lambda s: gradient.log_limit_over_N_gradient(s, gradient.log_gradient(s), s.piece.N_T),
+    )
 
     def __post_init__(self) -> None:
-        self._check(self.anchor)
+        anchor = {self.anchor: getattr(self, self.anchor)}
+        self._keep(**checked_parameters(self.r, self.E, self.K, self.T, self.q, **anchor))
         choice("harvest", self.harvest, ("after", "always"))
 
     @staticmethod
     def from_initial(
-        N_0: float = 0.5,
-        r: float = 1.0,
-        E: float = 0.0,
-        K: float = 1.0,
-        T: float = 0.0,
-        q: float = 1.0,
+        N_0: ArrayLike = 0.5,
+        r: ArrayLike = 1.0,
+        E: ArrayLike = 0.0,
+        K: ArrayLike = 1.0,
+        T: ArrayLike = 0.0,
+        q: ArrayLike = 1.0,
         harvest: str = "after",
-    ) -> "Light":
+    ) -> Light:
         """The curve whose N_T is where unharvested growth from N(0) = N_0 stands at T."""
         return _FromInitial(N_0=N_0, r=r, E=E, K=K, T=T, q=q, harvest=harvest)
 
     @staticmethod
     def predefined(
-        r: float,
+        r: ArrayLike,
         *,
-        K: float = 1.0,
-        T: float = 0.0,
-        N_T: float = 0.5,
-        q: float = 1.0,
+        K: ArrayLike = 1.0,
+        T: ArrayLike = 0.0,
+        N_T: ArrayLike = 0.5,
+        q: ArrayLike = 1.0,
         harvest: str = "after",
-    ) -> "Light":
+    ) -> Light:
         """Paper A's pre-defined strategy (§5.1): the E* that maximises the yield at this r."""
         curve = Light(r=r, K=K, T=T, N_T=N_T, q=q, harvest=harvest)
         return curve.replace(E=curve.msy().E)
 
-    @cached_property
-    @precisely
-    def pieces(self) -> Pieces:
-        return self._harvested_from(self._free.w0)
+    @property
+    def nu(self) -> Any:
+        """ν = 1/q, which paper B calls q."""
+        with np.errstate(under="ignore"):
+            return 1 / self.q
 
-    def parameter_gradient(self, t: ArrayLike) -> dict[str, Floats]:
-        names = "r", "E", "K", "T", self.anchor, "nu"
-        return dict(zip(names, self._gradient(real_array("t", t)), strict=True))
+    @property
+    def gradient_keys(self) -> tuple[str, ...]:
+        return "r", "E", "K", "T", self.anchor, "nu"
+
+    def equilibrium(self, E: ArrayLike | None = None) -> Any:
+        """The stable equilibrium N* under harvesting. E defaults to the curve's own."""
+        return self.limit if E is None else self.replace(E=E).limit
 
     def equilibria(self) -> tuple[Equilibrium, ...]:
-        """The equilibria under harvesting, in ascending order."""
-        return equilibria.proportional(self.pieces.after)
+        """The equilibria of a single curve under harvesting, in ascending order."""
+        return equilibria.proportional(self)
 
-    def sustainable_yield(self, E: float | None = None) -> float:
+    def sustainable_yield(self, E: ArrayLike | None = None) -> Any:
         """H = E N*, the harvest per unit time at equilibrium. E defaults to the curve's own."""
-        curve = self if E is None else self.replace(E=E)
-        return equilibria.sustainable_yield(curve.pieces.after)
+        return equilibria.sustainable_yield(self if E is None else self.replace(E=E))
 
     def msy(self) -> Yield:
         """The maximum sustainable yield H*, with the E* and N* that give it."""
-        return equilibria.maximum_yield(self.pieces.after)
+        return equilibria.maximum_yield(self)
 
-    @cached_property
-    def _free(self) -> Piece:
-        """Unharvested growth through the anchor."""
-        start, height = (self.T, self.N_T) if self.N_0 is None else (0.0, self.N_0)
-        K, nu = Decimal(self.K), shape(self.q)
-        w0 = room(K, Decimal(height), nu)
-        return Piece(Decimal(self.r), Decimal(0), K, nu, Decimal(start), w0, Decimal(self.E))
+    def solve(self, pieces: Pieces, t: Number) -> Solution:
+        if self.harvest == "always":
+            return closed_form.before_its_start(closed_form.solve(pieces, pieces.after, t))
+        return closed_form.solve(pieces, where(t < pieces.after.T, pieces.before, pieces.after), t)
 
-    def _harvested_from(self, w_T: Decimal) -> Pieces:
-        after = replace(self._free, E=Decimal(self.E), start=Decimal(self.T), w0=w_T)
-        return Pieces(after if self.harvest == "always" else self._free, after)
-
-    @cached_property
-    def _start(self) -> gradient.Start | None:
-        """How the pieces' starts move with the parameters. Under N_T they are the anchor."""
-        return None if self.N_0 is None else initial.moving_start(self._free, self.pieces)
-
-    def _gradient(self, t: Floats) -> Floats:
-        formula = partial(
-            gradient.light,
-            T=self.T,
-            always=self.harvest == "always",
-            settles=self.pieces.settles,
-            start=self._start,
-        )
-        return self._stack(formula, t)
+    def _pieces(self, *parameters: Number) -> Pieces:
+        return pieces_through_N_T(*parameters, always=self.harvest == "always")
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class _FromInitial(Light):
     """A Light anchored at N_0. Its N_T often rounds to K, so nothing is computed from that."""
 
-    N_T: float = field(init=False, compare=False, default=math.nan)
-    N_0: float = 0.5
+    N_T: Any = field(init=False, default=property(lambda self: self.of_each_curve(initial.N_T)))
+    N_0: Any = 0.5
+
+    anchor = "N_0"
+    _numeric = "r", "E", "K", "T", "N_0", "q"
+    formulas = Light.formulas._replace(
+        log_gradient=initial.log_gradient,
+        log_limit_over_N_gradient=initial.log_limit_over_N_gradient,
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        real("(r + E/q) * abs(T)", (self.r + self.E / self.q) * abs(self.T), at_most=LONGEST_GROWTH)
-        vars(self)["N_T"] = float(self.pieces.after.N0)
+        with np.errstate(all="ignore"):
+            growth = (self.r + self.E / self.q) * abs(self.T)
+        reals("(r + E/q) * abs(T)", growth, at_most=LONGEST_GROWTH)
 
-    @property
-    def anchor(self) -> str:
-        return "N_0"
+    def solve(self, pieces: Pieces, t: Number) -> Solution:
+        return initial.solve(pieces, t)
 
-    @cached_property
-    @precisely
-    def pieces(self) -> Pieces:
-        free, T = self._free, Decimal(self.T)
-        pieces = self._harvested_from(initial.room_at(free, T, T))
-        if self._harvested_at_zero:
-            at_zero = replace(
-                pieces.after, start=free.start, w0=initial.room_at(free, T, free.start)
-            )
-            if at_zero.u0 > 0:  # else t = 0 is past the pole
-                return replace(pieces, at_zero=at_zero)
-        return pieces
-
-    @property
-    def _harvested_at_zero(self) -> bool:
-        return self.T < 0 or (self.T > 0 and self.harvest == "always")
-
-    def _gradient(self, t: Floats) -> Floats:
-        result = super()._gradient(t)
-        if self._harvested_at_zero:
-            initial.redo_between(result, self._free, self.T, t)
-        return result
+    def _pieces(self, *parameters: Number) -> Pieces:
+        return initial.pieces_through_N_0(*parameters, always=self.harvest == "always")
 
     def __repr__(self) -> str:
         arguments = {"N_0": self.N_0} | self._arguments()

@@ -1,0 +1,23 @@
+"""What the formulas run on, so that they can be written as plain NumPy.
+
+A formula takes float64 arrays. The same formula takes `Wide` numbers at the points where float64
+overflows, and `Precise` numbers at the few where it cancels.
+"""
+
+from .branches import anywhere, cases, least_cancelling, piecewise, where
+from .evaluation import evaluate
+from .precise import Precise, refined
+from .wide import Number, exp_without_underflow
+
+__all__ = [
+    "Number",
+    "Precise",
+    "anywhere",
+    "cases",
+    "evaluate",
+    "exp_without_underflow",
+    "least_cancelling",
+    "piecewise",
+    "refined",
+    "where",
+]

@@ -1,0 +1,90 @@
+"""Choosing between formulas, point by point.
+
+A branch that no point takes is not computed. Which points stand together changes only the time
+spent, never a result. A record is a tuple of numbers, or of further records.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+from operator import add
+from typing import Any
+
+import numpy as np
+
+from .wide import Number, Wide, partwise
+
+
+def anywhere(condition: Any) -> bool:
+    return bool(np.count_nonzero(condition) if type(condition) is np.ndarray else condition)
+
+
+def where(condition: Any, x: Any, y: Any) -> Any:
+    """`np.where`, for any numbers or records of them."""
+    if type(condition) is not np.ndarray:
+        return x if condition else y
+    if x is y:
+        return x
+    if isinstance(x, tuple):
+        return _like(x, [a if a is b else where(condition, a, b) for a, b in zip(x, y, strict=True)])
+    if type(x) is Wide or type(y) is Wide:
+        return partwise(partial(np.where, condition), x, y)
+    return np.where(condition, x, y)
+
+
+def cases(condition: Any, if_true: Callable[[], Any], if_false: Callable[[], Any]) -> Any:
+    """`where` for branches that are cheap, or that whole curves take."""
+    if type(condition) is not np.ndarray:
+        return if_true() if condition else if_false()
+    count = np.count_nonzero(condition)
+    if count in (0, condition.size):
+        return if_true() if count else if_false()
+    return where(condition, if_true(), if_false())
+
+
+def piecewise(
+    condition: Any, if_true: Callable[..., Any], if_false: Callable[..., Any], *arguments: Any
+) -> Any:
+    """`where` for costly branches: each gets `arguments` at its own points only.
+
+    The condition has an entry for every point.
+    """
+    count = np.count_nonzero(condition)
+    if count in (0, np.size(condition)):
+        return if_true(*arguments) if count else if_false(*arguments)
+    these, others = np.flatnonzero(condition), np.flatnonzero(~condition)
+
+    def merged(x: Any, y: Any) -> Any:
+        result = np.empty(condition.size, np.result_type(x, y))
+        result[these], result[others] = x, y
+        return result.reshape(condition.shape)
+
+    x = if_true(*_taken(arguments, condition.shape, these, {}))
+    y = if_false(*_taken(arguments, condition.shape, others, {}))
+    if isinstance(x, tuple):
+        return tuple(partwise(merged, a, b) for a, b in zip(x, y, strict=True))
+    return partwise(merged, x, y)
+
+
+def least_cancelling(*forms: Sequence[Number]) -> Number:
+    """Of several sums that are equal on paper, the one whose terms are smallest.
+
+    Rounding errors go with the size of the terms. A later form that is NaN is never taken.
+    """
+    sums = [(reduce(add, terms), reduce(add, map(abs, terms))) for terms in forms]
+    return reduce(lambda best, other: where(other[1] < best[1], other, best), sums)[0]
+
+
+def _like(record: tuple[Any, ...], entries: list[Any]) -> tuple[Any, ...]:
+    return tuple.__new__(type(record), entries)
+
+
+def _taken(x: Any, shape: tuple[int, ...], points: Any, done: dict[int, Any]) -> Any:
+    """A number or record at some `points`. Entries that were one object stay one object."""
+    if id(x) not in done:
+        if isinstance(x, tuple):
+            done[id(x)] = _like(x, [_taken(entry, shape, points, done) for entry in x])
+        elif getattr(x, "shape", ()):
+            done[id(x)] = partwise(lambda array: np.broadcast_to(array, shape).take(points), x)
+        else:
+            done[id(x)] = x
+    return done[id(x)]

@@ -1,0 +1,112 @@
+"""Running a formula at any times: in float64 first, and on Wide numbers where that overflows."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ...arguments import Floats, common_shape
+from .branches import piecewise
+from .wide import Wide, narrow
+
+BLOCK = 8192  # points at a time, which keeps the temporaries in the cache and memory small
+# Beyond these |aτ|, one factor e^(−aτ), and then a product of four, leaves float64's range.
+_TAILS = 700.0, 170.0
+
+
+def _range_errors_are_flagged() -> bool:
+    """WebAssembly, for one, has no floating-point flags. Every point then takes Wide numbers."""
+    flags = []
+    with np.errstate(all="call", call=lambda kind, _: flags.append(kind)):
+        np.exp([-720.0])
+        np.multiply([1e300], 1e300)
+    return flags == ["underflow", "overflow"]
+
+
+_FLAGGED = _range_errors_are_flagged()
+
+# A branch that a point does not take may divide by zero there, so only the range is watched.
+_watching_the_range = np.errstate(over="raise", under="raise", divide="ignore", invalid="ignore")
+
+
+def evaluate(curve: Any, formula: Callable[..., Any], t: Any, *arrays: Any) -> Any:
+    """`formula(solution, *arrays)` for the curve at the times `t`, to which `arrays` broadcast.
+
+    A formula that returns a tuple gives a tuple of arrays.
+    """
+    if curve.shape and t.shape != curve.shape:
+        t = _broadcast(t, curve)
+    if t.size > BLOCK:
+        return _in_blocks(curve, formula, t, arrays)
+    try:
+        return _in_floats(curve, None, formula, t, arrays)
+    except FloatingPointError:
+        pass  # go on outside the handler, which holds the first attempt's temporaries
+    with np.errstate(all="ignore"):
+        return _with_tails(curve, formula, t, arrays)
+
+
+def _broadcast(t: Floats, curve: Any) -> Floats:
+    trailing = zip(curve.shape[::-1], t.shape[::-1], strict=False)
+    if t.ndim >= len(curve.shape) and all(size in (1, length) for size, length in trailing):
+        return t
+    return np.broadcast_to(t, common_shape(t=t, curve=curve))
+
+
+@_watching_the_range
+def _in_floats(curve: Any, pieces: Any, formula: Any, t: Any, arrays: Any) -> Any:
+    infinite = np.count_nonzero(np.isinf(t)) if t.ndim else math.isinf(t)
+    if infinite or not _FLAGGED:
+        raise FloatingPointError
+    return _rounded(formula(curve.solve(pieces or curve.pieces, t), *arrays), t.shape)
+
+
+def _in_wides(curve: Any, pieces: Any, formula: Any, t: Any, arrays: Any) -> Any:
+    return _rounded(formula(curve.solve(pieces, Wide.time(t)), *arrays), t.shape)
+
+
+def _with_tails(curve: Any, formula: Any, t: Any, arrays: Any) -> Any:
+    """Wide numbers are slow, so first try to spend them on the tails alone."""
+    for bound in _TAILS if t.size > 64 else ():
+        try:
+            pieces = _watching_the_range(lambda: curve.pieces)()
+            tails = ~(abs(curve.solve(pieces, t).x) <= bound)
+            return piecewise(
+                ~tails,
+                lambda pieces, _, t, arrays: _in_floats(curve, pieces, formula, t, arrays),
+                lambda _, pieces, t, arrays: _in_wides(curve, pieces, formula, t, arrays),
+                *(pieces, curve.wide_pieces, t, arrays),
+            )
+        except FloatingPointError:
+            pass
+    return _in_wides(curve, curve.wide_pieces, formula, t, arrays)
+
+
+def _rounded(result: Any, shape: tuple[int, ...]) -> Any:
+    """In float64, with an entry for each point."""
+    if type(result) is tuple:
+        return tuple(_rounded(entry, shape) for entry in result)
+    if type(result) is Wide:
+        result = narrow(result)
+    if not shape:
+        return result if type(result) is np.float64 else np.float64(result)
+    return result if np.shape(result) == shape else np.full(shape, result, np.float64)
+
+
+def _in_blocks(curve: Any, formula: Any, t: Floats, arrays: Any) -> Any:
+    """Cut the first axis that must be cut, and walk the ones before it entry by entry."""
+    axis = next(i for i in range(t.ndim) if math.prod(t.shape[i + 1 :]) <= BLOCK)
+    step = BLOCK // math.prod(t.shape[axis + 1 :])
+    arrays = [np.broadcast_to(array, t.shape) for array in arrays]
+    curves = curve.broadcast_to(t.shape) if curve.shape else None
+    results: list[Floats] = []
+    for *outer, first in np.ndindex(*t.shape[:axis], -(-t.shape[axis] // step)):
+        index = (*outer, slice(first * step, (first + 1) * step))
+        part = curves[index] if curves else curve
+        found = evaluate(part, formula, t[index], *(array[index] for array in arrays))
+        entries = found if type(found) is tuple else (found,)
+        results = results or [np.empty(t.shape) for _ in entries]
+        for result, entry in zip(results, entries, strict=True):
+            result[index] = entry
+    return tuple(results) if type(found) is tuple else results[0]

@@ -1,0 +1,196 @@
+"""Float64 with an unbounded exponent.
+
+ln N and N'/N are finite long after e^(−aτ) overflows. Instead of guarding each formula, we run
+it again on these numbers. In float64's range they give float64's own bits, so a result does not
+depend on which of the two computed it.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+
+from ...arguments import flushes_subnormals, require_gradual_underflow
+
+Number = Any  # a float64 scalar or array, a Wide or a Precise
+
+_LOG_MAX = math.log(np.finfo(np.float64).max)
+_LOG_MIN = math.log(np.finfo(np.float64).tiny)
+# Cody and Waite's split of ln 2: the head has 32 bits, so its multiples are exact.
+LN2_HEAD, LN2_TAIL = 0.6931471803691238, 1.9082149292705877e-10
+
+_BELOW_ALL = -(2**60)  # stands for the k of 0, so that a sum never aligns to it
+_HUGE = 2.0**48  # from here on, the x of e^x goes to h, and k stays an exact integer
+_H_UNIT = 512  # h counts in units of 2^512, since x itself may overflow
+_INFINITE_TIME = 2.0 ** (1150 - _H_UNIT)  # its logarithm overflows, however it is scaled
+_LARGEST_H = 2.0 ** (1200 - _H_UNIT)  # and an exponential of it beats any power of it
+
+
+class Wide(NDArrayOperatorsMixin):
+    """An array of numbers m · 2^k · e^h, which NumPy's operators and exponentials accept.
+
+    h is None unless an exponential of a huge number has been taken.
+    """
+
+    __slots__ = ("h", "k", "m")
+
+    def __init__(self, m: Any, k: Any = 0, h: Any = None) -> None:
+        self.m, shift = np.frexp(m)
+        self.k, self.h = np.add(k, shift, dtype=np.int64), h
+
+    @classmethod
+    def time(cls, t: Any) -> "Wide":
+        """`t`, with ±inf as a time so remote that each formula takes its limit there."""
+        infinite = np.isinf(t)
+        if not infinite.any():
+            return cls(t)
+        return cls(np.where(infinite, np.sign(t), t), 0, infinite * _INFINITE_TIME)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.m.shape
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        operation = _OPERATIONS.get(ufunc)
+        if operation is None or method != "__call__" or options:
+            return NotImplemented
+        with np.errstate(all="ignore"):
+            return operation(*map(widen, inputs))
+
+
+def widen(x: Number) -> Wide:
+    return x if type(x) is Wide else Wide(np.asarray(x, dtype=np.float64))
+
+
+def narrow(x: Number) -> Number:
+    """The nearest float64."""
+    if type(x) is not Wide:
+        return x
+    if flushes_subnormals() and np.any((x.k < -1021) & (x.k > -1075) & (x.m != 0)):
+        require_gradual_underflow()
+    with np.errstate(all="ignore"):
+        return _rounded(x)
+
+
+def partwise(function: Callable[..., Any], *numbers: Number) -> Number:
+    """`function` of arrays, for one that only moves their entries, such as indexing or `where`."""
+    if Wide not in map(type, numbers):
+        return function(*numbers)
+    wides = [widen(x) for x in numbers]
+    result = Wide.__new__(Wide)
+    result.m, result.k = function(*(x.m for x in wides)), function(*(x.k for x in wides))
+    result.h = None if all(x.h is None for x in wides) else function(*map(_h, wides))
+    return result
+
+
+def exp_without_underflow(x: Number) -> Number:
+    """e^x, as a Wide number if it underflows anywhere.
+
+    A Gompertz curve underflows at quite ordinary times, where nothing else needs a second run.
+    """
+    if isinstance(x, np.ndarray | float) and np.count_nonzero(x < _LOG_MIN):
+        return _exp_of_float(np.maximum(x, -4000.0))  # no few floats can lift e^(−4000) from 0
+    return np.exp(x)
+
+
+def _h(x: Wide) -> Any:
+    return np.zeros(x.shape) if x.h is None else np.broadcast_to(x.h, x.shape)
+
+
+def _scaled(m: Any, k: Any) -> Any:
+    return np.ldexp(m, k.clip(-2000, 2000).astype(np.intc))
+
+
+def _rounded(x: Wide) -> Any:
+    return _scaled(x.m, x.k if x.h is None else np.where(x.h == 0, x.k, np.sign(x.h) * 2000))
+
+
+def _aligned(x: Wide, y: Wide) -> tuple[Any, Any, Any, Any]:
+    """Both mantissas on the scale of the larger number, and its k and h."""
+    kx, ky = np.where(x.m == 0, _BELOW_ALL, x.k), np.where(y.m == 0, _BELOW_ALL, y.k)
+    h = None
+    if x.h is not None or y.h is not None:
+        hx, hy = np.where(x.m == 0, -np.inf, _h(x)), np.where(y.m == 0, -np.inf, _h(y))
+        kx, ky = np.where(hx < hy, _BELOW_ALL, kx), np.where(hy < hx, _BELOW_ALL, ky)
+        h = np.nan_to_num(np.maximum(hx, hy), neginf=0)
+    k = np.maximum(kx, ky)
+    return _scaled(x.m, kx - k), _scaled(y.m, ky - k), k, h
+
+
+def _sum(ufunc: np.ufunc) -> Callable[[Wide, Wide], Wide]:
+    def operation(x: Wide, y: Wide) -> Wide:
+        left, right, k, h = _aligned(x, y)
+        return Wide(ufunc(left, right), k, h)
+
+    return operation
+
+
+def _product(ufunc: np.ufunc, on_exponents: np.ufunc) -> Callable[[Wide, Wide], Wide]:
+    def operation(x: Wide, y: Wide) -> Wide:
+        h = None if x.h is None and y.h is None else on_exponents(_h(x), _h(y))
+        return Wide(ufunc(x.m, y.m), on_exponents(x.k, y.k), h)
+
+    return operation
+
+
+def _comparison(ufunc: np.ufunc) -> Callable[[Wide, Wide], Any]:
+    return lambda x, y: ufunc(*_aligned(x, y)[:2])
+
+
+def _where(condition: Any, x: Number, y: Number) -> Wide:
+    return partwise(lambda x, y: np.where(condition, x, y), x, y)
+
+
+def _exp_of_float(x: Any, h: Any = None) -> Wide:
+    k = np.rint(x * (1 / math.log(2))) * ((x < _LOG_MIN) | (x > _LOG_MAX))
+    return Wide(np.exp(x - k * LN2_HEAD - k * LN2_TAIL), k.astype(np.int64), h)
+
+
+def _exp(x: Wide) -> Wide:
+    y = _rounded(x)
+    huge = abs(y) >= _HUGE
+    if not huge.any():
+        return _exp_of_float(y)
+    largest = _LARGEST_H + 1024 * abs(_h(x))  # e^x beats any power of x, also where x is huge
+    h = _rounded(Wide(x.m, x.k - _H_UNIT, x.h)).clip(-largest, largest)
+    return _exp_of_float(np.where(huge, 0.0, y), np.where(huge, h, 0.0))
+
+
+def _log(x: Wide) -> Wide:
+    k = x.k * ((x.k < -1021) | (x.k > 1024))
+    log = Wide(np.log(_scaled(x.m, x.k - k)) + k * LN2_TAIL + k * LN2_HEAD)
+    return log if x.h is None else log + Wide(x.h, _H_UNIT)
+
+
+def _near_zero(ufunc: np.ufunc, when_huge: Callable[[Wide], Wide]) -> Callable[[Wide], Wide]:
+    """expm1 or log1p: x itself where it is tiny, and exp or log where float64 overflows."""
+
+    def operation(x: Wide) -> Wide:
+        y = _rounded(x)
+        result = ufunc(y)
+        huge = result == np.inf
+        return _where(abs(y) < 2.0**-60, x, _where(huge, when_huge(x), result) if huge.any() else result)
+
+    return operation
+
+
+_OPERATIONS: dict[np.ufunc, Callable[..., Any]] = {
+    np.add: _sum(np.add),
+    np.subtract: _sum(np.subtract),
+    np.multiply: _product(np.multiply, np.add),
+    np.divide: _product(np.divide, np.subtract),
+    np.negative: lambda x: Wide(-x.m, x.k, x.h),
+    np.absolute: lambda x: Wide(abs(x.m), x.k, x.h),
+    np.minimum: lambda x, y: _where((x < y) | np.isnan(x.m), x, y),
+    np.maximum: lambda x, y: _where((x > y) | np.isnan(x.m), x, y),
+    np.exp: _exp,
+    np.log: _log,
+    np.expm1: _near_zero(np.expm1, _exp),
+    np.log1p: _near_zero(np.log1p, _log),
+    **{
+        ufunc: _comparison(ufunc)
+        for ufunc in (np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal)
+    },
+}

@@ -1,0 +1,118 @@
+"""δ = ∂Λ/∂ν, where Λ = ln(K/N), on a piece whose T and N_T stay fixed.
+
+Differentiating Λ = ln(u)/ν directly cancels without bound as ν, τ or r goes to 0. But u is the
+mean of e^(νY) over a time σ with the density r e^(−rσ), where Y = Eσ if σ < τ, and otherwise
+Y = L + Eτ. So ν²δ is a Kullback-Leibler divergence, and δ is a sum of positive terms:
+
+    δ = e^(−rτ) H(L + Eτ − Λ) + ∫₀^τ r e^(−rσ) H(Eσ − Λ) dσ,      H(y) = y² ψ(νy).
+
+The other symbols are those of `closed_form` and `gradient`.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from .arithmetic import Number, Precise, least_cancelling, piecewise, where
+from .arithmetic.precise import precise
+from .closed_form import Solution, integral, log_K_over_N, log_NT_over_N
+from .special import phi, psi
+
+_SHORT = 8  # sixteen nodes integrate e^(8θ) over [0, 1] to rounding
+_NODES = 16
+
+
+def log_by_nu(s: Solution) -> Number:
+    """∂ln N/∂ν = −δ"""
+    if type(s.t) is Precise:  # it has the digits to spare
+        return -sum(_from_K(s))
+    p = s.piece
+    # Before T, follow the curve from t forwards to T. As N_T is fixed, δ must undo that move.
+    from_t = p._replace(T=s.t, L=log_K_over_N(s), w_T=s.w, b=p.b * s.g)
+    u_T, before = 1 + p.nu * p.w_T, s.t < p.T
+    forwards = where(before, Solution(s.curve, from_t, p.T, -s.x, 1 / s.g, p.w_T, u_T), s)
+    harvested = np.broadcast_to(p.E > 0, np.shape(before))
+    delta = piecewise(harvested, _harvested, _unharvested, forwards)
+    return where(before, u_T * s.g / s.u * delta, -delta)
+
+
+def _H(nu: Number, y: Number, exp_nu_y: Number = None) -> Number:
+    return y * y * psi(nu * y, exp_nu_y)
+
+
+def _unharvested(s: Solution) -> Number:
+    """δ = g H(L − Λ) + (1 − g) H(−Λ)"""
+    p = s.piece
+    grown = _H(p.nu, -log_NT_over_N(s), (1 + p.nu * p.w_T) / s.u)
+    return s.g * grown - np.expm1(s.x) * _H(p.nu, -log_K_over_N(s), 1 / s.u)
+
+
+def _harvested(s: Solution) -> Number:
+    p = s.piece
+    short = np.maximum(p.r, p.nu * p.E) * (s.t - p.T) < _SHORT
+    return piecewise(short, _by_quadrature, _after_a_long_time, s)
+
+
+def _by_quadrature(s: Solution) -> Number:
+    p, Lambda = s.piece, log_K_over_N(s)
+    r_tau, E_tau, u_T = p.r * (s.t - p.T), p.E * (s.t - p.T), 1 + p.nu * p.w_T
+    mean = 0.0
+    for node, weight in _gauss_legendre():
+        y = E_tau * node - Lambda
+        mean = mean + weight * np.exp(-r_tau * node) * _H(p.nu, y, np.exp(p.nu * E_tau * node) / s.u)
+    # L + Eτ − Λ is what grew over τ, at the rate r w/u. That bound removes noise where r ≪ E.
+    fastest = np.maximum(abs(s.w / s.u), abs(p.w_T / u_T))
+    growth = E_tau - log_NT_over_N(s)
+    growth = where(abs(growth) > 2 * r_tau * fastest, r_tau * fastest, growth)
+    return r_tau * mean + np.exp(-r_tau) * _H(p.nu, growth, np.exp(p.nu * E_tau) * u_T / s.u)
+
+
+def _after_a_long_time(s: Solution) -> Number:
+    """The integral has closed forms, and by now one of them hardly cancels."""
+    return least_cancelling(_from_K(s), _from_the_limit(s), _from_malthus(s))
+
+
+def _from_K(s: Solution) -> tuple[Number, ...]:
+    """The terms of δ from Λ = ln(1 + νw)/ν."""
+    p, tau, Lambda = s.piece, s.t - s.piece.T, log_K_over_N(s)
+    w_by_nu = _H(p.nu, p.L, 1 + p.nu * p.w_T) * s.g + p.E * (
+        tau * p.w_T * s.g + p.E * tau * tau * psi(s.x, s.g)
+    )
+    return w_by_nu / s.u, -Lambda * Lambda * phi(-p.nu * Lambda)
+
+
+def _from_the_limit(s: Solution) -> tuple[Number, ...]:
+    """The same, as the δ of an equilibrium at this N, and what is left of the start."""
+    p, tau, Lambda = s.piece, s.t - s.piece.T, log_K_over_N(s)
+    share, harvest = s.g / s.u, p.E * integral(p, s.t, s.x)
+    return (
+        Lambda * Lambda * phi(p.nu * Lambda),
+        share * (_H(p.nu, p.L, 1 + p.nu * p.w_T) + p.E * tau * p.w_T),
+        -share * (p.w_T * (harvest + s.w) + p.E * tau * (p.E * tau) * phi(s.x)),
+    )
+
+
+def _from_malthus(s: Solution) -> tuple[Number, ...]:
+    """The terms from Λ = L − aτ/ν + ln(1 + rI/(u_T g))/ν, for a nearly exponential N."""
+    p, tau = s.piece, s.t - s.piece.T
+    crowding, nu_squared = p.r * integral(p, s.t, s.x), p.nu * p.nu
+    return (
+        p.r * tau / nu_squared,
+        -np.log1p(crowding / ((1 + p.nu * p.w_T) * s.g)) / nu_squared,
+        -(p.L * crowding + p.E * tau * (p.r * tau) * phi(s.x)) / (p.nu * s.u),
+    )
+
+
+@cache
+def _gauss_legendre() -> list[tuple[float, float]]:
+    """The nodes and weights on [0, 1]. NumPy's are several ulp off, so Newton polishes them."""
+    rule = []
+    for x in precise(*np.polynomial.legendre.leggauss(_NODES)[0]):
+        for _ in range(2):
+            lower, legendre = 1.0, x
+            for k in range(2, _NODES + 1):
+                lower, legendre = legendre, ((2 * k - 1) * x * legendre - (k - 1) * lower) / k
+            slope = _NODES * (x * legendre - lower) / (x * x - 1)
+            x = x - legendre / slope
+        rule.append((float((1 + x) / 2), float(1 / ((1 - x * x) * slope * slope))))
+    return rule

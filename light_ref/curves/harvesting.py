@@ -1,0 +1,56 @@
+"""The constants of a harvested piece: a = r − νE, b = a w_T − E and ln N*.
+
+The sign of each decides the curve's fate: whether it dies out, whether it rises, and whether it
+ends below 1. So where float64 leaves that sign in doubt, it is worked out again in decimals.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .arithmetic import Number, anywhere, refined
+from .closed_form import Piece, Pieces, log_K_over_limit, unharvested
+
+DOUBTFUL = 2.0**-20  # a difference this much smaller than its terms has under ten digits left
+
+
+def pieces_through_N_T(
+    r: Number, E: Number, K: Number, T: Number, N_T: Number, q: Number, always: bool = False
+) -> Pieces:
+    """The curve that passes N_T at T, and is harvested from then on, or `always`."""
+    before = unharvested(r, K, 1 / q, T, N_T, K - N_T)
+    after = harvested(before, E, q, _b_through_N_T, r, E, K, T, N_T, q)
+    start = -np.inf if always else T
+    return Pieces(after if always else before, after, start, log_limit(after, q), ())
+
+
+def harvested(free: Piece, E: Number, q: Number, precise_b: Callable[..., Any], *parameters: Number) -> Piece:
+    """The piece with the start of `free`, and harvesting. `precise_b` takes the `parameters`."""
+    if not anywhere(E > 0):
+        return free
+    r, _, K, nu, T, N_T, L, w_T, _, _ = free
+    (a,) = _a(r, E, q)
+    (a,) = refined((a,), (abs(a) < DOUBTFUL * r) & (q != 1), _a, r, E, q)  # r − E is exact
+    b = a * w_T - E
+    (b,) = refined((b,), abs(b) < DOUBTFUL * E, precise_b, *parameters)
+    return Piece(r, E, K, nu, T, N_T, L, w_T, a, b)
+
+
+def log_limit(p: Piece, q: Number) -> Number:
+    """ln N* = ln K − Λ*"""
+    log_K = np.log(p.K)
+    log = log_K - log_K_over_limit(p)
+    return refined((log,), abs(log) < DOUBTFUL * log_K, _log_limit, p.r, p.E, p.K, q)[0]
+
+
+def _a(r: Number, E: Number, q: Number) -> tuple[Number]:
+    return (r - E / q,)
+
+
+def _b_through_N_T(*parameters: Number) -> tuple[Number]:
+    return (pieces_through_N_T(*parameters).after.b,)
+
+
+def _log_limit(r: Number, E: Number, K: Number, q: Number) -> tuple[Number]:
+    return (pieces_through_N_T(r, E, K, 0.0, K, q).log_limit,)

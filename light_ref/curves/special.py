@@ -1,0 +1,66 @@
+"""The functions of the exponential in which the closed form is written. None cancels near 0."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from .arithmetic import Number, Precise, cases
+from .arithmetic.wide import narrow
+
+
+def ln_q_of_exp(nu: Number, y: Number) -> Number:
+    """ln_q(e^y) = (e^(νy) − 1)/ν, which is y at ν = 0."""
+    return cases(nu == 0, lambda: y, lambda: np.expm1(nu * y) / nu)
+
+
+def ln_of_exp_q(nu: Number, v: Number, power: Callable[[], Number] | None = None) -> Number:
+    """The inverse, ln(1 + νv)/ν, which is v at ν = 0.
+
+    Where 1 + νv may come near 0, `power` gives it by a route that does not cancel.
+    """
+
+    def for_positive_nu() -> Number:
+        y = nu * v
+        if power is None:
+            return np.log1p(y) / nu
+        return cases(y < -0.5, lambda: np.log(power()), lambda: np.log1p(y)) / nu
+
+    return cases(nu == 0, lambda: v, for_positive_nu)
+
+
+def phi(y: Number) -> Number:
+    """φ(y) = (e^y − 1 − y)/y²"""
+    return _remainder(y, _PHI, lambda y: (np.expm1(y) - y) / (y * y))
+
+
+def psi(y: Number, exp_y: Number = None) -> Number:
+    """ψ(y) = (1 + (y − 1) e^y)/y² = ∫₀¹ θ e^(yθ) dθ. Pass e^y if it is known better than y."""
+
+    def closed_form(y: Number) -> Number:
+        power = np.exp(y) if exp_y is None or type(y) is Precise else exp_y
+        return (1 + (y - 1) * power) / (y * y)
+
+    return _remainder(y, _PSI, closed_form)
+
+
+_SERIES_BOUND = 1.5  # beyond it the closed forms lose under one bit
+_TERMS = range(21)  # 1.5²¹/22! < 2⁻⁵⁷
+_PHI = [1 / math.factorial(k + 2) for k in _TERMS]
+_PSI = [(k + 1) / math.factorial(k + 2) for k in _TERMS]
+
+
+def _remainder(y: Number, series: Sequence[float], closed_form: Callable[..., Number]) -> Number:
+    if type(y) is Precise:
+        return y.near_zero(closed_form, order=2, limit=0.5)
+    near = abs(y) < _SERIES_BOUND
+
+    def by_horner() -> Number:
+        small = narrow(y).clip(-_SERIES_BOUND, _SERIES_BOUND) if np.ndim(near) else float(narrow(y))
+        total = series[-1] * small + series[-2]
+        for coefficient in series[-3::-1]:
+            total *= small
+            total += coefficient
+        return total
+
+    return cases(near, by_horner, lambda: closed_form(y))
