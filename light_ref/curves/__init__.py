@@ -1,5 +1,7 @@
 """The growth curve, Definition 1, equilibria, g(t) and paper B's curve and map, in float64."""
 
+from . import closed_form, generalized
+from .closed_form import Solution
 from .curve import Curve, stack
 from .definition1 import Definition1
 from .equilibria import Equilibrium, Yield, quota_equilibria
@@ -16,9 +18,12 @@ __all__ = [
     "FixedPoint",
     "GeneralizedLogistic",
     "Light",
+    "Solution",
     "Yield",
+    "closed_form",
     "convergence_rate",
     "fixed_points",
+    "generalized",
     "invariant_limit",
     "logistic_map",
     "lyapunov_exponent",

@@ -51,6 +51,7 @@ class Curve(ABC):
 
     formulas: ClassVar[Formulas]
     shape: tuple[int, ...] = ()
+    anchor: ClassVar[str]  # the parameter that fixes the curve's height
     r: Any
     T: Any
     nu: Any
@@ -138,16 +139,15 @@ class Curve(ABC):
         They form one interval, because the curve never falls and then rises. Its ends are rounded
         outwards, so that the comparison is right for every float t.
         """
+
+        def ends(pieces: Pieces, level: Number) -> tuple[float, float]:
+            low, high = self.interval_above(pieces, level)
+            return _outwards(low, -math.inf), _outwards(high, math.inf)
+
         levels = reals("level", level, above=0)
-        shape = common_shape(level=levels, curve=self)
-        columns = np.broadcast_arrays(levels, *(getattr(self, name) for name in self._numeric))
-        ends = np.empty((2, *shape))
-        for index in np.ndindex(shape):
-            height, *parameters = precise(*(column[index] for column in columns))
-            with np.errstate(all="ignore"):
-                low, high = self.interval_above(self._pieces(*parameters), height)
-            ends[(slice(None), *index)] = _outwards(low, -math.inf), _outwards(high, math.inf)
-        return (ends[0], ends[1]) if shape else (float(ends[0]), float(ends[1]))
+        common_shape(level=levels, curve=self)
+        low, high = self.of_each_curve_precisely(ends, 2, levels)
+        return (low, high) if low.ndim else (float(low), float(high))
 
     # Arrays of curves.
 
@@ -201,6 +201,18 @@ class Curve(ABC):
         finish = partial(np.broadcast_to, shape=self.shape) if self.shape else float
         return tuple(map(finish, result)) if type(result) is tuple else finish(result)
 
+    def of_each_curve_precisely(
+        self, function: Callable[..., Any], count: int, *arrays: Any
+    ) -> Any:
+        """The `count` floats of `function(pieces, *arrays)` on Precise numbers, curve by curve."""
+        columns = np.broadcast_arrays(*(getattr(self, name) for name in self._numeric), *arrays)
+        results, n = np.empty((*columns[0].shape, count)), len(self._numeric)
+        with np.errstate(all="ignore"):
+            for index in np.ndindex(columns[0].shape):
+                numbers = precise(*(column[index] for column in columns))
+                results[index] = function(self._pieces(*numbers[:n]), *numbers[n:])
+        return np.moveaxis(results, -1, 0)
+
     @cached_property
     def pieces(self) -> Pieces:
         """The constants of the closed form, in float64. `evaluate` watches their range."""
@@ -222,8 +234,12 @@ class Curve(ABC):
         w = closed_form.unharvested(after.r, after.K, after.nu, after.T, level, after.K - level).w_T
         early, late = closed_form.time_at(before, w), closed_form.time_at(after, w)
         above_at_T = after.w_T < w
-        low = where(above_at_T, where(before.b > 0, early, np.nan), where(after.b > 0, late, np.nan))
-        high = where(above_at_T, where(after.b < 0, late, np.nan), where(before.b < 0, early, np.nan))
+        low = where(
+            above_at_T, where(before.b > 0, early, np.nan), where(after.b > 0, late, np.nan)
+        )
+        high = where(
+            above_at_T, where(after.b < 0, late, np.nan), where(before.b < 0, early, np.nan)
+        )
         some = above_at_T | (low == low) | (high == high)
         ends = where(low == low, low, -np.inf), where(high == high, high, np.inf)
         return where(some, ends, (0.0, 0.0))
@@ -287,7 +303,9 @@ def checked_parameters(r: Any, E: Any, K: Any, T: Any, q: Any, **anchor: Any) ->
     K, height = reals("K", K, above=0), reals(name, height, above=0)
     if not (type(K) is type(height) is float and height <= K):
         common_shape(K=K, **{name: height})
-        message = f"{option(name)} must be at most K = {{}}, not {{}}; lower it or raise {option('K')}"
+        message = (
+            f"{option(name)} must be at most K = {{}}, not {{}}; lower it or raise {option('K')}"
+        )
         require(height <= K, message, K, height)
     r, E, T = reals("r", r, above=0), reals("E", E, at_least=0), reals("T", T)
     return {"r": r, "E": E, "K": K, "T": T, name: height, "q": q}

@@ -8,7 +8,7 @@ is an unharvested piece with the capacity εK and w_T = −c.
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -107,7 +107,7 @@ class Definition1(Curve):
     q: Any = 1.0
     epsilon: Any = None
 
-    anchor: ClassVar[str] = "N_T"
+    anchor = "N_T"
     formulas = Formulas(_log_gradient, _log_limit_gradient, _log_limit_over_N_gradient)
 
     def __post_init__(self) -> None:

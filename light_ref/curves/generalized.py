@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -43,7 +43,9 @@ def log_b_over_P(s: Solution) -> Number:
     """ln(b/P) = ln(1 + (b − P)/P), where b − P = K (1 − e^(−Λ))."""
     a, _ = s.curve.parameters
     Lambda = log_K_over_N(s)
-    return cases(a == 0, lambda: Lambda, lambda: np.log1p(-s.piece.K * np.expm1(-Lambda) / value(s)))
+    return cases(
+        a == 0, lambda: Lambda, lambda: np.log1p(-s.piece.K * np.expm1(-Lambda) / value(s))
+    )
 
 
 def log(s: Solution) -> Number:
@@ -62,11 +64,15 @@ def log_derivative(s: Solution) -> Number:
     return closed_form.log_derivative(s) * share_above_a(s)
 
 
-def log_second_derivative(s: Solution) -> Number:
-    """(ln P)'' = (P'/P) ((X'/X) a/P − r/u)"""
+def log_share_derivative(s: Solution) -> Number:
+    """(ln(X/P))' = (X'/X) a/P"""
     a, _ = s.curve.parameters
-    rising = cases(a == 0, lambda: 0.0, lambda: closed_form.log_derivative(s) * (a / value(s)))
-    return log_derivative(s) * (rising - s.piece.r / s.u)
+    return cases(a == 0, lambda: 0.0, lambda: closed_form.log_derivative(s) * (a / value(s)))
+
+
+def log_second_derivative(s: Solution) -> Number:
+    """(ln P)'' = (P'/P) ((ln(X/P))' − r/u)"""
+    return log_derivative(s) * (log_share_derivative(s) - s.piece.r / s.u)
 
 
 def odds(s: Solution) -> Number:
@@ -128,7 +134,7 @@ class GeneralizedLogistic(Curve):
     nu: Any = 1.0
 
     T = 0.0
-    anchor: ClassVar[str] = "P_0"
+    anchor = "P_0"
     _numeric = "r", "a", "b", "P_0", "nu"
     formulas = Formulas(
         log_gradient,
@@ -167,7 +173,11 @@ class GeneralizedLogistic(Curve):
 
     def interval_above(self, pieces: Pieces, level: Number) -> tuple[Number, Number]:
         a, _ = pieces.parameters
-        return cases(level > a, lambda: Curve.interval_above(self, pieces, level - a), lambda: (-np.inf, np.inf))
+        return cases(
+            level > a,
+            lambda: Curve.interval_above(self, pieces, level - a),
+            lambda: (-np.inf, np.inf),
+        )
 
     def _pieces(self, *parameters: Number) -> Pieces:
         r, a, b, P_0, nu = parameters

@@ -59,7 +59,9 @@ def _by_quadrature(s: Solution) -> Number:
     mean = 0.0
     for node, weight in _gauss_legendre():
         y = E_tau * node - Lambda
-        mean = mean + weight * np.exp(-r_tau * node) * _H(p.nu, y, np.exp(p.nu * E_tau * node) / s.u)
+        mean = mean + weight * np.exp(-r_tau * node) * _H(
+            p.nu, y, np.exp(p.nu * E_tau * node) / s.u
+        )
     # L + Eτ − Λ is what grew over τ, at the rate r w/u. That bound removes noise where r ≪ E.
     fastest = np.maximum(abs(s.w / s.u), abs(p.w_T / u_T))
     growth = E_tau - log_NT_over_N(s)

@@ -25,7 +25,9 @@ def pieces_through_N_T(
     return Pieces(after if always else before, after, start, log_limit(after, q), ())
 
 
-def harvested(free: Piece, E: Number, q: Number, precise_b: Callable[..., Any], *parameters: Number) -> Piece:
+def harvested(
+    free: Piece, E: Number, q: Number, precise_b: Callable[..., Any], *parameters: Number
+) -> Piece:
     """The piece with the start of `free`, and harvesting. `precise_b` takes the `parameters`."""
     if not anywhere(E > 0):
         return free

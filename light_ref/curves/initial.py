@@ -57,7 +57,9 @@ def log_gradient(s: Solution) -> Gradient:
     if anywhere(s.curve.parameters.retraced | (s.curve.harvest_start < s.curve.after.T)):
         for x, y, entry in zip(own, through_start, total, strict=True):
             doubtful = doubtful | (2 * abs(entry) < abs(x) + abs(y))
-    return Gradient(*refined(tuple(total), doubtful, _log_gradient_at, s.t, *s.curve.parameters.arguments))
+    return Gradient(
+        *refined(tuple(total), doubtful, _log_gradient_at, s.t, *s.curve.parameters.arguments)
+    )
 
 
 def log_limit_over_N_gradient(s: Solution) -> Gradient:
@@ -67,7 +69,9 @@ def log_limit_over_N_gradient(s: Solution) -> Gradient:
 
 def _nearer_to_zero(curve: Pieces, t: Number) -> Number:
     retraced = curve.parameters.retraced
-    return anywhere(retraced) and retraced & where(curve.after.T < 0, 2 * t > curve.after.T, 2 * t < curve.after.T)
+    return anywhere(retraced) and retraced & where(
+        curve.after.T < 0, 2 * t > curve.after.T, 2 * t < curve.after.T
+    )
 
 
 def _alone(piece: Piece, t: Number, harvest_start: Number = -np.inf) -> Solution:

@@ -6,7 +6,7 @@ The formulas are in `closed_form` and `gradient`. This file gives them their con
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -47,7 +47,7 @@ class Light(Curve):
     harvest: str = "after"
 
     N_0 = None  # type: Any
-    anchor: ClassVar[str] = "N_T"  # the parameter that fixes the curve's height
+    anchor = "N_T"
     _numeric = "r", "E", "K", "T", "N_T", "q"
     formulas = Formulas(
         gradient.log_gradient,

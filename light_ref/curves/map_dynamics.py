@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arguments import Floats, InputError, integer, real, real_array
-from .logistic_map import first_bad_entry, invariant_limit, iterate
+from ..arguments import Floats, integer, real, real_array, require
+from .logistic_map import invariant_limit, iterate
 
 MOST_DOUBLINGS = 8
 MOST_STEPS = 10**6
@@ -85,12 +85,8 @@ def lyapunov_exponent(r: ArrayLike, nu: float = 1.0, steps: int = 10_000) -> Flo
     rates, nu = real_array("r", r), real("nu", nu, at_least=0, at_most=LARGEST_NU)
     steps = integer("steps", steps, at_least=1, at_most=MOST_STEPS)
     limit = invariant_limit(nu)
-    if entry := first_bad_entry("r", rates, ~((rates > 0) & (rates <= limit))):
-        name, number = entry
-        raise InputError(
-            f"{name} must be above 0 and at most {limit!r} at nu={nu}, not {number}; past that, "
-            "orbits leave [0, 1]"
-        )
+    message = f"r must be above 0 and at most {limit!r} at nu={nu}, not {{}}; past that, orbits leave [0, 1]"
+    require((rates > 0) & (rates <= limit), message, rates)
     with np.errstate(all="ignore"):
         exponents = np.log(np.where(rates <= nu, rates / nu, abs((nu - rates) + 1)).ravel())
         cycling = np.flatnonzero(rates > 2 + nu)

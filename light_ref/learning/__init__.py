@@ -5,7 +5,7 @@ from .growing import GrowingRun, candidate_rates, growing_descent
 from .growing_loss import GrowingLoss
 from .jobs import MAX_RESULT_BYTES, MAX_RUNS
 from .labels import Labels
-from .loss import Bools, Loss
+from .loss import Bools, Loss, stack_losses
 from .losses import CrossEntropy, Deficit, Excess, LogMargin
 from .network import (
     MAX_HIDDEN_LAYERS,
@@ -73,6 +73,7 @@ __all__ = [
     "parameter_count",
     "safe_step",
     "smoothness",
+    "stack_losses",
     "step",
     "stratified_split",
     "train",

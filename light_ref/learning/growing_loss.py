@@ -1,26 +1,23 @@
 """The loss, the direction and the step of growing descent (B eqs. 10 and 11, and η_r)."""
 
-import math
-from collections.abc import Hashable, Sequence
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arguments import Floats, InputError, real, real_array
-from ..curves.generalized import GeneralizedLogistic
-from ..curves.in_force import per_curve
+from ..arguments import Floats, InputError, option, real, real_array, require
+from ..curves import GeneralizedLogistic, Solution, closed_form, generalized
+from ..curves.arithmetic import Number, where
 from ..curves.logistic_map import checked_folds, per_capita_growth
-from ..curves.point import Point
-from ..curves.stack import Stack
-from ..curves.wide import Number, select
-from .loss import Bools, Kernel, Loss
+from .losses import LogMargin
 from .optimizer import Schedule
 
 
 @dataclass(frozen=True)
-class GrowingLoss(Loss):
+class GrowingLoss(LogMargin):
     """−ln(ℓ(yz)/b) on the curve ℓ = a + (b − a) u, with y = ±1 (B eq. 10).
 
     `derivative` is what training follows: −y · weight(yz), where (B eq. 11)
@@ -40,25 +37,43 @@ class GrowingLoss(Loss):
         curve = self.curve
         if not isinstance(curve, GeneralizedLogistic):
             raise InputError(f"curve must be a GeneralizedLogistic, not {curve!r}")
-        if not curve.unit.increasing:
-            raise InputError(f"P_0 must be below b = {curve.b}, or the curve is flat; lower it")
+        message = f"{option('P_0')} must be below b = {{}}, or the curve is flat; lower it"
+        require(curve.b > curve.P_0, message, curve.b)
         vars(self)["k"] = checked_folds(self.k, curve.r, curve.nu)
 
-    @property
-    def kind(self) -> Hashable:
-        return self.curve.unit.pieces.kind(), self.curve.a > 0, self.k
+    def by_margin(self, s: Solution) -> Number:
+        """−weight = −(M^k(u)/u) · (b − a) u/ℓ"""
+        return -self._folded(s)[0] * generalized.share_above_a(s)
 
-    @classmethod
-    def kernel(cls, losses: Sequence[Any]) -> Kernel:
-        return _Growing(losses)
+    def by_margin_twice(self, s: Solution) -> Number:
+        folded, folded_slope = self._folded(s, with_slope=True)
+        return -(
+            folded_slope + folded * generalized.log_share_derivative(s)
+        ) * generalized.share_above_a(s)
 
-    def step_size(self, eta: float, schedule: Schedule | None = None) -> float | Schedule:
+    def _folded(self, s: Solution, with_slope: bool = False) -> tuple[Number, Number]:
+        """M^k(u)/u and its slope. It is the product of each fold's M(u)/u, so no u divides."""
+        r, nu = s.piece.r, s.piece.nu
+        product = growth = rate = closed_form.log_derivative(s)
+        slope = closed_form.log_second_derivative(s) if with_slope else None
+        L = closed_form.log_K_over_N(s) if self.k > 1 else None  # −ln u
+        for _ in range(self.k - 1):
+            # Once a fold reaches 1 the next is 0, and the product stays 0.
+            L = np.maximum(L - np.log(where(growth > 0, growth, 1.0)), 0.0)
+            growth = per_capita_growth(L, r, nu)
+            if with_slope:  # M(u)/u changes by −r u^ν d ln u
+                slope = slope * growth - r * np.exp(-nu * L) * (slope + product * rate)
+            product = product * growth
+        return product, slope
+
+    def step_size(self, eta: float, schedule: Schedule | None = None) -> Any:
         """η_r = (b − a) |ln u(0)| r η, as a learning rate for `SGD`.
 
         `schedule` gives the r in it, the paper's r_k, from the step, counted from 0.
         """
         a, b, P_0 = self.curve.a, self.curve.b, self.curve.P_0
-        factor = (b - a) * math.log1p((b - P_0) / (P_0 - a)) * real("eta", eta, above=0)
+        factor = (b - a) * np.log1p((b - P_0) / (P_0 - a)) * real("eta", eta, above=0)
+        factor = factor if self.shape else float(factor)
         if schedule is None:
             return factor * self.curve.r
         if not callable(schedule):
@@ -72,49 +87,14 @@ class GrowingLoss(Loss):
         the two agree. This is a proper score on one scale for every curve: a coin scores ln 2.
         """
         logits = real_array("z", z)
-        with np.errstate(invalid="ignore"):  # NaN passes
+        with np.errstate(all="ignore"):  # NaN passes, and a sure answer costs 0
             return np.logaddexp(0, self(logits, y) - self(-logits, y))
 
 
 @dataclass(frozen=True)
 class _ScheduledStep:
-    factor: float
+    factor: Any
     schedule: Schedule
 
     def __call__(self, step: int) -> float:
         return self.factor * real(f"schedule({step})", self.schedule(step), at_least=0)
-
-
-class _Growing:
-    """Formulas in u and in floor = a/(b − a), so that ℓ = (b − a)(floor + u)."""
-
-    def __init__(self, losses: Sequence[GrowingLoss]) -> None:
-        curves = [loss.curve for loss in losses]
-        self.stack = Stack([curve.unit.pieces for curve in curves])
-        self.floor = per_curve([curve.a / (curve.b - curve.a) for curve in curves])
-        self.k, self.lifted, self.gompertz = losses[0].k, curves[0].a > 0, curves[0].unit.nu == 0
-
-    def value(self, z: Floats, positive: Bools) -> Floats:
-        return self.stack(self._loss, np.where(positive, z, -z), self.floor)
-
-    def slope(self, z: Floats, positive: Bools) -> Floats:
-        y = np.where(positive, 1.0, -1.0)
-        return -y * self.stack(self._weight, y * z, self.floor)
-
-    def _loss(self, point: Point, floor: Floats) -> Number:
-        if not self.lifted:
-            return point.depth()
-        return np.log1p(-np.expm1(-point.depth()) / (floor + point.value()))
-
-    def _weight(self, point: Point, floor: Floats) -> Number:
-        """M^k(u)/u is the product of the growth per capita at each fold, so no u divides."""
-        weight = growth = point.log_derivative()
-        depth = point.depth() if self.k > 1 else None  # −ln u
-        for _ in range(self.k - 1):
-            # Once a fold reaches 1 the next is 0, and the product stays 0.
-            depth = np.maximum(depth - np.log(select(growth > 0, growth, np.float64(1))), 0.0)
-            growth = per_capita_growth(
-                depth, point.piece.r, 0.0 if self.gompertz else point.piece.nu
-            )
-            weight = weight * growth
-        return point.value(weight / (floor + point.value())) if self.lifted else weight

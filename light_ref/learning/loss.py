@@ -1,62 +1,117 @@
 """What every loss offers to users and to the training loop."""
 
+from __future__ import annotations
+
+import dataclasses
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
-from functools import cached_property
-from typing import Any, Protocol
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..arguments import Floats, InputError, real_array
+from ..arguments import Floats, InputError, common_shape, real_array
+from ..curves import Curve, stack
 
 Bools = NDArray[np.bool_]
+SomeLoss = TypeVar("SomeLoss", bound="Loss")
 
 
-class Kernel(Protocol):
-    """Losses of one kind, evaluated together on unchecked arrays.
+@dataclass(frozen=True)
+class Loss(ABC):
+    """A loss per sample, as a function of the logit z and the label y.
 
-    `z` has a row for each loss, or any shape for a kernel of one loss. `positive` broadcasts to
-    it. A row's result never depends on the others. Non-finite numbers pass without a warning.
+    On an array of curves it is an array of losses, which broadcasts against z and y.
     """
 
-    def value(self, z: Floats, positive: Bools) -> Floats: ...
+    curve: Curve
 
-    def slope(self, z: Floats, positive: Bools) -> Floats: ...
-
-
-class Loss(ABC):
-    """A loss per sample, as a function of the logit z and the label y."""
-
-    @property
-    @abstractmethod
-    def kind(self) -> Hashable:
-        """Losses of one class with equal kinds can share a kernel."""
-
-    @classmethod
-    @abstractmethod
-    def kernel(cls, losses: Sequence[Any]) -> Kernel:
-        """One kernel for `losses`, which are of this class and of one kind."""
-
-    @property
-    def positive_interval(self) -> tuple[float, float]:
-        """The class is positive where low < z < high. It never is if low >= high."""
-        return 0.0, np.inf
+    def __post_init__(self) -> None:
+        if not isinstance(self.curve, Curve):
+            raise InputError(f"curve must be a curve, such as Light(), not {self.curve!r}")
 
     def __call__(self, z: ArrayLike, y: ArrayLike) -> Floats:
         """The loss of each sample. `y` is 0/1, ±1 or bool, and broadcasts against `z`."""
-        return self._alone.value(*samples(z, y))
+        return self.value(*self._samples(z, y))
 
     def derivative(self, z: ArrayLike, y: ArrayLike) -> Floats:
         """The derivative in z of each sample's loss."""
-        return self._alone.slope(*samples(z, y))
+        return self.slope(*self._samples(z, y))
 
-    @cached_property
-    def _alone(self) -> Kernel:
-        return self.kernel([self])
+    def second_derivative(self, z: ArrayLike, y: ArrayLike) -> Floats:
+        """The derivative in z of `derivative`."""
+        return self._second_derivative(*self._samples(z, y))
+
+    def parameter_gradient(self, z: ArrayLike, y: ArrayLike) -> dict[str, Floats]:
+        """The derivative of each sample's loss in each parameter of the curve, by name."""
+        entries = self._parameter_gradient(*self._samples(z, y))
+        return dict(zip(self.curve.gradient_keys, entries, strict=True))
+
+    @property
+    def positive_interval(self) -> tuple[Any, Any]:
+        """The class is positive where low < z < high. It never is if low >= high."""
+        return 0.0, np.inf
+
+    # Training calls these two directly. z is a float64 array, to which `positive` broadcasts.
+
+    @abstractmethod
+    def value(self, z: Floats, positive: Bools) -> Floats:
+        """The loss, with no check of the arguments."""
+
+    @abstractmethod
+    def slope(self, z: Floats, positive: Bools) -> Floats:
+        """Its derivative, with no check of the arguments."""
+
+    @abstractmethod
+    def _second_derivative(self, z: Floats, positive: Bools) -> Floats: ...
+
+    @abstractmethod
+    def _parameter_gradient(self, z: Floats, positive: Bools) -> tuple[Floats, ...]: ...
+
+    # Arrays of losses.
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.curve.shape
+
+    @property
+    def kind(self) -> Hashable:
+        """What an array of losses has in common. `stack_losses` takes losses of one kind."""
+        return type(self), self.curve.kind, *self._options().values()
+
+    def __getitem__(self: SomeLoss, index: Any) -> SomeLoss:
+        return self._on(self.curve[index])
+
+    def __iter__(self: SomeLoss) -> Iterator[SomeLoss]:
+        return map(self._on, self.curve)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_alone"}
+        """Pickle the arguments, not what was derived from them."""
+        return {"curve": self.curve} | self._options()
+
+    def _options(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)[1:]}
+
+    def _on(self: SomeLoss, curve: Curve) -> SomeLoss:
+        """This loss on curves that it is known to accept."""
+        loss = object.__new__(type(self))
+        vars(loss).update(self._options(), curve=curve)
+        return loss
+
+    def _samples(self, z: ArrayLike, y: ArrayLike) -> tuple[Floats, Bools]:
+        logits, positive = samples(z, y)
+        if self.shape:
+            logits = np.broadcast_to(logits, common_shape(z=logits, loss=self))
+        return logits[()], positive
+
+
+def stack_losses(losses: Iterable[SomeLoss]) -> SomeLoss:
+    """Losses of one kind, as one array of losses with a new first axis."""
+    losses = list(losses)
+    if not all(isinstance(loss, Loss) for loss in losses) or len({x.kind for x in losses}) != 1:
+        raise InputError("stack_losses needs a list of losses of one kind; group them by loss.kind")
+    return losses[0]._on(stack(loss.curve for loss in losses))
 
 
 def samples(z: ArrayLike, y: ArrayLike) -> tuple[Floats, Bools]:

@@ -1,47 +1,28 @@
-"""The three ways to make a loss of an increasing curve, which paper A leaves open."""
+"""The ways to make a loss of a curve: cross-entropy, and three functions of the margin."""
+
+from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Sequence
+from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Any, ClassVar
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from ..arguments import Floats, InputError, real
-from ..curves.curve import Curve
-from ..curves.in_force import per_curve
-from ..curves.point import Point
-from ..curves.stack import Formula, Stack
-from ..curves.wide import Number, select
-from .loss import Bools, Kernel, Loss
+from ..arguments import Floats, option, real, require
+from ..curves import Solution, closed_form
+from ..curves.arithmetic import Number, cases, where
+from .loss import Bools, Loss
 
 
 @dataclass(frozen=True)
-class _CurveLoss(Loss):
-    curve: Curve
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.curve, Curve):
-            raise InputError(
-                f"curve must be a Light or a Definition1, such as Light(), not {self.curve!r}"
-            )
-
-    @property
-    def kind(self) -> Hashable:
-        return self.curve.pieces.kind()
-
-
-def _stack(losses: Sequence[_CurveLoss]) -> Stack:
-    return Stack([loss.curve.pieces for loss in losses])
-
-
-@dataclass(frozen=True)
-class CrossEntropy(_CurveLoss):
+class CrossEntropy(Loss):
     """−ln ℓ(z) for the positive class and −ln(1 − ℓ(z)) for the other, as in A's experiments.
 
-    It classifies by ℓ(z) > ½. With `clip`, ℓ is held to [clip, 1 − clip] and the slope is zero
-    outside, as in Keras, whose clip is 1e-7.
+    It classifies by ℓ(z) > ½. With `clip`, ℓ is held to [clip, 1 − clip] and every derivative is
+    zero outside, as in Keras, whose clip is 1e-7.
 
     >>> from light_ref import Light
     >>> round(float(CrossEntropy(Light(r=4.08, T=0.1))(-5.0, 1)), 3)
@@ -50,152 +31,215 @@ class CrossEntropy(_CurveLoss):
 
     clip: float = 0.0
 
+    # In the odds o = ℓ/(1 − ℓ), the other class costs ln(1 + o), and d ln(1 + o) = o d ln ℓ.
+
+    def value(self, z: Floats, positive: Bools) -> Floats:
+        def formula(s: Solution, positive: Bools) -> Number:
+            f = self.curve.formulas
+            return where(positive, -f.log(s), np.log1p(f.odds(s)))
+
+        loss = self.curve.evaluate(formula, self._held(z), positive)
+        return loss.clip(-math.log1p(-self.clip), -math.log(self.clip)) if self.clip else loss
+
+    def slope(self, z: Floats, positive: Bools) -> Floats:
+        return self.curve.evaluate(self._slope, self._held(z), positive)
+
+    def _slope(self, s: Solution, positive: Bools) -> Number:
+        return self._by_log(s, positive) * self.curve.formulas.log_derivative(s)
+
+    def _second_derivative(self, z: Floats, positive: Bools) -> Floats:
+        def formula(s: Solution, positive: Bools) -> Number:
+            f = self.curve.formulas
+            of_log = cases(
+                positive,
+                lambda: f.log_second_derivative(s),
+                lambda: f.log_complement_second_derivative(s),
+            )
+            return where(self._clipped(f.odds(s)), 0.0, -of_log) if self.clip else -of_log
+
+        return self.curve.evaluate(formula, self._held(z), positive)
+
+    def _parameter_gradient(self, z: Floats, positive: Bools) -> tuple[Floats, ...]:
+        def formula(s: Solution, positive: Bools) -> tuple[Number, ...]:
+            by_log = self._by_log(s, positive)
+            return tuple(by_log * entry for entry in self.curve.formulas.log_gradient(s))
+
+        return self.curve.evaluate(formula, self._held(z), positive)
+
+    def _by_log(self, s: Solution, positive: Bools) -> Number:
+        """The derivative of the loss in ln ℓ."""
+        odds = self.curve.formulas.odds(s)
+        by_log = where(positive, -1.0, odds)
+        return where(self._clipped(odds), 0.0, by_log) if self.clip else by_log
+
+    def _clipped(self, odds: Number) -> Bools:
+        least = self.clip / (1 - self.clip)
+        return (odds < least) | (odds * least > 1)
+
+    def _held(self, z: Floats) -> Floats:
+        """Under a clip, stopping the logits where it is sure to hold keeps out of the slow tails."""
+        if self.clip < 1e-15:  # 1 − clip/2 would round to 1
+            return z
+        first, last = self._unclipped_logits
+        return np.minimum(np.maximum(z, first), last)
+
+    @cached_property
+    def _unclipped_logits(self) -> tuple[Any, Any]:
+        def formula(s: Solution) -> tuple[Number, Number]:
+            first, last = self.curve.interval_above(s.curve, self.clip / 2)
+            top, top_end = self.curve.interval_above(s.curve, 1 - self.clip / 2)
+            ends = first, where(top_end == np.inf, top, last)
+            return where(first < last, ends, (-np.inf, np.inf))
+
+        first, last = self.curve.of_each_curve(formula)
+        with np.errstate(all="ignore"):
+            return np.nextafter(first, -np.inf), np.nextafter(last, np.inf)
+
+    @cached_property
+    def positive_interval(self) -> tuple[Any, Any]:
+        return self.curve.above(0.5)
+
     def __post_init__(self) -> None:
         super().__post_init__()
         vars(self)["clip"] = real("clip", self.clip, at_least=0, below=0.5)
-        before, after = self.curve.pieces.before, self.curve.pieces.after
-        starts_below = after.log_N0 < 0 and before.b >= 0
-        if not starts_below or (after.b > 0 and after.log_final_N > 0):
-            raise InputError(
-                f"cross-entropy needs a curve below 1 everywhere, and {self.curve!r} reaches "
-                f"{self.curve.supremum:.6g}; keep K at most 1 and {self.curve.anchor} below it, "
-                "and if harvesting is in force before T, keep E low enough for the curve to rise"
+        curve = self.curve
+
+        def stays_below_one(s: Solution) -> Bools:
+            ends_below = (s.curve.after.b <= 0) | (s.curve.log_limit <= 0)
+            return (curve.formulas.log(s) < 0) & (s.curve.before.b >= 0) & ends_below
+
+        if not np.all(below := curve.of_each_curve(stays_below_one)):
+            require(
+                below == 1,
+                "cross-entropy needs a curve below 1 everywhere, and this one reaches {:.6g}; keep "
+                f"{option('K')} at most 1 and {option(curve.anchor)} below it, and if harvesting is "
+                f"in force before T, keep {option('E')} low enough for the curve to rise",
+                curve.supremum,
             )
 
-    @property
-    def kind(self) -> Hashable:
-        return super().kind, self.clip
 
-    @cached_property
-    def positive_interval(self) -> tuple[float, float]:
-        return self.curve.above(0.5)
-
-    @classmethod
-    def kernel(cls, losses: Sequence[Any]) -> Kernel:
-        return _ClippedCrossEntropy(losses) if losses[0].clip else _CrossEntropy(losses)
-
-
-def _entropy(point: Point, positive: Bools) -> Number:
-    return -select(positive, point.log(), point.log_complement())
-
-
-def _entropy_slope(point: Point, positive: Bools) -> Number:
-    rate = point.log_derivative()
-    return select(positive, -rate, point.odds(rate))  # −ℓ'/ℓ, or ℓ'/(1 − ℓ)
-
-
-class _CrossEntropy:
-    def __init__(self, losses: Sequence[CrossEntropy]) -> None:
-        stack = _stack(losses)
-        self.value, self.slope = partial(stack, _entropy), partial(stack, _entropy_slope)
-
-
-class _ClippedCrossEntropy:
-    def __init__(self, losses: Sequence[CrossEntropy]) -> None:
-        self.stack = _stack(losses)
-        clip = losses[0].clip
-        self.log_low, self.log_high = np.array(math.log(clip)), np.array(math.log1p(-clip))
-        self.first, self.last = map(per_curve, zip(*map(self._live, losses), strict=True))
-
-    @staticmethod
-    def _live(loss: CrossEntropy) -> tuple[float, float]:
-        """Logits beyond which the clip is sure to hold. Stopping there keeps out of the tails."""
-        if loss.clip < 1e-15:  # 1 − clip/2 would round to 1
-            return -math.inf, math.inf
-        first, last = loss.curve.above(loss.clip / 2)
-        top, top_end = loss.curve.above(1 - loss.clip / 2)
-        return (first, top if top_end == math.inf else last) if first < last else (-np.inf, np.inf)
-
-    def _held(self, z: Floats) -> Floats:
-        return np.minimum(np.maximum(z, self.first), self.last)
-
-    def value(self, z: Floats, positive: Bools) -> Floats:
-        entropy = self.stack(_entropy, self._held(z), positive)
-        return np.minimum(np.maximum(entropy, -self.log_high), -self.log_low)
-
-    def slope(self, z: Floats, positive: Bools) -> Floats:
-        return self.stack(self._slope, self._held(z), positive)
-
-    def _slope(self, point: Point, positive: Bools) -> Number:
-        log = point.log()
-        clipped = (log < self.log_low) | (log > self.log_high)
-        return select(clipped, 0.0, _entropy_slope(point, positive))
-
-
-@dataclass(frozen=True)
-class _MarginLoss(_CurveLoss):
+class MarginLoss(Loss):
     """A decreasing function of the margin yz, with y = ±1. It classifies by the sign of z."""
 
-    of_margin: ClassVar[Formula]
-    descent: ClassVar[Formula]  # minus its derivative
+    @abstractmethod
+    def of_margin(self, s: Solution) -> Number:
+        """The loss, from the curve at the margin. The next three are its derivatives."""
+
+    @abstractmethod
+    def by_margin(self, s: Solution) -> Number: ...
+
+    @abstractmethod
+    def by_margin_twice(self, s: Solution) -> Number: ...
+
+    @abstractmethod
+    def by_parameters(self, s: Solution) -> tuple[Number, ...]: ...
+
+    def value(self, z: Floats, positive: Bools) -> Floats:
+        return self._at_margins(self.of_margin, z, positive)
+
+    def slope(self, z: Floats, positive: Bools) -> Floats:
+        return where(positive, 1.0, -1.0) * self._at_margins(self.by_margin, z, positive)
+
+    def _second_derivative(self, z: Floats, positive: Bools) -> Floats:
+        return self._at_margins(self.by_margin_twice, z, positive)
+
+    def _parameter_gradient(self, z: Floats, positive: Bools) -> tuple[Floats, ...]:
+        return self._at_margins(self.by_parameters, z, positive)
+
+    def _at_margins(self, formula: Callable[[Solution], Any], z: Floats, positive: Bools) -> Any:
+        return self.curve.evaluate(formula, where(positive, z, -z))
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not self.curve.increasing:
-            raise InputError(
-                f"{type(self).__name__} needs an increasing curve, and {self.curve!r} does not "
-                f"rise after T, where it tends to {self.curve.limit:.6g}; lower E or "
-                f"{self.curve.anchor}, or use CrossEntropy"
+        self._check_direction()
+
+    def _check_direction(self) -> None:
+        if not np.all(self.curve.increasing):
+            require(
+                self.curve.increasing,
+                f"{option(type(self).__name__)} needs an increasing curve, and this one does not "
+                f"rise after T, where it tends to {{:.6g}}; lower {option('E')} or "
+                f"{option(self.curve.anchor)}, or use {option('CrossEntropy')}",
+                self.curve.limit,
             )
 
-    @classmethod
-    def kernel(cls, losses: Sequence[Any]) -> Kernel:
-        return _Margin(_stack(losses), cls.of_margin, cls.descent)
 
-
-@dataclass(frozen=True)
-class _Margin:
-    stack: Stack
-    of_margin: Formula
-    descent: Formula
-
-    def value(self, z: Floats, positive: Bools) -> Floats:
-        return self.stack(self.of_margin, np.where(positive, z, -z))
-
-    def slope(self, z: Floats, positive: Bools) -> Floats:
-        y = np.where(positive, 1.0, -1.0)
-        return -y * self.stack(self.descent, y * z)
-
-
-class LogMargin(_MarginLoss):
+class LogMargin(MarginLoss):
     """−ln(ℓ(yz)/ℓ(∞)) (B eq. 10). On the sigmoid it is the logistic loss."""
 
-    @staticmethod
-    def of_margin(point: Point) -> Number:
-        return point.log_deficit()
+    def of_margin(self, s: Solution) -> Number:
+        return self.curve.formulas.log_limit_over_N(s)
 
-    @staticmethod
-    def descent(point: Point) -> Number:
-        return point.log_derivative()
+    def by_margin(self, s: Solution) -> Number:
+        return -self.curve.formulas.log_derivative(s)
 
+    def by_margin_twice(self, s: Solution) -> Number:
+        return -self.curve.formulas.log_second_derivative(s)
 
-class Deficit(_MarginLoss):
-    """ℓ(∞) − ℓ(yz): A eq. 10, with the sign that descends."""
-
-    @staticmethod
-    def of_margin(point: Point) -> Number:
-        return -point.piece.final_N * np.expm1(-point.log_deficit())
-
-    @staticmethod
-    def descent(point: Point) -> Number:
-        return point.derivative()
+    def by_parameters(self, s: Solution) -> tuple[Number, ...]:
+        return tuple(self.curve.formulas.log_limit_over_N_gradient(s))
 
 
-class Excess(_MarginLoss):
-    """ℓ(yz) − ℓ(∞), for a decreasing curve: A eq. 10 as it stands."""
+class Deficit(MarginLoss):
+    """ℓ(∞) − ℓ(yz): A eq. 10 for an increasing curve, with the sign that descends."""
 
-    def __post_init__(self) -> None:
-        _CurveLoss.__post_init__(self)
-        if not self.curve.decreasing:
-            raise InputError(
-                f"Excess needs a decreasing curve, and {self.curve!r} is not one; take a "
-                "Definition1 with ln_q(N_T/K) + E/r > 0, or use Deficit on an increasing curve"
-            )
+    def of_margin(self, s: Solution) -> Number:
+        return _limit_minus_N(self.curve.formulas, s)
 
-    @staticmethod
-    def of_margin(point: Point) -> Number:
-        return point.piece.final_N * np.expm1(-point.log_deficit())
+    def by_margin(self, s: Solution) -> Number:
+        return -closed_form.derivative(s)
 
-    @staticmethod
-    def descent(point: Point) -> Number:
-        return -point.derivative()
+    def by_margin_twice(self, s: Solution) -> Number:
+        return -closed_form.second_derivative(s)
+
+    def by_parameters(self, s: Solution) -> tuple[Number, ...]:
+        return _limit_minus_N_gradient(self.curve.formulas, s)
+
+
+class Excess(MarginLoss):
+    """ℓ(yz) − ℓ(∞), for a decreasing curve: A eq. 10 as it stands, and paper A's own loss.
+
+    >>> from light_ref import Definition1
+    >>> round(float(Excess(Definition1(E=4, T=0.1))(1.0, 1)), 4)
+    0.0577
+    """
+
+    def of_margin(self, s: Solution) -> Number:
+        return -_limit_minus_N(self.curve.formulas, s)
+
+    def by_margin(self, s: Solution) -> Number:
+        return closed_form.derivative(s)
+
+    def by_margin_twice(self, s: Solution) -> Number:
+        return closed_form.second_derivative(s)
+
+    def by_parameters(self, s: Solution) -> tuple[Number, ...]:
+        return tuple(-entry for entry in _limit_minus_N_gradient(self.curve.formulas, s))
+
+    def _check_direction(self) -> None:
+        require(
+            self.curve.decreasing,
+            f"{option('Excess')} needs a decreasing curve, and this is not one; take a Definition1 "
+            f"with ln_q(N_T/K) + E/r > 0, or use {option('Deficit')} on an increasing curve",
+        )
+
+
+def _limit_minus_N(f: Any, s: Solution) -> Number:
+    """N* − N = N* (1 − e^(−D)), with D = ln(N*/N), which does not cancel in the tail."""
+    limit, D = f.limit(s), f.log_limit_over_N(s)
+    far_above = (D < -1) | (s.curve.after.a <= 0)
+    return cases(far_above, lambda: limit - f.value(s), lambda: -limit * np.expm1(-D))
+
+
+def _limit_minus_N_gradient(f: Any, s: Solution) -> tuple[Number, ...]:
+    """d(N* − N) = N dD + (N* − N) d ln N*, or with N and N* exchanged if N is the larger."""
+    N, limit, gap = f.value(s), f.limit(s), _limit_minus_N(f, s)
+    smaller, of_larger = cases(
+        gap >= 0,
+        lambda: (N, tuple(f.log_limit_gradient(s))),
+        lambda: (limit, tuple(f.log_gradient(s))),
+    )
+    return tuple(
+        where(s.curve.after.a > 0, smaller * of_ratio, 0.0) + gap * of_log
+        for of_ratio, of_log in zip(f.log_limit_over_N_gradient(s), of_larger, strict=True)
+    )

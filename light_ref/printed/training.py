@@ -1,15 +1,15 @@
 """Paper A's eqs. 10 and 11, as printed, in the form that `train` takes."""
 
-from collections.abc import Hashable, Sequence
+from __future__ import annotations
+
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
 from ..arguments import Floats, InputError, choice
 from ..curves import Definition1
-from ..curves.in_force import per_curve
-from ..learning.loss import Bools, Kernel, Loss
+from ..learning.loss import Bools, Loss
 from . import A
 
 
@@ -33,26 +33,13 @@ class Eq11Loss(Loss):
         choice("flip_sign", self.flip_sign, (False, True))
 
     @property
-    def kind(self) -> Hashable:
-        return self.curve.q, self.curve.epsilon is None, self.flip_sign
-
-    @classmethod
-    def kernel(cls, losses: Sequence[Any]) -> Kernel:
-        return _Eq11Kernel(losses)
-
-
-class _Eq11Kernel:
-    def __init__(self, losses: Sequence[Eq11Loss]) -> None:
-        first = losses[0]
-        names = ["r", "E", "K", "T", "N_T"] + ["epsilon"] * (first.curve.epsilon is not None)
-        self.parameters: dict[str, Any] = {"q": first.curve.q} | {
-            name: per_curve([getattr(loss.curve, name) for loss in losses]) for name in names
-        }
-        self.flip_sign = first.flip_sign
+    def _parameters(self) -> dict[str, Any]:
+        epsilon = self.curve.epsilon
+        return self.curve.parameters | ({} if epsilon is None else {"epsilon": epsilon})
 
     def value(self, z: Floats, positive: Bools) -> Floats:
         """Eq. 11 integrates to εK e^(rT − E/r) exp(c e^(−rt)). Flipped, that less its limit."""
-        p = self.parameters
+        p = self._parameters
         r, E, K = p["r"], p["E"], p["K"]
         with np.errstate(all="ignore"):
             limit = p.get("epsilon", np.exp(-E / r)) * K * np.exp(r * p["T"] - E / r)
@@ -62,4 +49,9 @@ class _Eq11Kernel:
 
     def slope(self, z: Floats, positive: Bools) -> Floats:
         y = np.where(positive, 1.0, -1.0)
-        return (-y if self.flip_sign else y) * A.eq11(y * z, **self.parameters)
+        return (-y if self.flip_sign else y) * A.eq11(y * z, **self._parameters)
+
+    def _second_derivative(self, z: Floats, positive: Bools) -> NoReturn:
+        raise InputError("paper A prints no such derivative; use Excess or Deficit for a true one")
+
+    _parameter_gradient = _second_derivative

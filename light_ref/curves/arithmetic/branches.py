@@ -25,7 +25,9 @@ def where(condition: Any, x: Any, y: Any) -> Any:
     if x is y:
         return x
     if isinstance(x, tuple):
-        return _like(x, [a if a is b else where(condition, a, b) for a, b in zip(x, y, strict=True)])
+        return _like(
+            x, [a if a is b else where(condition, a, b) for a, b in zip(x, y, strict=True)]
+        )
     if type(x) is Wide or type(y) is Wide:
         return partwise(partial(np.where, condition), x, y)
     return np.where(condition, x, y)

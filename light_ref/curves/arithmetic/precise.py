@@ -75,7 +75,9 @@ class Precise:
         return float(self.value)
 
     __radd__, __rmul__ = __add__, __mul__
-    __lt__, __le__, __gt__, __ge__ = map(_comparison, (operator.lt, operator.le, operator.gt, operator.ge))
+    __lt__, __le__, __gt__, __ge__ = map(
+        _comparison, (operator.lt, operator.le, operator.gt, operator.ge)
+    )
     __eq__, __ne__ = map(_comparison, (operator.eq, operator.ne))  # type: ignore[assignment]
 
     def exp(self) -> "Precise":
@@ -133,4 +135,7 @@ def _mantissas_and_exponents(formula: Callable[..., Any], *floats: float) -> Any
     results = [_decimal(x) for x in formula(*precise(*floats))]
     k = [round(x.adjusted() * math.log2(10)) * (300 < abs(x.adjusted()) < 1e13) for x in results]
     digits = context(DIGITS)
-    return [float(digits.divide(x, digits.power(2, n)) if n else x) for x, n in zip(results, k, strict=True)], k
+    return [
+        float(digits.divide(x, digits.power(2, n)) if n else x)
+        for x, n in zip(results, k, strict=True)
+    ], k

@@ -171,7 +171,9 @@ def _near_zero(ufunc: np.ufunc, when_huge: Callable[[Wide], Wide]) -> Callable[[
         y = _rounded(x)
         result = ufunc(y)
         huge = result == np.inf
-        return _where(abs(y) < 2.0**-60, x, _where(huge, when_huge(x), result) if huge.any() else result)
+        return _where(
+            abs(y) < 2.0**-60, x, _where(huge, when_huge(x), result) if huge.any() else result
+        )
 
     return operation
 

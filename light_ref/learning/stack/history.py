@@ -63,7 +63,7 @@ def _measures(loss: Loss, thetas: Floats, samples: Samples, margins: bool) -> di
     """The measures of one run, for each row of `thetas`."""
     m, n = samples.X.shape
     w, b, interval = thetas[:, :n], thetas[:, n:], loss.positive_interval
-    value = loss.kernel([loss]).value
+    value = loss.value
     total, least = np.zeros(len(w)), np.full(len(w), np.inf)
     called_positive = np.zeros((len(w), 2))  # among the negative and the positive rows
     rows = LOGITS // len(w)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...arguments import Floats
 from ..jobs import Job, Settings
+from ..loss import stack_losses
 from ..network import Network
 from ..optimizer import Optimizer
 from ..run import History, Run
@@ -24,7 +25,7 @@ def train_stack(jobs: Sequence[Job], settings: Settings) -> list[Run]:
     span_of = cache(lambda network: Span(network, jobs[0].optimizer))
     spans = [span_of(job.network) for job in jobs]
     stack = StackedNetworks([span.narrow for span in spans], jobs[0].optimizer)
-    slope = jobs[0].loss.kernel([job.loss for job in jobs]).slope
+    slope = stack_losses(job.loss for job in jobs)[:, None].slope
     rates = _learning_rates([job.optimizer for job in jobs])
     histories = Histories(jobs, settings) if settings.history else None
     snapshots = []
