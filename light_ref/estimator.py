@@ -129,7 +129,7 @@ class LightClassifier(ClassifierMixin, BaseEstimator):
         it is the log odds, so that it still ranks the rows as `predict_proba` does.
         """
         z, curve = self._logits(X), self.loss_.curve
-        if _gives_probability(self) and not (curve.increasing or curve.decreasing):
+        if not (curve.increasing or curve.decreasing):
             return np.nan_to_num(curve.log(z) - curve.log_complement(z))
         low, high = self.loss_.positive_interval
         return np.minimum(z - low, high - z)

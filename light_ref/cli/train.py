@@ -3,7 +3,6 @@
 import argparse
 import json
 import math
-import re
 from typing import Any
 
 from ..arguments import InputError
@@ -44,12 +43,6 @@ _LIGHT = Light, ("r", "E", "K", "T", "N_T", "N_0", "q", "harvest")
 _FAMILIES: dict[str, tuple[Any, tuple[str, ...]]] = {
     "definition1": (Definition1, ("r", "E", "K", "T", "N_T", "q")),
     "generalized": (GeneralizedLogistic, ("r", "a", "b", "P_0", "nu")),
-}
-_AS_OPTIONS = {
-    r"(with|and|pass) q=(?:math\.)?": r"\1 --q ",
-    r"(in|that) hidden": r"\1 --layers",
-    r"use CrossEntropy": "pass --loss cross-entropy",
-    r"\b(keep|lower|raise|or|and) (E|K|N_T|N_0)\b": r"\1 --\2",
 }
 
 
@@ -102,14 +95,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    try:
-        loss = named_loss(arguments.loss, _curve(arguments), **_given(arguments, "clip", "k"))
-        check_size(1, arguments.layers, arguments.epochs)
-    except InputError as error:
-        message = str(error)
-        for python, flag in _AS_OPTIONS.items():
-            message = re.sub(python, flag, message)
-        raise InputError(message) from None
+    loss = named_loss(arguments.loss, _curve(arguments), **_given(arguments, "clip", "k"))
     optimizer = _optimizer(arguments)
     # What needs no data is refused before a large file is read.
     boundary(loss)

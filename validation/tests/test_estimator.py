@@ -133,6 +133,12 @@ def test_a_grid_search_in_a_pipeline_reaches_the_curves_parameters():
     assert search.best_score_ > 0.8
 
 
+def test_a_curves_parameter_can_be_set_on_the_default_curves():
+    assert LightClassifier().set_params(curve__r=2).curve == lr.Light(r=2)
+    model = LightClassifier().set_params(loss="growing", curve__nu=0)
+    assert model.curve == lr.GeneralizedLogistic(nu=0)
+
+
 def test_more_classes_go_through_one_against_the_rest():
     corners, labels = np.tile(np.eye(3), (10, 1)), [0, 1, 2] * 10
     with pytest.raises(ValueError, match="OneVsRestClassifier"):
@@ -147,6 +153,7 @@ def test_more_classes_go_through_one_against_the_rest():
         ({"loss": "hinge"}, "loss must be one of"),
         ({"loss": "deficit", "clip": 1e-7}, "clip applies only to loss='cross-entropy'"),
         ({"loss": lr.LogMargin(lr.Light()), "curve": HUMP}, "leave curve and clip out"),
+        ({"curve": lr.Light(r=[1, 2])}, "one curve, not an array"),
         ({"curve": "gompertz"}, "curve must be"),
         ({"curve": lr.Light(E=1)}, "never crosses 1/2.*Lower E"),
         ({"optimizer": lr.Adam(0.5)}, "would be ignored"),

@@ -148,7 +148,7 @@ def check_size(n: int, hidden: Sequence[int], epochs: int | None) -> None:
 
 def boundary(loss: CurveLoss) -> float:
     """The logit at which the class changes."""
-    if np.ndim(loss.curve.r):
+    if loss.shape:
         raise InputError(f"training takes one curve, not an array of them: {loss.curve!r}")
     low, high = loss.positive_interval
     if low >= high or (math.isinf(low) and math.isinf(high)):

@@ -8,7 +8,6 @@ import numpy as np
 
 from ...arguments import option
 from ...delimited import shown
-from ...learning import CrossEntropy, Excess
 from ..data import Dataset
 from ..data.dataset import listed
 from .fitting import LADDER, CurveLoss
@@ -95,10 +94,8 @@ def as_text(source: str, dataset: Dataset, result: Holdout) -> str:
 
 def _fall(loss: CurveLoss) -> list[str]:
     """If the curve falls after T, sentences that say so, and what it does to the classes."""
-    if not isinstance(loss, CrossEntropy | Excess):  # the others refuse such a curve
-        return []
-    curve, T = loss.curve, loss.curve.parameters["T"]
-    if curve.log_derivative(T) >= 0:
+    curve, T = loss.curve, float(loss.curve.parameters.get("T", 0))
+    if curve.increasing or curve.log_derivative(T) >= 0:
         return []
     said = [f"it falls after T = {T:g}, from {curve(T):.3g} towards {curve.limit:.3g}"]
     low, high = loss.positive_interval
