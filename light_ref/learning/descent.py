@@ -105,9 +105,11 @@ def orders(m: int, shuffle: bool = True, seed: int = 0) -> Iterator[NDArray[np.i
 
 def single_loss(loss: Loss) -> Loss:
     """`loss`, if it is one loss. An array of them would broadcast against the rows of a batch."""
-    if shape := getattr(loss, "shape", ()):
+    if not isinstance(loss, Loss):
+        raise InputError(f"loss must be a loss such as CrossEntropy(curve), not {loss!r}")
+    if loss.shape:
         raise InputError(
-            f"loss is an array of shape {shape}, and a run trains on one loss; "
+            f"loss is an array of shape {loss.shape}, and a run trains on one loss; "
             "pick one with loss[i], or pass the array itself to train_many for a run on each"
         )
     return loss

@@ -180,8 +180,6 @@ def _init(init: Network, bias: bool) -> Network:
 
 
 def _loss(loss: Any, allow_constant: bool) -> Loss:
-    if not isinstance(loss, Loss):
-        raise InputError(f"loss must be a loss such as CrossEntropy(curve), not {loss!r}")
     low, high = single_loss(loss).positive_interval
     if not allow_constant and (low >= high or (low, high) == (-np.inf, np.inf)):
         raise InputError(

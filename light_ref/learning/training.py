@@ -87,16 +87,16 @@ def train_many(
 ) -> list[Run]:
     """For each of `losses`, the run that `train` would give, with the runs advanced together.
 
-    X, y, inits, hidden, optimizer, seed and test are each one for all the runs, or a list with
-    one for each. Runs that are given the same X and y objects share the work on them.
+    losses: a list of losses, or one loss on a vector of curves.
+    X, y, inits, hidden, optimizer, seed, test: each as in `train`, for all the runs, or a list
+        with one for each run. Runs that are given the same X and y objects share the work on them.
+    The other arguments are those of `train`, and hold for all the runs.
+
     A run that diverges has `diverged` set, and the others go on.
     """
     settings = Settings.checked(batch_size, epochs, reduction, shuffle, record, history)
-    if not isinstance(losses, Iterable):
-        raise InputError(f"losses must be a list with a loss for each run, not {losses!r}")
-    losses = list(islice(losses, MAX_RUNS + 1))
-    if (count := len(losses)) > MAX_RUNS:
-        raise InputError(f"losses is past the limit of {MAX_RUNS:,} runs; split it between calls")
+    losses = _listed(losses)
+    count = len(losses)
     columns = {
         "loss": losses,
         "X": per_run("X", X, count, depth=2),
@@ -109,6 +109,21 @@ def train_many(
     }
     runs = [{name: column[i] for name, column in columns.items()} for i in range(count)]
     return _train(runs, settings, bias=bias, positive=positive, allow_constant=allow_constant)
+
+
+def _listed(losses: Iterable[Loss]) -> list[Loss]:
+    """A loss for each run."""
+    shape = losses.shape if isinstance(losses, Loss) else None
+    if shape == () or not isinstance(losses, Iterable):
+        raise InputError(f"losses must be a list with a loss for each run, not {losses!r}")
+    if shape and len(shape) > 1:
+        raise InputError(
+            f"losses has the shape {shape}, and the runs form a list; flatten the curve's "
+            "parameters, or pass [losses[i] for i in np.ndindex(losses.shape)]"
+        )
+    if (shape and shape[0] > MAX_RUNS) or len(runs := [*islice(losses, MAX_RUNS + 1)]) > MAX_RUNS:
+        raise InputError(f"losses is past the limit of {MAX_RUNS:,} runs; split it between calls")
+    return runs
 
 
 def _train(runs: Sequence[dict[str, Any]], settings: Settings, **shared: Any) -> list[Run]:

@@ -1,6 +1,7 @@
 """Results do not depend on NumPy's error state, and training leaves the process as it was."""
 
 import math
+import threading
 
 import numpy as np
 import pytest
@@ -51,3 +52,11 @@ def test_the_same_result_when_numpy_raises_on_every_flag(name):
         result = CALLS[name]()
         assert set(np.geterr().values()) == {"raise"}
     assert_equal(result, expected)
+
+
+def test_training_starts_no_thread_and_draws_no_global_random_number(monkeypatch):
+    monkeypatch.setattr(threading.Thread, "start", lambda _: pytest.fail("a thread was started"))
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    rows, before = np.random.default_rng(0).normal(size=(1_000_000, 1)), np.random.get_state()
+    lr.train(rows, rows[:, 0] > 0, LOGISTIC, batch_size=None, epochs=1)
+    assert_equal(np.random.get_state(), before)

@@ -1,9 +1,11 @@
 """What `train` and `train_many` promise their callers."""
 
 import copy
+import inspect
 import itertools
 import math
 import pickle
+import pydoc
 
 import numpy as np
 import pytest
@@ -128,6 +130,36 @@ def test_arguments_for_each_run():
     assert lr.train_many(X, Y, []) == []
 
 
+def test_a_vector_of_losses_gives_a_run_for_each():
+    r, E, q = [1, 2, 3], [0, 0.5, 0.1], [1, math.inf, 2]
+    runs = lr.train_many(X, Y, lr.LogMargin(lr.Light(r=r, E=E, q=q)), seed=[3, 4, 5], epochs=3)
+    assert len(runs) == 3
+    for i, run in enumerate(runs):
+        loss = lr.LogMargin(lr.Light(r=r[i], E=E[i], q=q[i]))
+        assert run.loss == loss
+        assert_equal(vars(run.history), vars(lr.train(X, Y, loss, seed=3 + i, epochs=3).history))
+
+
+def test_one_run_refuses_an_array_of_losses_even_if_it_would_broadcast():
+    losses = lr.CrossEntropy(lr.Light(r=np.linspace(1, 2, len(X))))
+    for attempt in (
+        lambda: lr.train(X, Y, losses),
+        lambda: lr.train_many(X, Y, [losses]),
+        lambda: lr.learning.descend(INIT, X, Y, losses, lr.SGD(), batch_size=None),
+        lambda: lr.learning.gradients(INIT, X, Y, losses),
+    ):
+        with pytest.raises(lr.InputError, match=r"array of shape \(80,\).* train_many"):
+            attempt()
+
+
+@pytest.mark.parametrize("name", [n for n in lr.learning.__all__ if callable(vars(lr.learning)[n])])
+def test_help_is_legible(name):
+    thing = getattr(lr.learning, name)
+    assert "_SupportsArray" not in pydoc.render_doc(thing)  # ArrayLike, spelled out
+    if inspect.isfunction(thing):
+        assert thing.__doc__ and len(str(inspect.signature(thing))) < 900
+
+
 def test_one_init_may_stand_beside_a_seeded_start():
     runs = lr.train_many(X, Y, [LOGISTIC] * 2, [None, INIT], epochs=0, bias=True)
     assert [run.network.widths for run in runs] == [(2, 1), (2, 3, 1)]
@@ -205,6 +237,8 @@ def test_bad_input(changes, message):
     ("changes", "message"),
     [
         ({"losses": LOGISTIC}, "losses must be a list"),
+        ({"losses": lr.LogMargin(lr.Light(r=[[1, 2]]))}, r"losses has the shape \(1, 2\)"),
+        ({"losses": lr.LogMargin(lr.Light(r=np.ones(100_001)))}, "past the limit of 100,000 runs"),
         ({"losses": itertools.repeat(LOGISTIC)}, "losses is past the limit of 100,000 runs"),
         ({"X": [X]}, "^X is nested .* 1 entries for 2 losses"),
         ({"y": Y[:, None]}, "^y is nested .* 80 entries"),

@@ -9,7 +9,7 @@ from .batches import rows_and_seed
 from .span import narrowed_widths
 
 # Each bound counts float64 numbers in one stack. A run that is past one goes alone.
-LOGITS = 12_000  # of a batch: the loss's temporaries stay in the second-level cache
+LOGITS = 8192  # of a batch: the most that a loss takes in one block
 WEIGHTS = 2**19  # with the optimizer's slots: they stay in the last-level cache
 FEATURES = 2**23  # in the copies that are made when the runs read different rows
 
@@ -23,9 +23,10 @@ def stacks(jobs: Sequence[Job], settings: Settings) -> Iterator[list[Job]]:
     for job in jobs:
         m, n = job.samples.X.shape
         wide = settings.batch_rows(m) * n > WIDE_BATCH
+        nu = job.loss.curve.nu  # a stack computes the formulas of every family that it holds
         groups[
             (m, job.network.widths, job.network.biases is None),
-            (type(job.loss), job.loss.kind, job.optimizer.rule),
+            (job.loss.kind, nu == 0, nu == 1, job.optimizer.rule),
             rows_and_seed(job, settings) if wide else None,
         ].append(job)
     for group in groups.values():

@@ -15,7 +15,7 @@ from ..run import classified
 from ..samples import Samples
 
 EPOCHS = 64  # in a block
-LOGITS = 12_000  # at once, to stay in the cache
+LOGITS = 4096  # at once, to stay in the cache
 MEASURES = ("loss", "accuracy", "balanced_accuracy")
 
 
@@ -63,7 +63,6 @@ def _measures(loss: Loss, thetas: Floats, samples: Samples, margins: bool) -> di
     """The measures of one run, for each row of `thetas`."""
     m, n = samples.X.shape
     w, b, interval = thetas[:, :n], thetas[:, n:], loss.positive_interval
-    value = loss.value
     total, least = np.zeros(len(w)), np.full(len(w), np.inf)
     called_positive = np.zeros((len(w), 2))  # among the negative and the positive rows
     rows = LOGITS // len(w)
@@ -72,7 +71,7 @@ def _measures(loss: Loss, thetas: Floats, samples: Samples, margins: bool) -> di
         z = w @ samples.X[start : start + rows].T
         if b.size:
             z += b
-        total += value(z, positive).sum(axis=1)
+        total += loss.value(z, positive).sum(axis=1)
         called_positive += classified(z, interval) @ np.array([~positive, positive], float).T
         if margins:
             least = np.minimum(least, np.where(positive, z, -z).min(axis=1))

@@ -25,7 +25,7 @@ def train_stack(jobs: Sequence[Job], settings: Settings) -> list[Run]:
     span_of = cache(lambda network: Span(network, jobs[0].optimizer))
     spans = [span_of(job.network) for job in jobs]
     stack = StackedNetworks([span.narrow for span in spans], jobs[0].optimizer)
-    slope = stack_losses(job.loss for job in jobs)[:, None].slope
+    loss = stack_losses(job.loss for job in jobs)[:, None] if len(jobs) > 1 else jobs[0].loss
     rates = _learning_rates([job.optimizer for job in jobs])
     histories = Histories(jobs, settings) if settings.history else None
     snapshots = []
@@ -38,7 +38,7 @@ def train_stack(jobs: Sequence[Job], settings: Settings) -> list[Run]:
         for X, positive in batches:
             t += 1
             z = (X @ stack.theta.mT)[:, :, 0]
-            gradient = slope(z, positive)[:, None] @ X
+            gradient = loss.slope(z, positive)[:, None] @ X
             divisor = z.shape[1] if settings.reduction == "mean" else 1
             stack.descend(gradient, divisor, next(rates), t)
 
