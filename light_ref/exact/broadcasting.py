@@ -82,11 +82,11 @@ def each(function: Callable[..., Any], **arrays: Any) -> Any:
 
 def _objects(name: str, x: Any) -> Any:
     """One object or an array of them, so that no number is rounded on the way in."""
-    if isinstance(x, float | int) or (name in ("curve", "loss") and not getattr(x, "shape", ())):
+    if name not in ("curve", "loss"):
+        return x if isinstance(x, (float, int)) else as_array(name, x, object)[()]
+    if not x.shape:
         return x
-    if name in ("curve", "loss"):
-        return np.fromiter((x[index] for index in np.ndindex(x.shape)), object).reshape(x.shape)
-    return as_array(name, x, object)[()]
+    return np.fromiter((x[index] for index in np.ndindex(x.shape)), object).reshape(x.shape)
 
 
 def column(points: Any, key: Any, dtype: Any = object) -> Any:

@@ -248,6 +248,10 @@ class Piece:
         return self.w_T - self.w_star
 
     @cached_property
+    def v_T(self) -> Number:
+        return self.gap_T * self.a / self.r
+
+    @cached_property
     def N_star(self) -> Number:
         """The stable equilibrium."""
         if self.a_sign <= 0:

@@ -82,7 +82,7 @@ class PieceGradient(Gradient):
         if (shift := self.time_shift()) is not None:
             return -shift * point.hazard()  # which tends to exactly −φa
         if at_one:
-            return of_v_T * piece.r / (piece.a * piece.gap_T)
+            return of_v_T / piece.v_T
         complement = point.positive_complement()
         return -self.value() / complement
 
@@ -90,7 +90,7 @@ class PieceGradient(Gradient):
         point, final = self.point, self.piece.final
         if final.a_sign <= 0:
             return -self.value()  # N* is 0
-        if isinstance(point, Solution) and self.near_limit:
+        if isinstance(point, Solution) and self.measured_by_v:
             return point.deficit() * self.log_limit() + point.times(self.log_deficit())
         return -(self.value() - final.N_star * self.log_limit())
 
@@ -98,12 +98,15 @@ class PieceGradient(Gradient):
     def log_deficit(self) -> Any: ...
 
     @property
-    def near_limit(self) -> bool:
-        """Whether ∂N is so near ∂N* that their difference must be formed from v."""
+    def measured_by_v(self) -> bool:
+        """Whether to form ∂N* − ∂N from ∂v, which does not cancel as N nears N*.
+
+        At the anchor and in the far past, ∂N is known exactly, and is subtracted as it is.
+        """
         point, piece = self.point, self.piece
         if isinstance(point, Vanished) or point.at_anchor or piece is not piece.final:
             return False
-        return point.v(piece).below(-10)
+        return point.v(piece).below(64)
 
 
 class LightGradient(PieceGradient):
@@ -231,18 +234,19 @@ class LightGradient(PieceGradient):
         return LightGradient(settled, self.name, self.from_initial, harvesting=True).log()
 
     @property
-    def near_limit(self) -> bool:
-        if self.inert or not super().near_limit:
+    def measured_by_v(self) -> bool:
+        if self.inert or not super().measured_by_v:
             return False
         return not (self.name == "E" and self.solution.at_T)  # where ∂N is exactly 0
 
     def log_deficit(self) -> Any:
-        if not self.near_limit:
+        if not self.measured_by_v:
             log = self.log()
             return -log if isinstance(log, float) else self.log_limit() - log
         piece, point = self.piece, self.solution  # ln(N*/N) = ln(1 + νv)/ν, and 1 + νv = au/r
         of_v_T, of_a = self.start()
-        of_v = point.g * of_v_T - point.tau * point.v(piece) * of_a
+        elapsed = piece.lead + point.tau if self.name == "r" else point.tau
+        of_v = point.g * (of_v_T - elapsed * piece.v_T * of_a)
         through_v = of_v * piece.r / (piece.a * point.u)
         if self.name == "nu":
             return through_v - ln_q_slope(point.log_deficit(), piece.q)
@@ -255,7 +259,7 @@ class LightGradient(PieceGradient):
         u_T = piece.one if piece.q is None else w_T / piece.q + 1
         inherited = anchor.u * piece.lead_decay
         if name == "r":
-            of_b_T = E * u_T / r - a * piece.lead * w_T
+            of_b_T = E * (u_T / r - piece.lead)  # the rest, −lead·b_T, goes with the elapsed time
         elif name == "E":
             of_b_T = -u_T
         elif name == "K":
@@ -278,6 +282,10 @@ class LightGradient(PieceGradient):
 @gradient_at.register(LightTwin)
 def _of_light(curve: LightTwin, t: Real, name: str) -> Gradient:
     harvesting = curve.harvests_at(t)
-    # At E = 0 the curve is one free piece, but a harvest would still start at T.
-    point = curve.harvested.at(t) if name == "E" and harvesting else curve.at(t)
+    if name == "E" and harvesting:  # at E = 0 too, a harvest would start at T
+        point = curve.harvested.at(t)
+    elif t == curve.curve.T and name != "T" and not curve.arithmetic.differentiate:
+        point = curve.free.at(t)  # nothing is harvested yet, so r only stretches time
+    else:
+        point = curve.at(t)
     return LightGradient(point, name, curve.from_initial, harvesting)

@@ -21,6 +21,7 @@ class Anchor:
         self.N, self.K, self.q = N, K, q
         self.w = ln_q(K, N, q)
         self.u = K.constant(1) if q is None else self.w / q + 1
+        self.is_vast = not self.u.below(2048)  # u dwarfs every float
 
     @cached_property
     def L(self) -> Number:
@@ -75,7 +76,7 @@ class LightSolution(Solution):
     def __init__(self, piece: LightPiece, t: Number | None) -> None:
         super().__init__(piece, t)
         self.correction = None
-        if t is not None and not piece.anchor.u.below(2048):
+        if t is not None and piece.anchor.is_vast:
             correction = self.acquired() / self.inherited()
             self.correction = correction if correction.below(-1) else None
 

@@ -75,12 +75,8 @@ def entries(quantity: str, subject: Any) -> dict[str, str]:
 
 
 def is_loss(subject: Any) -> bool:
-    return issubclass(twin_class(subject), LossTwin)
+    return issubclass(twin_class(type(subject)), LossTwin)
 
 
 def parameter_names(subject: Any) -> tuple[str, ...]:
-    curve = subject.curve if is_loss(subject) else subject
-    if hasattr(curve, "P_0"):
-        return "r", "a", "b", "P_0", "nu"
-    given = getattr(curve, "epsilon", None) is not None
-    return ("r", "E", "K", "T", curve.anchor, "nu") + ("epsilon",) * given
+    return (subject.curve if is_loss(subject) else subject).gradient_keys

@@ -13,11 +13,11 @@ def twin(subject: Any, arithmetic: Arithmetic) -> Any:
     raise NotImplementedError
 
 
-def twin_class(subject: Any) -> type:
-    found = twin.dispatch(type(subject))
+def twin_class(kind: type) -> type:
+    found = twin.dispatch(kind)
     if not isinstance(found, type):
         raise InputError(
-            f"exact has no twin of {type(subject).__name__}; pass a curve such as Light(), "
+            f"exact has no twin of {kind.__name__}; pass a curve such as Light(), "
             "or a loss such as CrossEntropy(Light())"
         )
     return found

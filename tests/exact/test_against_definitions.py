@@ -58,6 +58,8 @@ LOSSES = [
     Excess(Definition1(r=0.9, E=1.1, T=1, N_T=0.9, q=2)),
     Excess(Light(r=2, E=1.1, T=-2, N_T=0.5, q=1, harvest="always")),
     Excess(Light(r=0.1, E=0.3, T=-2, N_T=0.1, q=2, harvest="always")),
+    *(CrossEntropy(CURVES[i]) for i in (19, 20, 22)),
+    Deficit(CURVES[19]),
     *(GrowingLoss(curve) for curve in CURVES[19:]),
 ]
 

@@ -109,6 +109,21 @@ def test_exact_zeros(quantity, curve, t):
     assert math.copysign(1, exact.rounded(quantity, curve, t)) == 1
 
 
+def test_an_exact_zero_of_a_gradient_between_irrational_terms():
+    # ln(N*/N) = ln(1 + v), where 3v = (3 − 2E) e^(−(3 − E) t) is stationary in E at this point.
+    loss = lr.LogMargin(lr.Light(r=3, E=0.5))
+    assert exact.loss_parameter_gradient(loss, 1, 1)["E"] == 0
+
+
+def test_a_gradient_that_is_minute_at_the_time_of_the_anchor():
+    # Here ln(N*/N) = g (L e^(−rT) − E/r), and at t = 0 the first term does not depend on r.
+    T = -(10**6)
+    loss = lr.LogMargin(lr.Light.from_initial(0.5, r=2, E=0.5, T=T, q=INF))
+    with mpmath.workdps(60):
+        expected = mpmath.exp(2 * T) * (0.125 - 0.25 * T)
+        assert abs(exact.loss_parameter_gradient(loss, 0, 1)["r"] / expected - 1) < 1e-49
+
+
 # Ties of float16. To even, the first rounds down and the second up.
 DOWN, UP = 1 + 2**-11, 1 + 3 * 2**-11
 ABOVE_DOWN = BELOW_UP = 1 + 2**-10
@@ -170,6 +185,8 @@ def test_ties_at_a_harvest_that_starts_long_after_the_curve_has_levelled():
     T = 257 * 2**12
     curve = lr.Light.from_initial(0.5, E=0.25, T=T)  # the sigmoid, up to T
     assert exact.rounded("log_complement", curve, T, "bfloat16") == -258 * 2**12
+    loss = lr.CrossEntropy(curve.replace(N_0=0.3, T=259 * 2**12, q=3))  # just short of T
+    assert exact.rounded("loss_gradient.r", loss, loss.curve.T, "bfloat16", y=0) == 258 * 2**12
     loss = lr.Deficit(lr.Light.from_initial(0.5, K=UP, T=T, q=INF))  # ∂ℓ(∞)/∂E is −K/r
     assert exact.rounded("loss_gradient.E", loss, T, "float16", y=1) == -1 - 2**-9
 
