@@ -101,12 +101,12 @@ class PieceGradient(Gradient):
     def measured_by_v(self) -> bool:
         """Whether to form ∂N* − ∂N from ∂v, which does not cancel as N nears N*.
 
-        At the anchor and in the far past, ∂N is known exactly, and is subtracted as it is.
+        At the anchor, at T for E, and in the far past, the plain difference is the exact one.
         """
         point, piece = self.point, self.piece
         if isinstance(point, Vanished) or point.at_anchor or piece is not piece.final:
             return False
-        return point.v(piece).below(64)
+        return not (point.at_T and self.name == "E") and point.v(piece).below(64)
 
 
 class LightGradient(PieceGradient):
@@ -235,9 +235,7 @@ class LightGradient(PieceGradient):
 
     @property
     def measured_by_v(self) -> bool:
-        if self.inert or not super().measured_by_v:
-            return False
-        return not (self.name == "E" and self.solution.at_T)  # where ∂N is exactly 0
+        return not self.inert and super().measured_by_v
 
     def log_deficit(self) -> Any:
         if not self.measured_by_v:

@@ -189,6 +189,8 @@ def test_ties_at_a_harvest_that_starts_long_after_the_curve_has_levelled():
     assert exact.rounded("loss_gradient.r", loss, loss.curve.T, "bfloat16", y=0) == 258 * 2**12
     loss = lr.Deficit(lr.Light.from_initial(0.5, K=UP, T=T, q=INF))  # ∂ℓ(∞)/∂E is −K/r
     assert exact.rounded("loss_gradient.E", loss, T, "float16", y=1) == -1 - 2**-9
+    loss = lr.Deficit(lr.Definition1(K=UP, T=T))
+    assert exact.rounded("loss_gradient.E", loss, T, "float16", y=1) == -1 - 2**-9
 
 
 def test_a_tie_at_a_tiny_q():
