@@ -11,8 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from .arguments import Floats, InputError, choice, integer
 from .curves import Curve, GeneralizedLogistic, Light
 from .extras import require
-from .learning import CrossEntropy, Optimizer
-from .learning.optimizers import BY_NAME
+from .learning import OPTIMIZERS, CrossEntropy, Optimizer
 from .study.holdout.fitting import LOSSES, CurveLoss, fit, named_loss
 
 require("sklearn", "estimator")
@@ -190,7 +189,7 @@ class LightClassifier(ClassifierMixin, BaseEstimator):
 
     def _optimizer(self) -> Optimizer:
         if not isinstance(self.optimizer, Optimizer):
-            return BY_NAME[choice("optimizer", self.optimizer, BY_NAME)]()
+            return OPTIMIZERS[choice("optimizer", self.optimizer, BY_NAME)]()
         usual = replace(self.optimizer, learning_rate=None).learning_rate
         if self.optimizer.learning_rate not in (usual, self.learning_rate):
             raise InputError(

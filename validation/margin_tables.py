@@ -1,15 +1,18 @@
 """Seeded tables with ties, and a proof in exact fractions that a margin is the largest."""
 
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
 import light_ref as lr
+from light_ref.arguments import Floats
+from light_ref.learning import MaxMargin
 
-exactly = np.frompyfunc(Fraction, 1, 1)
+exactly: Any = np.frompyfunc(Fraction, 1, 1)
 
 
-def small_integers(random):
+def small_integers(random: np.random.Generator) -> Floats:
     """Separable, with repeated rows and many rows on the margin. Every label is 1."""
     m, n = random.integers(3, 40), random.integers(1, 10)
     low, high = [(0, 2), (-1, 2), (0, 4)][random.integers(3)]
@@ -18,7 +21,7 @@ def small_integers(random):
     return X * np.sign(X @ w)[:, None]
 
 
-def thin(random, margin):
+def thin(random: np.random.Generator, margin: float) -> Floats:
     """100 rows in 20 dimensions or fewer, with 20 or 50 of them on a known margin."""
     n, ties = random.choice([3, 10, 20, 20]), random.choice([20, 20, 50])
     X = random.normal(size=(100, n))
@@ -30,7 +33,7 @@ def thin(random, margin):
     return X @ np.linalg.qr(random.normal(size=(n, n)))[0]
 
 
-def assert_optimal(rows):
+def assert_optimal(rows: Floats) -> MaxMargin:
     """Any θ bounds the best margin from below, and any α ≥ 0 from above, by ‖Σ α x‖/Σ α."""
     best = lr.max_margin(rows)
     assert best.dual.min() >= 0

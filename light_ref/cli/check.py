@@ -8,8 +8,7 @@ from contextlib import contextmanager, redirect_stdout
 
 from ..conformance import CHECKS, check
 from ..conformance.declaration import OPTIONS
-from ..learning import SGD
-from ..learning.optimizers import BY_NAME
+from ..learning import OPTIMIZERS, SGD
 from .port_options import add_declaration, add_output, check_output, declared, show
 
 EXAMPLE = """\
@@ -29,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_declaration(parser)
     group = parser.add_argument_group("how its step trains (for more, set `declares` in the port)")
-    group.add_argument("--optimizer", type=str.lower, choices=BY_NAME, help="default: sgd")
+    group.add_argument("--optimizer", type=str.lower, choices=OPTIMIZERS, help="default: sgd")
     group.add_argument("--learning-rate", type=float, help="default: the convention's")
     group.add_argument("--convention", choices=tuple(SGD.DEFAULTS), help="default: keras2")
     group.add_argument("--reduction", choices=OPTIONS["reduction"], help="default: mean")
@@ -40,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
     check_output(arguments)
     keywords = declared(arguments) | {"reduction": arguments.reduction}
     if arguments.optimizer or arguments.convention or arguments.learning_rate is not None:
-        keywords["optimizer"] = BY_NAME[arguments.optimizer or "sgd"](
+        keywords["optimizer"] = OPTIMIZERS[arguments.optimizer or "sgd"](
             arguments.learning_rate, convention=arguments.convention or "keras2"
         )
     with _printing_to_stderr():

@@ -7,8 +7,7 @@ from typing import Any
 
 from ..arguments import InputError
 from ..curves import Curve, Definition1, GeneralizedLogistic, Light
-from ..learning import SGD, Optimizer
-from ..learning.optimizers import BY_NAME
+from ..learning import OPTIMIZERS, SGD, Optimizer
 from ..study import data
 from ..study.holdout import holdout
 from ..study.holdout.fitting import LOSSES, STEPS, boundary, check_size, named_loss
@@ -77,7 +76,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="LIST",
         help="the hidden layers' widths, such as 100,10 (default: 0, for none)",
     )
-    add("--optimizer", type=str.lower, choices=BY_NAME, default="sgd", help="default: sgd")
+    add("--optimizer", type=str.lower, choices=OPTIMIZERS, default="sgd", help="default: sgd")
     add("--convention", choices=SGD.DEFAULTS, default="keras2", help="default: %(default)s")
     add("--momentum", type=float, metavar="X", help="for sgd (default: 0)")
     add(
@@ -162,7 +161,7 @@ def _curve(arguments: argparse.Namespace) -> Curve:
 
 def _optimizer(arguments: argparse.Namespace) -> Optimizer:
     if arguments.momentum is None:
-        return BY_NAME[arguments.optimizer](convention=arguments.convention)
+        return OPTIMIZERS[arguments.optimizer](convention=arguments.convention)
     if arguments.optimizer != "sgd":
         raise InputError("--momentum applies only to --optimizer sgd")
     return SGD(momentum=arguments.momentum, convention=arguments.convention)

@@ -18,8 +18,7 @@ from .network import (
     unflatten,
 )
 from .optimizer import Optimizer, Schedule, State
-from .optimizers import BY_NAME as OPTIMIZERS
-from .optimizers import SGD, Adadelta, Adagrad, Adam, AdamW, RMSprop
+from .optimizers import OPTIMIZERS, SGD, Adadelta, Adagrad, Adam, AdamW, RMSprop
 from .run import DivergenceError, History, Run
 from .split import Indices, stratified_split
 from .theorem.flow import Flow, gradient_flow

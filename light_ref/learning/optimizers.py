@@ -333,7 +333,9 @@ class Adadelta(Optimizer):
         return -eta * delta
 
 
-BY_NAME = {kind.__name__.lower(): kind for kind in (SGD, Adam, AdamW, Adagrad, Adadelta, RMSprop)}
+OPTIMIZERS = {
+    kind.__name__.lower(): kind for kind in (SGD, Adam, AdamW, Adagrad, Adadelta, RMSprop)
+}
 
 
 def _average(mean: Floats, decay: float, sample: Floats) -> None:
