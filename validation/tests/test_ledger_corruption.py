@@ -37,6 +37,10 @@ FLOAT64 = [
     *((Light, name, None, "bounds") for name in ("limit", "supremum", "above")),
     *((kind, "__call__", None, "loss") for kind in LOSSES),
     *((kind, "derivative", None, "loss_derivative") for kind in LOSSES),
+    *((kind, "second_derivative", None, "loss_second_derivative") for kind in LOSSES),
+    *((kind, "parameter_gradient", "r", "loss_parameter_gradient") for kind in LOSSES),
+    (Light, "equilibrium", None, "equilibria"),
+    (GeneralizedLogistic, "parameter_gradient", "P_0", "generalized"),
     *((GeneralizedLogistic, name, None, "generalized") for name in ("__call__", *OF_TIME[::2])),
     *((GrowingLoss, name, None, "growing") for name in ("__call__", "derivative", "step_size")),
     *(
@@ -55,6 +59,7 @@ EXACT = [
     ),
     *(("parameter_gradient", key, "parameter_gradient") for key in (*GRADIENT, "N_0", "epsilon")),
     *(("msy", index, "msy") for index in range(3)),
+    *((name, None, name) for name in ("loss_second_derivative", "loss_parameter_gradient")),
     ("derivative", None, "tails"),
     ("value", None, "generalized"),
     ("growing_step_size", None, "growing"),
@@ -73,7 +78,7 @@ def scaled(result, error, only=None):
 
 def corrupt(monkeypatch, owner, name, error, only=None):
     right = getattr(owner, name)
-    function = right.fget if isinstance(right, property) else right
+    function = getattr(right, "fget", getattr(right, "func", right))  # a property, cached or not
 
     def wrong(*arguments, **keywords):
         return scaled(function(*arguments, **keywords), error, only)

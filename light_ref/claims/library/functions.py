@@ -14,7 +14,7 @@ from ..evidence import Number, equal
 from ..truth.curves import equation, integrated, of_the_value, textbook, true_gradient
 from ..truth.population import FIGURE_G, FIGURE_V, GENERIC_G, GENERIC_V, GOMPERTZ
 from ..truth.routes import far
-from .twins import FLOAT64, Twin, twin_claims
+from .twins import FLOAT64, FLOAT64_TOLERANCE, Twin, twin_claims
 
 VALUES = Topic("library", "Curves, their logarithms and their slopes")
 GRADIENTS = Topic("library", "Gradients in the parameters, and the far tails")
@@ -115,10 +115,12 @@ def generalized(twin: Twin) -> Cases:
     """`GeneralizedLogistic`, with its logarithm and derivatives, solves B eq. 4 from P(0) = P₀."""
     for curve in GENERALIZED:
         for t in (-0.5, 1.0):
-            truths = of_the_value(curve, t, integrated(curve, t))
-            for name in ("value", "log", "derivative", "second_derivative"):
-                case = f"{equation(curve, t)}, t = {t:g}: {name}"
-                yield twin.equal(case, twin(name, curve, t), truths[name])
+            case = f"{equation(curve, t)}, t = {t:g}"
+            for name, truth in of_the_value(curve, t, integrated(curve, t)).items():
+                yield twin.equal(f"{case}: {name}", twin(name, curve, t), truth)
+            got = twin("parameter_gradient", curve, t)
+            for name, truth in true_gradient(curve, t, mp.dps).items():
+                yield twin.equal(f"{case}: ∂/∂{name}", got[name], truth)
 
 
 @twin_claims(GRADIENTS, "parameter_gradient", route="numerical differentiation", proof="gradients")
@@ -147,9 +149,13 @@ def tails(twin: Twin) -> Cases:
         gradient = twin("parameter_gradient", curve, t)
         for name, truth in _in_the_tail(curve, t, mp.dps).items():
             got = gradient[name] if name in gradient else twin(name, curve, t)
-            floor = 1e-290 if twin is FLOAT64 else 0  # a float may underflow
             case = f"{equation(curve, curve.T)}, t = {t:g}: {'∂/∂' * (name in gradient)}{name}"
-            yield twin.equal(case, got, truth, scale=floor)
+            if twin is FLOAT64:  # far out, one rounding of t can cost more than the tolerance
+                size = max(abs(truth), 1e-290)  # a float may underflow
+                cost = abs(_in_the_tail(curve, math.nextafter(t, 0), mp.dps)[name] - truth) / size
+                yield equal(case, got, truth, max(FLOAT64_TOLERANCE, cost), size)
+            else:
+                yield equal(case, got, truth)
 
 
 @VALUES.claim("exact.rounded", "the library", route="ODE integration")

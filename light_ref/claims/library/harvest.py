@@ -72,6 +72,7 @@ def equilibria(twin: Twin) -> Cases:
     """`equilibria` gives each population at which the slope vanishes, and whether it attracts."""
     for p in _POPULATIONS:
         yield from _same_equilibria(twin, f"{p}", twin("equilibria", p.light()), p.equilibria())
+        yield twin.equal(f"{p}: `equilibrium`", twin("equilibrium", p.light()), p.settled())
 
 
 @twin_claims(HARVEST, "sustainable_yield", route="root finding", proof="yields")

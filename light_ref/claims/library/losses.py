@@ -12,21 +12,22 @@ from ...curves import Light
 from ...learning import CrossEntropy, Deficit, Excess, GrowingLoss, LogMargin
 from ..claim import Cases, Topic
 from ..evidence import Number
-from ..truth.curves import equation, integrated, textbook
+from ..truth.curves import equation, integrated, textbook, variables
 from ..truth.iteration import Map
-from ..truth.routes import Function
+from ..truth.routes import far
 from .functions import CURVES, GENERALIZED
 from .twins import FLOAT64, Twin, twin_claims
 
 LOSSES = Topic("library", "Losses, and a step of training")
 
 
-def _definition(loss: Any, N: Function, z: Number, y: int) -> Number:
-    """The loss as it is defined, for the curve N."""
+def _definition(loss: Any, solve: Any, z: Number, y: int, **changes: Number) -> Number:
+    """The loss as it is defined, on the curve that `solve` gives."""
+    N = partial(solve, loss.curve, **changes)
     if isinstance(loss, CrossEntropy):
         p = min(max(N(z), mpf(loss.clip)), 1 - mpf(loss.clip))
         return -mp.log(p if y == 1 else 1 - p)
-    value, limit = N(y * z), equation(loss.curve, mp.inf).settled()
+    value, limit = N(y * z), equation(loss.curve, mp.inf, **changes).solved(far())
     if isinstance(loss, LogMargin):
         return -mp.log(value / limit)
     return value - limit if isinstance(loss, Excess) else limit - value
@@ -54,7 +55,7 @@ def _samples() -> Iterator[tuple[str, Any, float, int]]:
 def losses(twin: Twin) -> Cases:
     """CrossEntropy, LogMargin, Deficit and Excess are their definitions, on the true curve."""
     for case, loss, z, y in _samples():
-        truth = _definition(loss, partial(integrated, loss.curve), z, y)
+        truth = _definition(loss, integrated, z, y)
         yield twin.equal(case, twin("loss", loss, z, y), truth)
 
 
@@ -62,8 +63,30 @@ def losses(twin: Twin) -> Cases:
 def slopes(twin: Twin) -> Cases:
     """Each loss's `derivative` is its slope in the logit, which is 0 where the clip holds."""
     for case, loss, z, y in _samples():
-        truth = mp.diff(partial(_definition, loss, partial(textbook, loss.curve), y=y), z)
+        truth = mp.diff(partial(_definition, loss, textbook, y=y), z)
         yield twin.equal(case, twin("loss_derivative", loss, z, y), truth)
+
+
+@twin_claims(LOSSES, "loss_second_derivative", route="numerical differentiation")
+def curvatures(twin: Twin) -> Cases:
+    """Each loss's `second_derivative` is its curvature in the logit."""
+    for case, loss, z, y in _samples():
+        truth = mp.diff(partial(_definition, loss, textbook, y=y), z, 2)
+        yield twin.equal(case, twin("loss_second_derivative", loss, z, y), truth, scale=1e-3)
+
+
+@twin_claims(LOSSES, "loss_parameter_gradient", route="numerical differentiation")
+def parameter_gradients(twin: Twin) -> Cases:
+    """Each loss's `parameter_gradient` is its derivative in the curve's parameters, ℓ(∞)'s too."""
+    for case, loss, z, y in _samples():
+        got = twin("loss_parameter_gradient", loss, z, y)
+        for name, value in variables(loss.curve).items():
+            truth = mp.diff(partial(_varied, loss, z, y, name), value)
+            yield twin.equal(f"{case}: ∂/∂{name}", got[name], truth, scale=1e-3)
+
+
+def _varied(loss: Any, z: float, y: int, name: str, value: Number) -> Number:
+    return _definition(loss, textbook, z, y, **{name: value})
 
 
 @twin_claims(LOSSES, "growing", route="ODE integration")
@@ -91,7 +114,7 @@ def smoothness() -> Cases:
     """
     for curve in (Light(), Light(r=4, T=0.1, N_T=0.2), Light(r=0.9, N_T=0.2, q=3)):
         loss = LogMargin(curve)
-        value = partial(_definition, loss, partial(textbook, curve), y=1)
+        value = partial(_definition, loss, textbook, y=1)
         beta = mp.diff(value, mp.findroot(partial(mp.diff, value, n=3), (-2, 2), "anderson"), 2)
         yield FLOAT64.equal(f"{equation(curve, 0)}", learning.smoothness(loss), beta)
         yield FLOAT64.equal(f"{equation(curve, 0)}: qr²/4", curve.q * curve.r**2 / 4, beta)

@@ -19,6 +19,8 @@ _METHODS = {
     "value": "__call__",
     "loss": "__call__",
     "loss_derivative": "derivative",
+    "loss_second_derivative": "second_derivative",
+    "loss_parameter_gradient": "parameter_gradient",
     "growing_step_size": "step_size",
 }
 

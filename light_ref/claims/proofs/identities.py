@@ -176,8 +176,7 @@ def equilibria(F: Formulas) -> Cases:
         yield positive(f"{name}: N′/N falls with N, so N* is alone and attracts", -rate.diff(x))
         yield identity(f"{name}: it does so at r − νE", -rate.diff(x).subs(x, level), r - n * E)
         curve = Light(**_parameters({nu: n}))
-        code = partial(_entry, -1, exact.equilibria, curve)
-        yield tie(f"{name}: N*", lambda dps, code=code: code(dps=dps)[0], exp(level))
+        yield tie(f"{name}: N*", partial(exact.equilibrium, curve), exp(level))
     beyond = r / nu + Symbol("m", nonnegative=True)
     yield positive("νE ≥ r: every population falls", -per_head(x).subs(E, beyond))
 
@@ -289,6 +288,8 @@ def generalized(F: Formulas) -> Cases:
         curve = GeneralizedLogistic(**numbers, nu=float(value(n)))
         for order, quantity in enumerate((exact.value, exact.derivative, exact.second_derivative)):
             yield from _tied(f"{name}: {quantity.__name__}", quantity, curve, P.diff(t, order))
+        for p in (r, a, b, P_0, nu)[: 5 if n != 0 else 4]:
+            yield from _tied(f"{name}: ∂/∂{p}", exact.parameter_gradient, curve, P.diff(p), str(p))
         if n != 0:
             printed = partial(B.eq8, r=value(r), a=0, b=value(b), P_0=value(P_0), q=value(nu))
             code = lambda dps, printed=printed: -printed(value(t))  # noqa: E731
