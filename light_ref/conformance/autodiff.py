@@ -20,7 +20,7 @@ from .report import Group
 from .report.reproducers import Reproducer, keywords, literal, outcome
 
 # r(t − T), and an upstream gradient for each: of both signs and many sizes, and some of them 0.
-EXPONENTS = np.array([0.06, 0.2, 0.45, 0.8, 1.2, 1.7, 2.3, 3.1, 4.3, 6.5, 11, 23]) * [[1], [-1]]
+EXPONENTS = np.array([0.06, 0.2, 0.45, 0.8, 1.2, 1.7, 2.3, 3.1, 4.3, 6.5, 11, 23]) * [[1], [-0.9]]
 UPSTREAM = np.resize([0.7, -1.3, 3.9, 0, -0.11, 2.3, -0.6], EXPONENTS.shape)
 # Which of the chosen curves are tried, for the declared shapes in turn. They hold E = 0, E = q r,
 # E > q r, K ≠ 1 and T < 0.
@@ -37,22 +37,37 @@ class Difference(NamedTuple):
     allowed: Floats
 
 
+class Move(NamedTuple):
+    """The derivatives of the output, and of each leaf's gradient, as one leaf moves."""
+
+    graph: Graph
+    leaf: str
+    direction: Floats
+    upstream: Floats
+    first: Difference
+    second: dict[str, Difference]
+
+
 def autodiff_verdicts(port: Port, source: Reproducer) -> Iterator[Group | str | None]:
     """None for each comparison that passes, a Group for each that fails, and what is left out."""
     for function in getattr(port.ready, "differentiated", ()):
         if port.declaration.family in QUANTITIES[function].families and not port.lacking(function):
-            for turn, case in enumerate(_cases(port, function)):
-                try:
-                    yield from Comparison(port, source, case).verdicts(turn)
-                except Fault as fault:
-                    code = source.of_case(
-                        Case(
-                            f"{function}_derivative".removeprefix("value_"),
-                            case.parameters,
-                            *case.arguments,
-                        )
-                    )
-                    yield Group("autodiff", f"in {function}", 1, fault.cause, code, fault.detail)
+            for verdict in _of_function(port, source, function):
+                yield verdict
+                if isinstance(verdict, Group):  # the later comparisons would only repeat it
+                    break
+
+
+def _of_function(port: Port, source: Reproducer, function: str) -> Iterator[Group | str | None]:
+    """Reverse mode on every curve comes first, since the other modes build on it."""
+    comparisons = [Comparison(port, source, case) for case in _cases(port, function)]
+    stages = [(x, x.reverse_mode(turn)) for turn, x in enumerate(comparisons)]
+    for comparison, verdicts in stages + [(x, x.other_modes()) for x in comparisons]:
+        try:
+            yield from verdicts
+        except Fault as fault:
+            code = comparison.reproducer("print(graph.reverse(np.ones(t.shape)))")
+            yield Group("autodiff", f"in {function}", 1, fault.cause, code, fault.detail)
 
 
 def _cases(port: Port, function: str) -> Iterator[Case]:
@@ -84,9 +99,12 @@ def _on_bend(port: Port, case: Case) -> Case:
     def at(x: Floats) -> Floats:
         return points.sign * (points.light.T + x / points.light.r)
 
-    # Gompertz's tail leaves any range too soon for finite differences.
-    is_mild = np.abs(points.changed(t=at(x)).log_N) < 25
-    t = d.precision.round(at(np.where(is_mild, x, np.abs(x) / 3)))
+    # Finite differences cannot follow Gompertz's tail, or −ln(1 − N) where a step takes N past 1.
+    log_N = points.changed(t=at(x)).log_N
+    is_mild = (np.abs(log_N) < 25) & (
+        (case.function != "cross_entropy") | (y == 1) | (log_N < -0.04)
+    )
+    t = d.precision.round(at(np.where(is_mild, x, 0.1 + np.abs(x) / 16)))
     return Case(case.function, case.parameters, t, None if case.y is None else d.precision.round(y))
 
 
@@ -97,8 +115,9 @@ class Comparison:
         self.port, self.source, self.case, self.declaration = port, source, case, port.declaration
         self.upstream = np.resize(UPSTREAM, case.shape)
         self.dtype = self.declaration.dtype
+        self.moves: list[Move] = []  # along which reverse mode has passed
 
-    def verdicts(self, turn: int) -> Iterator[Group | str | None]:
+    def reverse_mode(self, turn: int) -> Iterator[Group | str | None]:
         function = self.case.function
         yield self._scaling()
         if function == "growing_loss" and self.declaration.k > 1:
@@ -154,7 +173,7 @@ class Comparison:
         )
 
     def _along(self, graph: Graph, leaf: str) -> Iterator[Group | str | None]:
-        """Every mode's derivative as one leaf moves."""
+        """Reverse mode as one leaf moves."""
         x, run = graph.leaves[leaf], self.port.run
         scale = (
             1.0
@@ -179,20 +198,31 @@ class Comparison:
             )
             call = f'reverse({literal(upstream)})[1][0]["{leaf}"] * {literal(direction)}'
             got = total(gradients[leaf] * direction)
-            yield (failure := self._verdict(cause, leaf, call, got, expected, summed=leaf != "t"))
-            if failure:
-                return
+            yield self._verdict(cause, leaf, call, got, expected, summed=leaf != "t")
+        self.moves.append(Move(graph, leaf, direction, v, first, second))
 
-        arguments = f'"{leaf}", {literal(direction)}'
-        got = yield from self._optional("forward mode", partial(graph.forward, leaf, direction))
-        if got is not None:
-            yield self._verdict("forward_mode", leaf, f"forward({arguments})", got, first)
-        got = yield from self._optional(
-            "double backward", partial(graph.double, v, leaf, direction)
+    def other_modes(self) -> Iterator[Group | str | None]:
+        for graph, leaf, direction, v, first, second in self.moves:
+            arguments = f'"{leaf}", {literal(direction)}'
+            got = yield from self._optional("forward mode", partial(graph.forward, leaf, direction))
+            if got is not None:
+                yield self._verdict("forward_mode", leaf, f"forward({arguments})", got, first)
+            got = yield from self._optional(
+                "double backward", partial(graph.double, v, leaf, direction)
+            )
+            for name, expected in ({} if got is None else second | {"upstream": first}).items():
+                call = f'double({literal(v)}, {arguments})["{name}"]'
+                yield self._verdict(
+                    "double_backward", f"{leaf} and {name}", call, got[name], expected
+                )
+
+    def reproducer(self, line: str) -> str:
+        case = self.case
+        arguments = ", ".join(
+            [f'"{case.function}"', *case.quantity.arguments, keywords(case.parameters)]
         )
-        for name, expected in ({} if got is None else second | {"upstream": first}).items():
-            call = f'double({literal(v)}, {arguments})["{name}"]'
-            yield self._verdict("double_backward", f"{leaf} and {name}", call, got[name], expected)
+        graph = f'graph = port.for_dtype("{self.dtype}").graph({arguments})'
+        return f"{self.source.inputs(case)}\n{graph}\n{line}"
 
     def _differences(
         self, graph: Graph, leaf: str, direction: Floats, upstream: Floats
@@ -207,7 +237,7 @@ class Comparison:
             noise = np.abs(np.diff(f, 4, axis=0)[0] / f[2])
             if not np.nanmedian(np.append(noise, 0)) > 1e-11:
                 break
-        size = np.abs(upstream * f[2])
+        size = np.abs(upstream * f[2]) + 0 * f.sum(axis=0)  # NaN where a step left the domain
         second = {}
         for name, x in graph.leaves.items():
             g = np.array([gradients[0][name] for gradients in pulled], float)
@@ -235,20 +265,14 @@ class Comparison:
         wrong = np.isfinite(slope + allowed) & ~(np.abs(got - slope) <= allowed)
         if not wrong.any():
             return None
-        i, case = int(np.argmax(wrong)), self.case
+        i = int(np.argmax(wrong))
         numbers = float(got[i]), float(slope[i]), float(allowed[i])
-        arguments = ", ".join(
-            [f'"{case.function}"', *case.quantity.arguments, keywords(case.parameters)]
+        shown = f"np.sum(graph.{call})" if summed else f"np.ravel(graph.{call})[{i}]"
+        code, region = (
+            self.reproducer(f"print({shown})") + outcome(*numbers),
+            f"in {self.case.function}",
         )
-        code = [
-            self.source.inputs(case),
-            f'graph = port.for_dtype("{self.dtype}").graph({arguments})',
-            f"print(np.sum(graph.{call}))" if summed else f"print(np.ravel(graph.{call})[{i}])",
-        ]
-        region, detail = f"in {case.function}", f"in {leaf}"
-        return Group(
-            "autodiff", region, 1, cause, "\n".join(code) + outcome(*numbers), detail, "", *numbers
-        )
+        return Group("autodiff", region, 1, cause, code, f"in {leaf}", "", *numbers)
 
 
 def _difference(f: Floats, step: float, tolerance: float, size: Any) -> Difference:

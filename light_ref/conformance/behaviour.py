@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,7 +62,7 @@ class Behaviour:
         if case := unrepeatable(self.port, entries):
             region, code = f"in {case.function} on a later call", self.source.of_case(case)
             later = Group("behaviour", region, 1, "keeps_state", code)
-            yield self.sequel(case, case, "on a second call") or later
+            yield self.followed(case, {"on a second call": case})[0] or later
             return
         is_right = not any(entry.failed.any() for entry in entries)
         for turn, parts in enumerate(mild_cases(entries)):
@@ -116,63 +117,79 @@ class Behaviour:
                 return Group("behaviour", region, 1, "depends_on_layout", code, "", "", *numbers)
         return None
 
-    def sequels(self, part: Results) -> Iterator[Group | None]:
+    def sequels(self, part: Results) -> list[Group | None]:
         """A call, and then the same call with one thing changed. The case has passed in full."""
         d, case, function = self.port.declaration, part.cases[0], part.function
-        first = case
+        first, held = case, self.port.held(function)
+        seconds = {"on a second call": first}
         if case.t is not None:  # points on the bend of the curve
             near = np.argsort(np.abs(np.abs(_distances(part)) - 1), kind="stable")
-            first = case.at(np.sort(near[:21])[::3])
-        held = self.port.held(function)
-        for name, x in case.parameters.items():
-            if name in (*held, "q", "nu", "k") or (name in ("K", "b") and d.domain == "paper"):
-                continue
-            second = first.changed(
+            first = seconds["on a second call"] = case.at(np.sort(near[:21])[::3])
+            seconds["after a call with another t"] = first.at(slice(None, None, -1))
+        fixed = (*held, "q", "nu", "k", *["K", "b"] * (d.domain == "paper"))
+        changed = {
+            name: first.changed(
                 **{name: d.precision.parameter(x + 0.5 if name == "T" else x * 0.875)}
             )
-            columns = {n: np.array([x]) for n, x in second.parameters.items()}
-            if usable(d, function, columns, held)[0]:
-                yield self.sequel(first, second, f"after a call with another {name}")
-        if case.t is not None:
-            yield self.sequel(first, first.at(slice(None, None, -1)), "after a call with another t")
-        yield self.sequel(first, first, "on a second call")
+            for name, x in case.parameters.items()
+            if name not in fixed
+        }
+        if changed:
+            columns = {
+                n: np.array([c.parameters[n] for c in changed.values()]) for n in case.parameters
+            }
+            for name in compress(changed, usable(d, function, columns, held)):
+                seconds[f"after a call with another {name}"] = changed[name]
+        return self.followed(first, seconds)
 
-    def sequel(self, first: Case, second: Case, region: str) -> Group | None:
-        """The second call gets the very same arrays, refilled, while the first's result is held."""
-        port, source, name = self.port, self.source, first.function
-        refills = zip(first.quantity.arguments, second.arguments, strict=True)
-        code = "\n".join(
-            [
-                source.inputs(first),
-                f"first = {source.call(first)}; print(first)",
+    def followed(self, first: Case, seconds: Mapping[str, Case]) -> list[Group | None]:
+        """The verdict on each second call, under the region that names it."""
+        verdicts: dict[str, Group | None] = dict.fromkeys(seconds)
+        answers = {}
+
+        def failure(
+            region: str, cause: str, detail: str = "", tail: str = "", *numbers: Any
+        ) -> None:
+            refills = zip(first.quantity.arguments, seconds[region].arguments, strict=True)
+            lines = [
+                self.source.inputs(first),
+                f"first = {self.source.call(first)}; print(first)",
                 *(f"{variable}[:] = {literal(x)}" for variable, x in refills),
-                f"print({source.call(second)}, first)",
+                f"print({self.source.call(seconds[region])}, first){tail}",
             ]
-        )
-        region = f"in {name} {region}"
-        try:
-            arrays = [x.copy() for x in first.arguments]
-            kept = port.call(name, *arrays, **first.parameters)
-            before = port.results(name, kept, first.shape)
-            if any(
-                a.tobytes() != x.tobytes() for a, x in zip(arrays, first.arguments, strict=True)
-            ):
-                return None  # reported as such, and its result may well be its input
-            for array, x in zip(arrays, second.arguments, strict=True):
-                array[:] = x
-            got = port.results(name, port.call(name, *arrays, **second.parameters), second.shape)
-            after = port.results(name, kept, first.shape)
-        except Fault as fault:
-            return Group("behaviour", region, 1, fault.cause, code, fault.detail)
+            where, code = f"in {first.function} {region}", "\n".join(lines)
+            verdicts[region] = Group("behaviour", where, 1, cause, code, detail, "", *numbers)
+
+        for region, second in seconds.items():
+            try:
+                if (got := self._second_answer(first, second)) is not None:
+                    answers[region] = second, got
+            except Fault as fault:
+                failure(region, fault.cause, fault.detail)
+        for part in judge_cases(self.port.declaration, answers.values()).values():
+            for i in np.flatnonzero(part.failed)[::-1]:
+                second = part.cases[part.owner[i]]
+                region = next(region for region in seconds if seconds[region] is second)
+                tail = f", at index {i - part.starts[part.owner[i]]} of the second {part.name}"
+                failure(
+                    region, "keeps_state", "", outcome(*part.numbers(i)) + tail, *part.numbers(i)
+                )
+        return list(verdicts.values())
+
+    def _second_answer(self, first: Case, second: Case) -> Any:
+        """The second call gets the very same arrays, refilled, while the first's result is kept."""
+        port, name, arrays = self.port, first.function, [x.copy() for x in first.arguments]
+        kept = port.call(name, *arrays, **first.parameters)
+        before = port.results(name, kept, first.shape)
+        if any(a.tobytes() != x.tobytes() for a, x in zip(arrays, first.arguments, strict=True)):
+            return None  # reported as such, and its result may well be its input
+        for array, x in zip(arrays, second.arguments, strict=True):
+            array[:] = x
+        got = port.results(name, port.call(name, *arrays, **second.parameters), second.shape)
+        after = port.results(name, kept, first.shape)
         if not np.array_equal(_stacked(before), _stacked(after), equal_nan=True):
-            detail = "a later call overwrites an earlier result"
-            return Group("behaviour", region, 1, "keeps_state", code, detail)
-        for part in judge_cases(port.declaration, [(second, got)]).values():
-            if part.failed.any():
-                i = int(np.argmax(part.failed))
-                code += f"{outcome(*part.numbers(i))}, at index {i} of the second {part.name}"
-                return Group("behaviour", region, 1, "keeps_state", code, "", "", *part.numbers(i))
-        return None
+            raise Fault("keeps_state", "a later call overwrites an earlier result")
+        return got
 
 
 def mild_cases(entries: Sequence[Results]) -> Iterator[list[Results]]:

@@ -212,12 +212,9 @@ def exponent_limit(curves: Points, precision: Precision, before: Any) -> Any:
     """The largest (r + E)|t − T| of the whole domain, before T or after it."""
     r, E, K, _, anchor, _ = curves.light
     limit = np.where(anchor == K, math.log(precision.max) / 2, precision.max / 8)  # w is 0 · e^x
-    if curves.harvest == "always" or curves.family.name == "definition1":
-        # Before T, a curve that starts at its equilibrium goes whichever way rounding sends it.
-        nu = 1 / curves.parameters["q"] + 1e-200
-        flat = np.abs(np.expm1(nu * np.log(anchor / K)) / nu + E / r) < 256 * precision.eps * E / r
-        limit = np.where(flat & before, -math.log(precision.eps) / 2, limit)
-    return limit
+    # Before T, a curve that starts at its equilibrium goes whichever way rounding sends it.
+    flat = (curves.distance_from_rest < 256 * precision.eps * E / r) & curves.harvests_before_T
+    return np.where(flat & before, -math.log(precision.eps) / 2, limit)
 
 
 def _not_finite(declaration: Declaration, case: Case) -> Iterator[Case]:

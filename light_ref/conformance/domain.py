@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -104,9 +105,9 @@ def _ordinary(u: Floats) -> dict[str, float]:
 
 
 def rungs(precision: Precision) -> list[float]:
-    """Gaps from 1/5 down to a few roundings, by a factor of 4, or of 32 below float32's reach."""
+    """Gaps from 1/5 down to a few roundings or 1e-13, by a factor of 4 and later of 32."""
     gaps = [0.2]
-    while (gap := gaps[-1] / (4 if gaps[-1] > 5e-7 else 32)) > 3 * precision.eps:
+    while (gap := gaps[-1] / (4 if gaps[-1] > 5e-7 else 32)) > max(3 * precision.eps, 1e-13):
         gaps.append(gap)
     return gaps
 
@@ -153,7 +154,7 @@ def crossed(
             other = own[int(u[1] * len(own))]
             near = (
                 0.2
-                * (20 * precision.eps) ** u[2]
+                * max(20 * precision.eps, 1e-12) ** u[2]
                 * (1 if other in ONE_SIDED else np.sign(u[3] - 0.5))
             )
             x[name] = RELATIONS[other][1](0.0 if u[0] < 0.75 else near, x)
@@ -210,10 +211,20 @@ def usable(
     base = points.quantity.base
     if base in ("cross_entropy", "log_complement"):
         good &= parameters.get("b", K) <= 1
+    margin = min(max(16 * precision.eps, 1e-12), 1 / 32)
+    if base == "convergence_rate":  # the sign of c decides whether it has a branch point
+        c, ratio = (
+            replace(points, harvest="always").distance_from_rest,
+            points.light.E / points.light.r,
+        )
+        good &= (c > margin * (1 + ratio)) | (ratio == 0)
     if points.quantity.loss or base == "log_complement":
-        margin = min(max(16 * precision.eps, 1e-12), 1 / 32)
-        for name, side in product({"N_T", "N_0", "P_0", "E"} & {*parameters}, (1, -1)):
-            good &= points.changed(**{name: parameters[name] * (1 + side * margin)}).valid
+        anchor_name = next(name for name in ("N_T", "N_0", "P_0") if name in parameters)
+        near = {anchor_name: [[1], [1], [-1], [-1]], "E": [[1], [-1], [1], [-1]]}
+        moved = {
+            n: parameters[n] * (1 + margin * np.array(near[n])) for n in near if n in parameters
+        }
+        good &= replace(points, t=np.zeros((4, *shape))).changed(**moved).valid.all(axis=0)
     return good
 
 

@@ -3,26 +3,28 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
+from .. import exact
 from ..arguments import Floats, InputError, real_array
 from ..learning.loss import Bools
 from .case import Case, frozen, joined
 from .declaration import Declaration
 from .isolation import isolated
 from .leeway import with_leeway
-from .oracles import Measured, quick, rounded
+from .oracles import Measured, Oracle, certified, quick, rounded
 from .points import Points
 from .precision import Array
 from .rule import Reference, reference
 
 # The float64 library is within C = 2 of the truth, and rounding the truth costs another 1/2.
 DOUBT = 2.5
-FEW = 16  # failures in float64, which `exact` confirms. More than these cannot all be its doing.
+CONFIRMED_AT_ONCE = 8  # results in float64 that `exact` is asked about
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,10 +100,10 @@ class Results:
         return float(self.got[point]), float(self.truth[point]), float(self.allowed[point])
 
 
-def rule_for(declaration: Declaration, points: Points) -> Reference:
-    """The rule at some points, from the float64 library, with the leeway that a port is granted."""
+def rule_for(declaration: Declaration, points: Points, oracle: Oracle = quick) -> Reference:
+    """The rule at some points, with the leeway that a port is granted."""
     with np.errstate(all="ignore"):
-        return with_leeway(reference(quick, points, declaration.precision), points, declaration)
+        return with_leeway(reference(oracle, points, declaration.precision), points, declaration)
 
 
 @lru_cache(maxsize=10)
@@ -166,16 +168,23 @@ def _judge(
             raise InputError(f"got has shape {got.shape}; give one result a point, {case.shape}")
     got, constant = np.concatenate(arrays, axis=None), declaration.constant
     needed, failed, undecided = _verdicts(declaration, points, rule, got)
-    if declaration.dtype == "float64" and (failed & (needed > constant + DOUBT)).sum() <= FEW:
-        doubtful = (needed > constant - DOUBT) & np.isfinite(rule.truth) & ~undecided
-        if points.clip:  # where the clip holds, the truth is exact already
-            doubtful &= rule.truth == replace(points, clip=0.0).evaluate()
-        if doubtful.any():
-            truth = np.array(rule.truth)
-            truth[doubtful] = rounded(replace(points.at(doubtful), clip=0.0))
-            other = np.where(rule.other == rule.truth, truth, rule.other)
-            rule = replace(rule, truth=truth, other=other)
-            needed, failed, undecided = _verdicts(declaration, points, rule, got)
+    if declaration.dtype == "float64":
+        # `exact` judges each failure and near failure again, the worst first, until one stands.
+        doubtful = np.flatnonzero(failed | ((needed > constant - DOUBT) & ~undecided))
+        doubtful = doubtful[np.argsort(-needed[doubtful], kind="stable")]
+        arrays = [np.array(x) for x in rule.arrays] if doubtful.size else []
+        for start in range(0, doubtful.size, CONFIRMED_AT_ONCE):
+            index = doubtful[start : start + CONFIRMED_AT_ONCE]
+            some = points.at(index)
+            with suppress(exact.PrecisionError, exact.RangeError):
+                certain = rule_for(declaration, some, certified)
+                verdicts = _verdicts(declaration, some, certain, got[index])
+                needed[index], failed[index], undecided[index] = verdicts
+                for array, part in zip(arrays, certain.arrays, strict=True):
+                    array[index] = part
+            if failed[index].any():
+                break
+        rule = Reference(rule.precision, *arrays) if arrays else rule
     cases = tuple(case for case, _ in pairs)
     return Results(declaration, cases, points.key, got, rule, needed, failed, undecided)
 
@@ -205,9 +214,9 @@ def _verdicts(
 
 
 def _excused(declaration: Declaration, points: Points, rule: Reference, got: Floats) -> Bools:
-    """The results that cannot fail, because the curve or its input is no finite number there."""
+    """The results that cannot fail, because the curve or its input is out of range there."""
     quantity, t = points.quantity, points.t
-    # Past a pole only the value has to say so, and an overflowed curve has no derivatives.
+    # Past a pole only the value has to say so, and what has overflowed has no derivatives.
     excused = (
         np.isnan(rule.truth) & ~np.isnan(t) & (quantity.name not in ("value", "convergence_rate"))
     )
@@ -216,6 +225,13 @@ def _excused(declaration: Declaration, points: Points, rule: Reference, got: Flo
         excused |= points.log_N > math.log(declaration.precision.max / 4)
         masked = by_autodiff or points.clip or points.key in ("E", "T")  # a mask takes NaN for "no"
         excused |= np.isnan(t) & (got == 0) & bool(masked)
+    if quantity.loss and (quantity.is_gradient or quantity.order == 2):
+        # On the way, the loss may be multiplied by τ, or divided twice by the anchor.
+        largest = declaration.precision.max**0.85 * np.minimum(points.light.anchor, 1) ** 2
+        excused |= quantity.loss.logarithmic & (-points.log_N > np.maximum(largest, 1e4))
+    if quantity.base == "cross_entropy" and points.key in ("E", "K", "epsilon"):
+        # Where N rounds to 1, these describe only changes that are smaller than a rounding.
+        excused |= (points.y != 1) & (-points.log_N < 16 * declaration.precision.eps)
     if declaration.domain != "extreme" and quantity.arguments:
         excused |= np.isinf(t) & (np.isnan(got) | by_autodiff)
     return excused

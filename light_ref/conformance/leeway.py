@@ -72,13 +72,23 @@ def _response(points: Points, eps: float) -> tuple[Any, Any]:
 def _of_logarithms(rule: Reference, points: Points, eps: float) -> Floats:
     """The cost of going through ln N."""
     size, quantity, (r, E, K, *_) = np.abs(rule.truth), points.quantity, points.light
-    # exp(ln N) costs |ln N|/2. The sum has all of it but the anchor's part.
-    terms = size * (np.minimum(_below_K(points), _anchor_below_K(points)) + np.abs(np.log(K))) / 2
+    # Each rounding of ln N costs |ln N|/2, and the sum has all of that but the anchor's part. That
+    # part is rounded as a logarithm, and again when it is multiplied by e^(−aτ).
+    terms = size * (np.minimum(_below_K(points), _anchor_below_K(points)) + np.abs(np.log(K)) / 2)
     if quantity.derivative_of and quantity.base != "value":
         terms = terms + size * _exponent(points) / 4  # exp(ln N′ − ln N) subtracts two aτ
+    if quantity.name != "value":  # these may be in proportion to w, and go through its logarithm
+        small = np.fmin(_anchor_below_K(points), np.where((E > 0) & points.harvested, E / r, 1))
+        terms = terms - size * np.log(np.clip(np.fmax(small, _below_K(points)), eps, 1)) / 2
+    in_log = 0.0  # the roundings that stay in ln N, where it is a sum of terms that cancel
     if points.family.name == "definition1":  # A eq. 9 adds E/r and takes it away again
-        response, odds = _response(points, eps)
-        terms = terms + (size * odds if quantity.derivative_of else response) * E / r
+        in_log = E / r
+    elif np.any(E > 0):  # long after T, ln(Eτ) and ln exprel(−aτ) do
+        late = np.where(E > 0, np.log1p((r + E) * np.maximum(points.tau, 0)), 0) / 4
+        in_log = late * np.fmin(_below_K(points), np.divide(1, points.light.nu))
+        terms = terms + size * late * bool(quantity.derivative_of)
+    response, odds = _response(points, eps)
+    terms = terms + (size * odds if quantity.derivative_of else response) * in_log
     if points.k > 1 and quantity.order:
         folds = _folding(
             np.abs(_slope_of_log(points)) * np.exp(points.log_N) / K, r, points.light.nu, points.k
@@ -200,9 +210,13 @@ def _out_of_range(rule: Reference, points: Points) -> Reference:
     exposed = np.maximum(_exponent(points), below * np.maximum(nu, 1)) > -np.log(4 * precision.tiny)
     exposed |= below < 4 * precision.tiny
 
-    factor = 2**12 * np.maximum(K, 1) * np.exp((1 + nu) * _anchor_below_K(points))
+    # A curve that starts close to rest multiplies its exponential by a small number.
+    slow = np.clip(points.distance_from_rest, precision.eps, 1)
+    factor = 2**12 / slow * np.maximum(K, 1) * np.exp((1 + nu) * _anchor_below_K(points))
     flushed = exposed & (size <= np.minimum(factor * precision.tiny, np.sqrt(precision.tiny)))
-    overflowed = exposed & (size >= precision.max / min(2**16, precision.max**0.25))
+    overflowed = exposed & (
+        size >= precision.max / np.minimum(np.maximum(2**16, 16 / slow), precision.max**0.25)
+    )
     overflowed &= rule.other == rule.truth  # a jump keeps its own far side
     return replace(
         rule,

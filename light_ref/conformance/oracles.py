@@ -3,7 +3,9 @@
 `certified` asks `exact`. `quick` asks the float64 library, which is as good for narrower dtypes.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +15,8 @@ from ..arguments import Floats
 from .families import Parameters, gradient_keys, parameters_of
 from .points import Points
 
-# A relative step far above float64's rounding, and far below 1/(any finite condition number).
+# A relative step far above float64's rounding. It is too long only within 1e-12 of a special
+# relation, where no narrower dtype has a number.
 STEP = 2.0**-42
 
 
@@ -48,43 +51,53 @@ def inexact_inputs(curve: Any) -> list[str]:
 
 def quick(points: Points, eps: float) -> Measured:
     """Any quantity, with sensitivities by one-sided differences."""
-    truth = points.evaluate()
+
+    def moved(name: str, direction: Any) -> Parameters:
+        x = points.t if name == "t" else points.parameters[name]
+        return {name: x + STEP * np.where(np.abs(x) < 1e308, np.abs(x), 0) * direction}
+
     away = np.where(points.tau >= 0, 1.0, -1.0)  # t and T move apart, so the kink is not crossed
-
-    def change(name: str, x: Any, direction: Any) -> Floats:
-        step = STEP * np.where(np.abs(x) < 1e308, np.abs(x), 0) * direction
-        gap = np.abs(points.changed(**{name: x + step}).evaluate() - truth)
-        if (outside := np.isnan(gap) & np.isfinite(truth)).any():  # the step left the domain
-            gap = np.where(
-                outside, np.abs(points.changed(**{name: x - step}).evaluate() - truth), gap
-            )
-        return gap
-
-    size = np.zeros_like(truth)
-    if points.quantity.arguments:
-        size += change("t", points.t, points.sign * away)
+    directions = {"t": points.sign * away} if points.quantity.arguments else {}
     for name, counts in inexact(points.parameters).items():
         if name not in points.quantity.ignores and np.any(counts):
             # Going down keeps an anchor below K, and a probability below 1.
-            size += change(name, points.parameters[name], -away if name == "T" else -1.0 * counts)
+            directions[name] = -away if name == "T" else -1.0 * counts
+    truth, *neighbours = _evaluated(points, [{}, *starmap(moved, directions.items())])
+    size = np.zeros_like(truth)
+    for (name, direction), f in zip(directions.items(), neighbours, strict=True):
+        if (outside := np.isnan(f) & np.isfinite(truth)).any():  # the step left the domain
+            f = np.where(outside, points.changed(**moved(name, -direction)).evaluate(), f)
+        size += np.abs(f - truth)
     return Measured(truth, 0.0, eps * np.abs(truth) + eps / STEP * size)
+
+
+def _evaluated(points: Points, moves: Sequence[Parameters]) -> Iterable[Floats]:
+    """The quantity after each move. One call of the library costs as much as a thousand points."""
+    if points.t.size > 2000:
+        return [points.changed(**move).evaluate() for move in moves]
+    stacked = {
+        name: np.array([np.broadcast_to(move.get(name, x), points.t.shape) for move in moves])
+        for name, x in {"t": points.t, **points.parameters}.items()
+    }
+    f = replace(points, t=stacked.pop("t"), parameters=stacked).evaluate()
+    return np.moveaxis(f, -1 - points.t.ndim, 0)
 
 
 def certified(points: Points, eps: float) -> Measured:
     """A quantity, or one entry of a dict, and its sensitivities from `exact`."""
     truth = rounded(points)
-    if points.quantity.arguments == ("u",):
+    if points.quantity.name == "logistic_map":  # `exact` has no sensitivities of the map
         return quick(points, eps)._replace(truth=truth)
-    name, residual, unit = _exact_name(points), np.zeros(truth.shape), np.zeros(truth.shape)
-    for index, subject, t, y in points.each():
-        if not np.isfinite(nearest := float(truth[index])):
-            continue
-        arguments = (t, int(y))[: len(points.quantity.arguments)]
-        terms = exact.sensitivities(name, subject, *(arguments or [subject.E]))
-        inputs = ["t", *inexact_inputs(getattr(subject, "curve", subject))]
-        unit[index] = eps * (abs(nearest) + sum(abs(terms[x]) for x in inputs))
-        if nearest:  # otherwise what rounding lost is far below the floor
-            residual[index] = _digits(points, subject, arguments) - nearest
+    residual, unit, finite = np.zeros(truth.shape), np.zeros(truth.shape), np.isfinite(truth)
+    if finite.any():
+        at, nearest = points.at(finite), truth[finite]
+        arguments = _arguments(at)
+        terms = exact.sensitivities(_exact_name(at), at.subject, *(arguments or [at.light.E]))
+        counts = {"t": True, **inexact(at.parameters)}
+        keys = gradient_keys(counts)
+        size = sum(np.abs(terms[key]) * counts[x] for x, key in zip(counts, keys, strict=True))
+        unit[finite] = eps * (np.abs(nearest) + size)
+        residual[finite] = _digits(at) - nearest
     return Measured(truth, residual, unit)
 
 
@@ -92,26 +105,27 @@ def rounded(points: Points) -> Floats:
     """The nearest float64 to the truth. The entries of a dict lie along a first axis."""
     if points.keys and not points.key:
         return np.array([rounded(points.entry(key)) for key in points.keys])
-    truth, name = np.empty(points.t.shape), _exact_name(points)
-    for index, subject, t, y in points.each():
-        if name == "logistic_map":
-            r, nu, k = map(float, subject)
-            inside = 0 <= t <= 1
-            truth[index] = (
-                exact.round_to(exact.logistic_map(t, r, nu, int(k), 30)) if inside else np.nan
-            )
-        else:
-            time = t if points.quantity.arguments else None
-            truth[index] = exact.rounded(name, subject, time, y=y if points.quantity.loss else None)
-    return truth
+    if points.quantity.name == "logistic_map":
+        return np.vectorize(_folded, otypes=[float])(points.t, *points.curve)
+    t, y = (*_arguments(points), None, None)[:2]
+    truth = exact.rounded(_exact_name(points), points.subject, t, y=y)
+    return np.array(np.broadcast_to(truth, points.t.shape))
+
+
+def _folded(u: float, r: float, nu: float, k: float) -> float:
+    return exact.round_to(exact.logistic_map(u, r, nu, int(k), 30)) if 0 <= u <= 1 else np.nan
+
+
+def _arguments(points: Points) -> tuple[Any, ...]:
+    return (points.t, np.broadcast_to(points.y, points.t.shape))[: len(points.quantity.arguments)]
 
 
 def _exact_name(points: Points) -> str:
     return points.quantity.exact + (f".{points.key}" if points.key else "")
 
 
-def _digits(points: Points, subject: Any, arguments: tuple[Any, ...]) -> Any:
+def _digits(points: Points) -> Any:
     """The truth to more digits than float64 has."""
     name = points.quantity.exact.replace("gradient", "parameter_gradient")
-    f = getattr(exact, name)(subject, *arguments, dps=22)
+    f = getattr(exact, name)(points.subject, *_arguments(points), dps=22)
     return (f._asdict() if hasattr(f, "_asdict") else f)[points.key] if points.key else f

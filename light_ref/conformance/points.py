@@ -1,7 +1,6 @@
 """Points at which a quantity is asked for, each on a curve of its own, as arrays."""
 
 import difflib
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -110,16 +109,6 @@ class Points:
         parameters = {name: pick(x) for name, x in self.parameters.items()}
         return replace(self, parameters=parameters, t=np.asarray(self.t[index]), y=pick(self.y))
 
-    def each(self) -> Iterator[tuple[tuple[int, ...], Any, float, float]]:
-        """The index, the subject, t and y of each point."""
-        subjects: dict[tuple[float, ...], Any] = {}
-        for index in np.ndindex(self.t.shape):
-            point = self.at(index)
-            numbers = tuple(map(float, point.parameters.values()))
-            if numbers not in subjects:
-                subjects[numbers] = point.subject
-            yield index, subjects[numbers], float(point.t), float(point.y)
-
     @property
     def curve(self) -> Any:
         return self.family.build(self.parameters, self.harvest)
@@ -156,19 +145,15 @@ class Points:
         """Where the curve exists and has this quantity."""
         valid = np.array(np.broadcast_to(self.family.admits(self.parameters), self.t.shape))
         if valid.any():
-            valid[valid] = _over_curves(self.at(valid), lambda p: self.quantity.admits(p.curve), 0)
+            valid[valid] = self.quantity.admits(self.at(valid).curve)
         return valid
 
     def _by_library(self) -> Floats:
-        def one(p: Points) -> Any:
-            arguments = (p.t, p.y)[: len(p.quantity.arguments)]
-            f = p.quantity.evaluate(p.subject, *arguments)
-            if not p.keys:
-                return np.broadcast_to(f, p.t.shape)
-            entries = [np.broadcast_to(f[key], p.t.shape) for key in ([p.key] if p.key else p.keys)]
-            return entries[0] if p.key else np.array(entries)
-
-        return _over_curves(self, one, np.nan)
+        arguments = (self.t, self.y)[: len(self.quantity.arguments)]
+        f = self.quantity.evaluate(self.subject, *arguments)
+        entries = [f[key] for key in ([self.key] if self.key else self.keys)] if self.keys else [f]
+        entries = [np.broadcast_to(x, self.t.shape) for x in entries]
+        return entries[0] if self.key or not self.keys else np.array(entries)
 
     @cached_property
     def light(self) -> LightTerms:
@@ -187,7 +172,18 @@ class Points:
     @cached_property
     def harvested(self) -> Any:
         """Where E is in force."""
-        return (self.tau >= 0) | (self.harvest == "always" or self.family.name == "definition1")
+        return (self.tau >= 0) | self.harvests_before_T
+
+    @property
+    def harvests_before_T(self) -> bool:
+        return self.harvest == "always" or self.family.name == "definition1"
+
+    @cached_property
+    def distance_from_rest(self) -> Any:
+        """|N′/(rN)| just before T: |ln_q(N_T/K) + E/r|, with E only if it is in force there."""
+        r, E, K, _, anchor, _ = self.light
+        nu = self.parameters.get("nu", np.divide(1, self.parameters.get("q", 1))) + 1e-200
+        return np.abs(np.expm1(nu * np.log(anchor / K)) / nu + E / r * self.harvests_before_T)
 
     @cached_property
     def log_N(self) -> Floats:
@@ -202,33 +198,11 @@ class Points:
         return points.evaluate()
 
 
-def _over_curves(points: Points, function: Any, missing: float) -> Any:
-    """`function` of the points of each curve in turn."""
-    if not any(map(np.ndim, points.parameters.values())):
-        return function(points)
-    shape = points.t.shape
-    flat = points.at(np.full(shape, True))
-    table = np.array(np.broadcast_arrays(*flat.parameters.values(), flat.t)[:-1])
-    starts = [0, *np.flatnonzero((table[:, 1:] != table[:, :-1]).any(axis=0)) + 1]
-    parts = []
-    for start, stop in zip(starts, [*starts[1:], points.t.size], strict=True):
-        one = flat.at(slice(start, stop))
-        one = one.changed(**dict(zip(flat.parameters, table[:, start].tolist(), strict=True)))
-        try:
-            part = function(one)
-        except InputError:
-            part = np.full(
-                (len(one.keys),) * bool(missing and one.keys and not one.key) + (1,), missing
-            )
-        parts.append(np.broadcast_to(part, (*np.shape(part)[:-1], stop - start)))
-    whole = np.concatenate(parts, axis=-1)
-    return whole.reshape(whole.shape[:-1] + shape)
-
-
 def _named(name: str, subject: Any) -> tuple[Quantity, str | None]:
     """The row of a name such as "deficit", "loss" or "gradient.r", and the entry that it picks."""
     head, _, key = str(name).partition(".")
-    loss = next((row for row in LOSSES.values() if isinstance(subject, row.kind)), None)
+    by_class = {row.kind: row for row in LOSSES.values()}
+    loss = next((by_class[kind] for kind in type(subject).__mro__ if kind in by_class), None)
     head = {"loss_parameter_gradient": "loss_gradient"}.get(head, head)
     if head.startswith("loss") and loss is None:
         raise InputError(f"{name!r} needs a loss, such as CrossEntropy(curve), not a curve")

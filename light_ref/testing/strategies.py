@@ -14,6 +14,7 @@ from ..conformance.domain import parameters_for
 from ..conformance.families import LogisticMap
 from ..conformance.points import Points
 from ..conformance.precision import Array
+from ..curves import stack
 from ..extras import require
 from ..learning import Network
 from ..printed.experiments import GRID_ANCHOR, GRID_E, GRID_R, GRID_T
@@ -61,7 +62,7 @@ def curves(
         return single
     index = np.arange(math.prod(lengths)).reshape(lengths)
     many = st.lists(single, min_size=index.size, max_size=index.size)
-    return many.map(lambda drawn: __import__("light_ref").curves.stack(drawn)[index])
+    return many.map(lambda drawn: stack(drawn)[index])
 
 
 def declared_curves(
@@ -69,7 +70,8 @@ def declared_curves(
 ) -> Strategy:
     """The curves of a declaration on which `check` may try a function."""
     precision, qs = declaration.precision, st.sampled_from(declaration.q)
-    qs = qs | _scale(1 / 4, 1024).map(precision.parameter) if declaration.any_q else qs
+    if declaration.any_q:
+        qs = st.sampled_from([1.0, math.inf]) | _scale(1 / 4, 1024).map(precision.parameter)
     probability = function.startswith(("cross_entropy", "log_complement"))
 
     @st.composite

@@ -7,12 +7,13 @@ import pytest
 
 import light_ref as lr
 from light_ref.conformance import Declaration, cases, training_data
-from light_ref.conformance.cases import POINTS
+from light_ref.conformance.cases import FEWER, POINTS
 from light_ref.conformance.precision import PRECISIONS
 
 
 def curves(**declared):
-    return [case for case in cases(Declaration(**declared)) if case.function == "value"]
+    """The cases of the value, but for those with NaN or ±inf in every lane."""
+    return [case for case in cases(Declaration(**declared), "value") if case.t.size <= POINTS]
 
 
 @pytest.mark.parametrize("dtype", PRECISIONS)
@@ -21,7 +22,7 @@ def test_every_case_is_exact_in_its_dtype_and_holds_the_kink(dtype):
     for case in curves(dtype=dtype, q=(0.3, math.inf)):
         numbers = np.array([*case.parameters.values(), *case.t])
         assert case.t.dtype == precision.carrier
-        assert case.t.shape == (POINTS,)
+        assert case.t.size in (POINTS, FEWER)
         assert np.array_equal(precision.round(numbers), numbers)
         assert all(type(x) is float for x in case.parameters.values())
         assert case.parameters["T"] in case.t
@@ -49,7 +50,8 @@ def test_the_domains():
     assert len(paper) == 225
     assert all(case.parameters["K"] == 1 and case.parameters["T"] > 0 for case in paper)
     assert all(np.isfinite(case.t).all() for case in curves())
-    assert all(np.isinf(case.t).sum() == 2 for case in curves(domain="extreme", q=1))
+    extreme = [case for case in curves(domain="extreme", q=1) if case.t.size == POINTS]
+    assert {np.isinf(case.t).sum() for case in extreme} == {2}
 
 
 def test_the_confident_run_goes_past_a_clip_at_both_ends():

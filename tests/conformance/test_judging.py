@@ -125,8 +125,9 @@ def test_exact_decides_a_float64_result_near_the_limit(monkeypatch):
     point, N = case("value", 30), 1 / (1 + math.exp(-30))
     limit = 8 * 2.0**-52
     assert [status(point, N - x * limit) for x in (0.9, 1.1)] == ["passed", "failed"]
-    monkeypatch.setattr(lr.exact, "rounded", lambda *_, **__: N - limit)
-    assert status(point, N - 1.1 * limit) == "passed"
+    original = lr.Light.__call__  # a library that is off by 2 units cannot change the verdict
+    monkeypatch.setattr(lr.Light, "__call__", lambda *x: original(*x) - limit / 4)
+    assert [status(point, N - x * limit) for x in (-0.9, 1.1)] == ["passed", "failed"]
 
 
 def test_a_curve_within_rounding_of_1_still_has_a_loss():

@@ -46,6 +46,9 @@ def test_the_quick_oracle_agrees_with_exact(function, declared):
     assert t.size
     for entry in map(points.entry, points.keys) if points.keys else [points]:
         (truth, _, unit), (true, _, true_unit) = quick(entry, EPS), certified(entry, EPS)
+        finite = np.isfinite(true)
+        np.testing.assert_array_equal(truth[~finite], true[~finite])
+        truth, unit, true, true_unit = (x[finite] for x in (truth, unit, true, true_unit))
         assert (np.abs(truth - true) <= 2.5 * true_unit + 1e-307).all()
         np.testing.assert_allclose(
             unit, true_unit, rtol=0.02, atol=1e-27 * (1 + np.abs(true).max())

@@ -100,7 +100,7 @@ def test_reproducers_of_behaviour_run(right, capsys):
 
 def test_the_reproducer_of_an_exception_raises_it_on_one_point(right, capsys):
     def value(t, **p):
-        return right.value(t, **p) + 0 * math.exp(-float(t.min(initial=0)))
+        return right.value(t, **p) + 0 * math.exp(-float(t.min(where=np.isfinite(t), initial=0)))
 
     group = lr.check(value, q=1).groups[0]
     assert re.search(r"np.array\(\[[^,]*\], np.float32\)", group.reproducer)

@@ -38,6 +38,19 @@ def test_assert_close_rejects_what_default_tolerances_accept():
         testing.assert_close(SIGMOID.T, "value", lr.Light(), T)
 
 
+def test_assert_close_takes_arrays_of_curves_of_any_family():
+    r, t = np.float32([[0.5], [1], [2]]), T.ravel()
+    got = 1 / (1 + np.exp(-r * t))
+    testing.assert_close(got, "value", lr.Light(r=r), t)
+    testing.assert_close(got, "value", lr.GeneralizedLogistic(r=r), t)
+    testing.assert_close(np.logaddexp(0, -r * t), "growing_loss", lr.GeneralizedLogistic(r=r), t, 1)
+    testing.assert_close({"H": r / 4}, "msy", lr.Light(r=r))
+    got[2, 5] *= 1.001
+    with pytest.raises(AssertionError, match=r"(?s)1 of 36 cases.*value\(t, r=2.0, E=0.0"):
+        testing.assert_close(got, "value", lr.Light(r=r), t)
+    testing.assert_close(got, "value", lr.Light(r=r), t, atol=1e-3)
+
+
 def test_assert_close_applies_what_is_declared():
     slope = SIGMOID * (1 - SIGMOID)
     clipped = -np.log(np.clip(SIGMOID, 1e-3, 1 - 1e-3))
@@ -54,7 +67,7 @@ def test_assert_close_applies_what_is_declared():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ((SIGMOID, "value", lr.CrossEntropy(lr.Light()), T), "must be a Light"),
+        ((SIGMOID, "value", lr.CrossEntropy(lr.Light()), T), "a curve is a Light"),
         ((SIGMOID, "cross_entropy", lr.Light(), T), "labels y"),
         ((SIGMOID, "slope", lr.Light(), T), "function must be"),
         (({}, "parameter_gradient", lr.Light(), T), "is a dict"),
@@ -85,6 +98,14 @@ def test_curves_and_inputs_are_exact_in_the_dtype(dtype, data):
 def test_curves_are_of_the_kind_asked_for(curve):
     assert (curve.q, curve.harvest) == (math.inf, "always")
     assert curve.N_0 in (0.2, 0.5, 0.8) and curve.E in (0, 4, 8, 12, 16)
+
+
+@few
+@given(testing.curves(family="generalized", dtype="float32", shape=(2, 3)), st.data())
+def test_an_array_of_curves_has_its_own_inputs(curve, data):
+    t = data.draw(testing.inputs(curve, dtype="float32", max_size=4))
+    assert t.shape[1:] == curve.shape == (2, 3)
+    testing.assert_close(curve(t).astype(np.float32), "value", curve, t)
 
 
 @few
@@ -133,6 +154,32 @@ def test_a_failure_is_shrunk():
     assert "r=1.0, E=0.0, K=1.0, T=0.0, N_T=0.5, q=1.0" in str(caught.value)
 
 
+def test_properties_cover_other_families_and_a_fixed_curve():
+    def value(t, **p):
+        return lr.GeneralizedLogistic(**p)(t)
+
+    port = {"value": value, "logistic_map": lr.logistic_map}
+    tested = testing.check_properties(port, family="generalized", dtype="float64", settings=few)
+    assert tested == ["value", "logistic_map", "continuous_in_t", "stacked_equals_single"]
+    steep = {"port": lambda t, r: 1 / (1 + np.exp(-r * t)), "settings": few}
+    assert "semigroup" not in testing.check_properties(curve=lr.Light(), **steep)
+    with pytest.raises(lr.InputError, match="curve="):
+        testing.check_properties(**steep)
+
+
+def test_check_and_the_properties_agree_on_a_slope_of_zero_at_T():
+    def derivative(t, **p):
+        return np.where((t == p["T"]) & (p["E"] > 0), 0, in_numpy.derivative(t, **p))
+
+    port = {"value": in_numpy.value, "derivative": derivative}
+    assert lr.check(port, q=1, only="derivative").failed
+    for name in ("derivative", "differential_equation"):
+        with pytest.raises(AssertionError, match="at t = T"):
+            testing.check_properties(
+                port, q=1, only=name, settings=settings(phases=[Phase.generate])
+            )
+
+
 def test_checking_nothing_is_no_pass():
     with pytest.raises(lr.InputError, match="nothing was checked"):
         testing.check_properties({"value": in_numpy.value}, only="differential_equation")
@@ -148,7 +195,7 @@ def test_checks_become_cases_with_expected_failures():
         port, dtypes=["float32", "float16"], q=1, expected_failures={"derivative": "known"}
     )
     cases = {case.id: case for case in mark.args[1]}
-    assert len(cases) == 2 * len(lr.conformance.CHECKS)
+    assert len(cases) == 2 * 7
     assert {name for name in cases if cases[name].marks} == {
         "derivative-float32",
         "derivative-float16",
