@@ -25,7 +25,9 @@ from .arithmetic import (
     least_cancelling,
     where,
 )
-from .special import ln_of_exp_q, ln_q_of_exp, phi
+from .special import beyond_first_order, ln_of_exp_q, ln_q_of_exp
+
+ONE = np.float64(1)
 
 
 class Piece(NamedTuple):
@@ -71,13 +73,19 @@ def solve(curve: Pieces, p: Piece, t: Number) -> Solution:
     g = np.exp(x)
     w = p.w_T * g
     if anywhere(curve.after.E > 0):
-        w = w + p.E * integral(p, t, x)
-    return Solution(curve, p, t, x, g, w, 1 + p.nu * w)
+        w += p.E * _integral(curve, p, t, x)
+    u = cases(p.nu == 1, lambda: 1 + w, lambda: cases(p.nu == 0, lambda: ONE, lambda: 1 + p.nu * w))
+    return Solution(curve, p, t, x, g, w, u)
 
 
-def integral(p: Piece, t: Number, x: Number) -> Number:
-    """I = ∫₀^τ e^(−aσ) dσ, which is τ at a = 0, where A eq. 6 is 0/0."""
-    return cases(p.a == 0, lambda: t - p.T, lambda: np.expm1(x) / -p.a)
+def integral(s: Solution) -> Number:
+    """I = ∫₀^τ e^(−aσ) dσ = (1 − g)/a, which is τ at a = 0, where A eq. 6 is 0/0."""
+    return _integral(s.curve, s.piece, s.t, s.x)
+
+
+def _integral(curve: Pieces, p: Piece, t: Number, x: Number) -> Number:
+    I = np.expm1(x) / -p.a
+    return where(p.a == 0, t - p.T, I) if anywhere(curve.after.a == 0) else I
 
 
 def value(s: Solution) -> Number:
@@ -119,14 +127,15 @@ def log_second_derivative(s: Solution) -> Number:
 
 def log_K_over_N(s: Solution) -> Number:
     """Λ = ln(K/N) = ln(u)/ν, which is w at ν = 0."""
-    return ln_of_exp_q(s.piece.nu, s.w, power=lambda: s.u)
+    may_have_a_pole = anywhere(s.curve.harvest_start < s.curve.after.T)
+    return ln_of_exp_q(s.piece.nu, s.w, power=(lambda: s.u) if may_have_a_pole else None)
 
 
 def log_NT_over_N(s: Solution) -> Number:
     """Λ − L = ln(u/u_T)/ν, where u = u_T − ν b I."""
     p = s.piece
     u_T = 1 + p.nu * p.w_T
-    return ln_of_exp_q(p.nu, -p.b / u_T * integral(p, s.t, s.x), power=lambda: s.u / u_T)
+    return ln_of_exp_q(p.nu, -p.b / u_T * integral(s), power=lambda: s.u / u_T)
 
 
 def log_limit_over_N(s: Solution) -> Number:
@@ -140,11 +149,19 @@ def log_limit_over_N(s: Solution) -> Number:
     return ln_of_exp_q(p.nu, pull / p.r, power=lambda: s.u * last.a / p.r)
 
 
+def share_of_the_start(s: Solution) -> Number:
+    """∂ln N/∂ln N_T = u_T g/u"""
+    return (1 + s.piece.nu * s.piece.w_T) * s.g / s.u
+
+
 def value_from_the_nearer(s: Solution) -> Number:
     """N = K e^(−Λ) = N_T e^(−(Λ − L)), by whichever exponent is smaller."""
     p, from_K, from_NT = s.piece, log_K_over_N(s), log_NT_over_N(s)
-    level, exponent = where(abs(from_NT) < abs(from_K), (p.N_T, from_NT), (p.K, from_K))
-    return level * exp_without_underflow(-exponent)
+    nearer = (abs(from_NT) < abs(from_K)) & (abs(from_NT) < 1500)  # beyond, N is out of range
+    nearer &= (s.x > -1) | (abs(from_K) > 3)  # near N*, the gradient shares the rounding of Λ
+    level, exponent = where(nearer, (p.N_T, from_NT), (p.K, from_K))
+    far = (p.nu == 1) & (abs(exponent) > 1)  # there K/u rounds less than either
+    return cases(far, lambda: p.K / s.u, lambda: level * exp_without_underflow(-exponent))
 
 
 def limit(p: Piece) -> Number:
@@ -193,10 +210,9 @@ def log_complement_second_derivative(s: Solution, o: Number = None, gap: Number 
     p, Lambda = s.piece, log_K_over_N(s)
     o, gap = (odds(s), 1 - p.K) if o is None else (o, gap)
     # Near K = 1 both b g and r (1 − N) are about rΛ. Written in Λ, the first order is gone.
-    near = abs(Lambda) < 2
+    near = (1 + p.nu) * abs(Lambda) < 3
     Lambda = where(near, Lambda, 0.0)
-    second_order = Lambda * Lambda * (p.nu * phi(p.nu * Lambda) + phi(-Lambda))
-    second_order = where(near, p.r * second_order, np.nan)
+    second_order = where(near, p.r * beyond_first_order(p.nu, Lambda), np.nan)
     bend = least_cancelling(
         (p.b * s.g, -p.r / (1 + o)),
         (second_order, -p.r * gap * np.exp(-Lambda), -p.E * s.u),
@@ -210,10 +226,9 @@ def before_its_start(s: Solution) -> Solution:
     u may then fall through 0. That is a pole, and past it the curve is NaN.
     """
     p = s.piece
-    backwards = (s.t < p.T) & (p.E > 0)
-    if not anywhere(backwards):
+    if not anywhere(p.E > 0) or not anywhere(backwards := (s.t < p.T) & (p.E > 0)):
         return s
-    I = integral(p, s.t, s.x)
+    I = integral(s)
     w = where(backwards & (s.x > 0), p.w_T - p.b * I, s.w)  # g and I both grow there
     u = 1 + p.nu * w
     u = where((u < 0.5) & (s.x < 0), (1 + p.nu * p.w_T) * s.g + p.r * I, u)

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from ..arguments import Floats, InputError, common_shape, option, real_array, reals, require
 from . import closed_form
-from .arithmetic import Number, anywhere, evaluate, where
+from .arithmetic import Number, anywhere, evaluate, watching_the_range, where
 from .arithmetic.precise import precise
 from .arithmetic.wide import Wide
 from .closed_form import Pieces, Solution
@@ -33,6 +33,7 @@ class Formulas(NamedTuple):
     log_limit_over_N_gradient: Formula  # of ln(N(∞)/N), which does not cancel in the tail
     gradient: Formula | None = None  # of N, if that is not best taken as N times the first
     value: Formula = closed_form.value
+    sharp_value: Formula = closed_form.value_from_the_nearer  # slower, and rounds less near T
     limit: Formula = lambda s: closed_form.limit(s.curve.after)
     log: Formula = closed_form.log
     log_derivative: Formula = closed_form.log_derivative
@@ -90,7 +91,7 @@ class Curve(ABC):
         """The derivative of N(t) in each parameter, by name. The shape enters as ν = 1/q."""
 
         def formula(s: Solution) -> tuple[Number, ...]:
-            N = closed_form.value_from_the_nearer(s)
+            N = self.formulas.sharp_value(s)
             return tuple(N * entry for entry in self.formulas.log_gradient(s))
 
         entries = evaluate(self, self.formulas.gradient or formula, _times(t))
@@ -214,8 +215,9 @@ class Curve(ABC):
         return np.moveaxis(results, -1, 0)
 
     @cached_property
+    @watching_the_range
     def pieces(self) -> Pieces:
-        """The constants of the closed form, in float64. `evaluate` watches their range."""
+        """The constants of the closed form, or a FloatingPointError if one is out of range."""
         if self.shape:
             return self._pieces(*(_distinct(getattr(self, name)) for name in self._numeric))
         return self._pieces(*[np.float64(getattr(self, name)) for name in self._numeric])
@@ -226,7 +228,7 @@ class Curve(ABC):
 
     def solve(self, pieces: Pieces, t: Number) -> Solution:
         """The closed form at the times t, each on the piece that is in force there."""
-        return closed_form.solve(pieces, pieces.after, t)
+        return closed_form.before_its_start(closed_form.solve(pieces, pieces.after, t))
 
     def interval_above(self, pieces: Pieces, level: Number) -> tuple[Number, Number]:
         """The ends of `above`, in any arithmetic."""
@@ -312,7 +314,10 @@ def checked_parameters(r: Any, E: Any, K: Any, T: Any, q: Any, **anchor: Any) ->
 
 
 def _times(t: ArrayLike) -> Any:
-    return np.float64(t) if type(t) is float else real_array("t", t)[()]
+    if type(t) is float:
+        return np.float64(t)
+    times = real_array("t", t)
+    return times if times.ndim else times[()]
 
 
 def _distinct(x: Any) -> Any:

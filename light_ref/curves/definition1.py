@@ -55,7 +55,9 @@ def _pieces(*arguments: Number) -> Pieces:
 
 
 def _c(*arguments: Number) -> tuple[Number]:
-    return (_pieces(*arguments).parameters.c,)
+    """w_T = q − q e^(−νL) may be closer to q than any digits show, and E/r may equal q."""
+    r, q, (E, _, _, nu, L, c, _) = arguments[0], arguments[5], _pieces(*arguments).parameters
+    return (E / r - q + q * np.exp(-nu * L) if nu * L > 1 else c,)
 
 
 def _log_limit(*arguments: Number) -> tuple[Number]:
@@ -85,7 +87,7 @@ def _log_gradient(s: Solution) -> tuple[Number, ...]:
     by_r, by_E, _, *others = (of_limit - of_ratio for of_limit, of_ratio in terms)
     _, K, _, nu, L, _, epsilon = s.curve.parameters
     if epsilon is None:
-        by_r, by_E = gradient.log_by_rates(s)[0], -closed_form.integral(s.piece, s.t, s.x)
+        by_r, by_E = gradient.log_by_rates(s, gradient.path(s))[0], -closed_form.integral(s)
     return by_r, by_E, -np.expm1(s.x - nu * L) / K, *others
 
 

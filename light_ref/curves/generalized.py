@@ -7,7 +7,7 @@ b are paper B's asymptotes.
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from .arithmetic import Number, cases, least_cancelling, where
 from .closed_form import Pieces, Solution, log_K_over_N, log_NT_over_N
 from .curve import SMALLEST_Q, Curve, Formulas
 from .light import Light
+from .special import beyond_first_order
 
 LARGEST_NU = round(1 / SMALLEST_Q)
 
@@ -92,14 +93,31 @@ def parameter_gradient(s: Solution) -> tuple[Number, ...]:
     p, of_log = s.piece, gradient.log_gradient(s)
     X = closed_form.value_from_the_nearer(s)
     by_b, by_P_0 = X * of_log.K, X * of_log.anchor
-    # Shifting a, b and P_0 together shifts P, so ∂P/∂a = 1 − ∂P/∂b − ∂P/∂P_0. That cancels near
-    # t = 0 and in the tail, unless it is written from P_0 or from b.
-    start_gap = -np.expm1(-p.L)  # 1 − u(0)
-    by_a = least_cancelling(
-        (-np.expm1(-log_K_over_N(s)), -by_P_0 * start_gap),
-        (-np.expm1(-log_NT_over_N(s)), by_b * start_gap * (p.K / p.N_T)),
-    )
-    return X * of_log.r, by_a, by_b, by_P_0, X * of_log.nu
+    return X * of_log.r, _by_a(s, by_b, by_P_0), by_b, by_P_0, X * of_log.nu
+
+
+def _by_a(s: Solution, by_b: Number, by_P_0: Number) -> Number:
+    """Shifting a, b and P_0 together shifts P, so ∂P/∂a = 1 − ∂P/∂b − ∂P/∂P_0.
+
+    That cancels in the tail and near t = 0, unless it is written from b or from P_0.
+    """
+    p, Lambda, d = s.piece, log_K_over_N(s), log_NT_over_N(s)
+
+    def in_general() -> Number:
+        gap = -np.expm1(-p.L)  # 1 − u(0)
+        return least_cancelling(
+            (-np.expm1(-Lambda), -by_P_0 * gap), (-np.expm1(-d), by_b * gap * (p.K / p.N_T))
+        )
+
+    def close_to_b() -> Number:
+        """The same two, without their first order in L and Λ, which cancels too."""
+        S, from_b, from_P_0 = partial(beyond_first_order, p.nu), np.exp(-Lambda), np.exp(-d)
+        return least_cancelling(
+            (from_b * S(-Lambda), -by_P_0 * np.exp(-p.L) * S(-p.L)),
+            (from_P_0 * S(-d), -by_b * (p.K / p.N_T) * S(p.L)),
+        )
+
+    return cases((1 + p.nu) * np.maximum(p.L, Lambda) < 0.5, close_to_b, in_general)
 
 
 def log_gradient(s: Solution) -> tuple[Number, ...]:
@@ -142,6 +160,7 @@ class GeneralizedLogistic(Curve):
         log_b_over_P_gradient,
         gradient=parameter_gradient,
         value=value,
+        sharp_value=lambda s: s.curve.parameters[0] + closed_form.value_from_the_nearer(s),
         limit=lambda s: s.curve.parameters[1],
         log=log,
         log_derivative=log_derivative,

@@ -1,14 +1,15 @@
-"""The derivatives of ln N = ln K − ln(u)/ν in the constants of a piece, whose T stays fixed.
+"""The derivatives of ln N = ln K − ln(u)/ν in the parameters of a Light.
 
 The symbols are those of `closed_form`, with J = ∫₀^τ σ e^(−aσ) dσ = τ² ψ(−aτ) = −∂I/∂a. Each
 derivative comes from w = w_T g + E I, from u = u_T g + r I or from w = w_T − b I: whichever
 leaves terms of one sign.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from .arithmetic import Number, cases, least_cancelling, where
+import numpy as np
+
+from .arithmetic import Number, anywhere, least_cancelling, where
 from .closed_form import (
     Piece,
     Solution,
@@ -16,6 +17,7 @@ from .closed_form import (
     log_derivative,
     log_K_over_limit,
     log_limit_over_N,
+    share_of_the_start,
 )
 from .gradient_in_nu import log_by_nu
 from .special import phi, psi
@@ -32,38 +34,49 @@ class Gradient(NamedTuple):
     nu: Number
 
 
+class Path(NamedTuple):
+    """The way from the anchor to t, over which w = w₀ G + E I. From N_T, G is g."""
+
+    anchor: Piece  # its N_T, L and w_T are those of the anchor
+    elapsed: Number  # the time since the anchor
+    G: Number  # what is left of the anchor's w₀
+    tau: Number  # the time since T
+    x: Number
+    g: Number
+    I: Number
+
+
+def path(s: Solution) -> Path:
+    """From N_T at T."""
+    tau = s.t - s.piece.T
+    return Path(s.piece, tau, s.g, tau, s.x, s.g, integral(s))
+
+
 def log_gradient(s: Solution) -> Gradient:
     """Of ln N, for the curve through N(T) = N_T. The whole curve slides with T."""
-    p = s.piece
-    by_log_K, by_log_NT = log_by_log_scales(s)
-    by_r, by_E = log_by_rates(s)
-    by_E = where(s.t < s.curve.harvest_start, 0.0, by_E)
+    p, way = s.piece, path(s)
+    by_r, by_E = log_by_rates(s, way)
+    # ∂ln N/∂ln K = r I/u, and ∂ln N/∂ln N_T = u_T g/u.
+    by_log_K, by_log_NT = summing_to_one(p.r * way.I / s.u, share_of_the_start(s))
     return Gradient(by_r, by_E, by_log_K / p.K, -log_derivative(s), by_log_NT / p.N_T, log_by_nu(s))
 
 
-def log_by_rates(s: Solution) -> tuple[Number, Number]:
-    """∂ln N/∂r = (τ w_T g + E J)/u and ∂ln N/∂E = −(τ u_T g + r J)/u."""
-    p = s.piece
-    tau, u_T = s.t - p.T, 1 + p.nu * p.w_T
-    J = tau * tau * psi(s.x, s.g)
-
-    def backwards() -> tuple[Number, Number]:
-        I = integral(p, s.t, s.x)
-        return p.w_T * I - p.b * J, u_T * I - p.nu * p.b * J
-
-    by_r, by_E = cases(
-        (s.t >= s.curve.harvest_start) & (tau < 0) & (s.x > 0),
-        backwards,
-        lambda: (tau * p.w_T * s.g + p.E * J, tau * u_T * s.g + p.r * J),
-    )
-    return by_r / s.u, -by_E / s.u
+def log_by_rates(s: Solution, way: Path) -> tuple[Number, Number]:
+    """∂ln N/∂r = (τ w_T g + E J)/u, and ∂ln N/∂E = −(τ u_T g + r J)/u once harvesting starts."""
+    p, tau, harvesting = s.piece, way.tau, ~(s.t < s.curve.harvest_start)
+    start, J = way.anchor.w_T * way.G, tau * tau * psi(way.x, way.g)  # start is w_T g
+    by_r, by_E = way.elapsed * start + p.E * J, tau * (way.g + p.nu * start) + p.r * J
+    if anywhere(backwards := harvesting & (tau < 0) & (way.x > 0)):  # g and J both grow there
+        from_T = way.anchor.T == s.curve.after.T
+        by_a = where(from_T, p.w_T * way.I - p.b * J, tau * start + p.E * J)  # −∂w/∂a
+        by_r = where(backwards & from_T, by_a, by_r)
+        by_E = where(backwards, way.I + p.nu * by_a, by_E)
+    return by_r / s.u, where(harvesting, -by_E / s.u, 0.0)
 
 
-def log_by_log_scales(s: Solution) -> tuple[Number, Number]:
-    """∂ln N/∂ln K = r I/u and ∂ln N/∂ln N_T = u_T g/u. They sum to 1, and the smaller is surer."""
-    p = s.piece
-    by_K, by_NT = p.r * integral(p, s.t, s.x) / s.u, (1 + p.nu * p.w_T) * s.g / s.u
-    return where(abs(by_K) < abs(by_NT), (by_K, 1 - by_K), (1 - by_NT, by_NT))
+def summing_to_one(x: Number, y: Number) -> tuple[Number, Number]:
+    """N scales with K and the anchor together. The smaller of their shares is the surer."""
+    return where(abs(x) < abs(y), (x, 1 - x), (1 - y, y))
 
 
 def log_limit_gradient(p: Piece) -> Gradient:
@@ -73,36 +86,38 @@ def log_limit_gradient(p: Piece) -> Gradient:
     return Gradient(p.E / p.r / p.a, -1 / p.a, 1 / p.K, 0.0, 0.0, by_nu)
 
 
-def log_limit_over_N_gradient(
-    s: Solution, of_log: Sequence[Number], anchor: Number, of_start: Sequence[Number] = (0.0,) * 6
-) -> Gradient:
-    """Of D = ln(N*/N), given the gradients of ln N and of ln N_T, if that is not the `anchor`.
+def log_limit_over_N_gradient(s: Solution, way: Path, of_log: Gradient) -> Gradient:
+    """Of D = ln(N*/N), given that of ln N.
 
-    In the tail those of ln N* and ln N cancel. There D = ln(1 + νv)/ν serves, with v = b g/r.
+    In the tail those of ln N* and ln N cancel. There we differentiate D = ln(1 + νv)/ν, with
+    v = b g/r = (a w₀ G − E g)/r and 1 + νv = a u/r.
     """
-    p, of_log, of_start = s.piece, Gradient(*of_log), Gradient(*of_start)
+    p, anchor = s.piece, way.anchor
     of_limit, D = log_limit_gradient(s.curve.after), log_limit_over_N(s)
-    tau, u_T = s.t - p.T, 1 + p.nu * p.w_T
-    weight = where(p.E == s.curve.after.E, s.g / (p.a * s.u), float("nan"))  # (∂D/∂v) g/r
-    weight = where(s.t >= s.curve.harvest_start, weight, float("nan"))
-    by_log_NT = -u_T * s.g / s.u
+    weight = where(s.t < s.curve.harvest_start, np.nan, 1 / (p.a * s.u))
+    start, pull = anchor.w_T * way.G, p.b * s.g
+    u_T_g = way.g + p.nu * start
+    w_by_nu = anchor.L * anchor.L * psi(p.nu * anchor.L, 1 + p.nu * anchor.w_T) * way.G
 
     def either(name: str, *in_the_tail: Number) -> Number:
-        moved = by_log_NT * getattr(of_start, name)
-        direct = getattr(of_limit, name), -getattr(of_log, name)
-        return least_cancelling(direct, (*in_the_tail, moved))
+        return least_cancelling((getattr(of_limit, name), -getattr(of_log, name)), in_the_tail)
 
-    w_T_by_nu = p.L * p.L * psi(p.nu * p.L, u_T)
     return Gradient(
-        r=either("r", weight * p.E * u_T / p.r, -weight * tau * p.b),
-        E=either("E", -weight * u_T, weight * p.nu * tau * p.b),
-        K=anchor / p.K * of_log.anchor,  # D does not change when K and the anchor scale together
+        r=either(
+            "r",
+            weight * p.E * u_T_g / p.r,
+            -weight * way.elapsed * pull,
+            weight * (way.tau - way.elapsed) * p.E * way.g,
+        ),
+        E=either("E", -weight * u_T_g, weight * p.nu * way.tau * pull),
+        K=anchor.N_T / p.K * of_log.anchor,  # D stays when K and the anchor scale together
         T=-of_log.T,
         anchor=-of_log.anchor,
         nu=either(
             "nu",
-            weight * p.a * w_T_by_nu,
-            weight * p.E * (tau * p.b - p.w_T),
+            weight * p.a * w_by_nu,
+            weight * p.E * way.tau * pull,
+            -weight * p.E * start,
             -D * D * phi(-p.nu * D),
         ),
     )

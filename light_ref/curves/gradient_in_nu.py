@@ -13,9 +13,9 @@ from functools import cache
 
 import numpy as np
 
-from .arithmetic import Number, Precise, least_cancelling, piecewise, where
+from .arithmetic import Number, cases, least_cancelling, piecewise, where
 from .arithmetic.precise import precise
-from .closed_form import Solution, integral, log_K_over_N, log_NT_over_N
+from .closed_form import Solution, integral, log_K_over_N, log_NT_over_N, share_of_the_start
 from .special import phi, psi
 
 _SHORT = 8  # sixteen nodes integrate e^(8θ) over [0, 1] to rounding
@@ -24,8 +24,6 @@ _NODES = 16
 
 def log_by_nu(s: Solution) -> Number:
     """∂ln N/∂ν = −δ"""
-    if type(s.t) is Precise:  # it has the digits to spare
-        return -sum(_from_K(s))
     p = s.piece
     # Before T, follow the curve from t forwards to T. As N_T is fixed, δ must undo that move.
     from_t = p._replace(T=s.t, L=log_K_over_N(s), w_T=s.w, b=p.b * s.g)
@@ -33,18 +31,24 @@ def log_by_nu(s: Solution) -> Number:
     forwards = where(before, Solution(s.curve, from_t, p.T, -s.x, 1 / s.g, p.w_T, u_T), s)
     harvested = np.broadcast_to(p.E > 0, np.shape(before))
     delta = piecewise(harvested, _harvested, _unharvested, forwards)
-    return where(before, u_T * s.g / s.u * delta, -delta)
+    return where(before, share_of_the_start(s) * delta, -delta)
 
 
 def _H(nu: Number, y: Number, exp_nu_y: Number = None) -> Number:
     return y * y * psi(nu * y, exp_nu_y)
 
 
+def _L_minus_Lambda(s: Solution, Lambda: Number) -> Number:
+    """For a small νΛ, δ is a variance about Λ, and a shared rounding of Λ drops out of it."""
+    shared = (abs(s.piece.nu * Lambda) < 1) & (s.piece.r * (s.t - s.piece.T) > 1e-6)
+    return cases(shared, lambda: s.piece.L - Lambda, lambda: -log_NT_over_N(s))
+
+
 def _unharvested(s: Solution) -> Number:
     """δ = g H(L − Λ) + (1 − g) H(−Λ)"""
-    p = s.piece
-    grown = _H(p.nu, -log_NT_over_N(s), (1 + p.nu * p.w_T) / s.u)
-    return s.g * grown - np.expm1(s.x) * _H(p.nu, -log_K_over_N(s), 1 / s.u)
+    p, Lambda = s.piece, log_K_over_N(s)
+    grown = _H(p.nu, _L_minus_Lambda(s, Lambda), (1 + p.nu * p.w_T) / s.u)
+    return s.g * grown - np.expm1(s.x) * _H(p.nu, -Lambda, 1 / s.u)
 
 
 def _harvested(s: Solution) -> Number:
@@ -64,7 +68,7 @@ def _by_quadrature(s: Solution) -> Number:
         )
     # L + Eτ − Λ is what grew over τ, at the rate r w/u. That bound removes noise where r ≪ E.
     fastest = np.maximum(abs(s.w / s.u), abs(p.w_T / u_T))
-    growth = E_tau - log_NT_over_N(s)
+    growth = E_tau + _L_minus_Lambda(s, Lambda)
     growth = where(abs(growth) > 2 * r_tau * fastest, r_tau * fastest, growth)
     return r_tau * mean + np.exp(-r_tau) * _H(p.nu, growth, np.exp(p.nu * E_tau) * u_T / s.u)
 
@@ -86,7 +90,7 @@ def _from_K(s: Solution) -> tuple[Number, ...]:
 def _from_the_limit(s: Solution) -> tuple[Number, ...]:
     """The same, as the δ of an equilibrium at this N, and what is left of the start."""
     p, tau, Lambda = s.piece, s.t - s.piece.T, log_K_over_N(s)
-    share, harvest = s.g / s.u, p.E * integral(p, s.t, s.x)
+    share, harvest = s.g / s.u, p.E * integral(s)
     return (
         Lambda * Lambda * phi(p.nu * Lambda),
         share * (_H(p.nu, p.L, 1 + p.nu * p.w_T) + p.E * tau * p.w_T),
@@ -97,7 +101,7 @@ def _from_the_limit(s: Solution) -> tuple[Number, ...]:
 def _from_malthus(s: Solution) -> tuple[Number, ...]:
     """The terms from Λ = L − aτ/ν + ln(1 + rI/(u_T g))/ν, for a nearly exponential N."""
     p, tau = s.piece, s.t - s.piece.T
-    crowding, nu_squared = p.r * integral(p, s.t, s.x), p.nu * p.nu
+    crowding, nu_squared = p.r * integral(s), p.nu * p.nu
     return (
         p.r * tau / nu_squared,
         -np.log1p(crowding / ((1 + p.nu * p.w_T) * s.g)) / nu_squared,

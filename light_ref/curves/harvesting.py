@@ -32,8 +32,10 @@ def harvested(
     if not anywhere(E > 0):
         return free
     r, _, K, nu, T, N_T, L, w_T, _, _ = free
-    (a,) = _a(r, E, q)
-    (a,) = refined((a,), (abs(a) < DOUBTFUL * r) & (q != 1), _a, r, E, q)  # r − E is exact
+    a = r
+    if anywhere(nu > 0):
+        (a,) = _a(r, E, q)
+        (a,) = refined((a,), (abs(a) < DOUBTFUL * r) & (q != 1), _a, r, E, q)  # r − E is exact
     b = a * w_T - E
     (b,) = refined((b,), abs(b) < DOUBTFUL * E, precise_b, *parameters)
     return Piece(r, E, K, nu, T, N_T, L, w_T, a, b)

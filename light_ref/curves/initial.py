@@ -1,9 +1,12 @@
 """The curve through N(0) = N_0: free growth from 0 to T, and harvesting from where that ends.
 
+In the symbols of `closed_form`, and with w₀ for the w of N_0, the two phases compose to
+
+    w = w₀ G + E I,      G = e^(−rT − aτ) = e^(−at − νET).
+
 If time 0 is itself harvested (T < 0, or harvest="always"), the second phase retraces the first.
-Near t = 0 the two then cancel: with r = 1 and T = −200, float64 would lose two digits of N and
-every digit of ∂N/∂r. So those times are measured from a third piece that starts at 0, and whose
-start is worked out in decimals.
+With T = −200, measuring t = 0 from T would lose two digits of N. So the times nearer to 0 are
+measured from a third piece, which starts there.
 """
 
 from typing import NamedTuple
@@ -11,124 +14,166 @@ from typing import NamedTuple
 import numpy as np
 
 from . import closed_form, gradient
-from .arithmetic import Number, anywhere, refined, where
+from .arithmetic import Number, anywhere, least_cancelling, refined, where
 from .closed_form import Piece, Pieces, Solution
-from .gradient import Gradient
+from .gradient import Gradient, Path
+from .gradient_in_nu import log_by_nu
 from .harvesting import harvested, log_limit
+from .special import ln_of_exp_q, ln_q_of_exp, phi, psi
 
 
-class Anchored(NamedTuple):
+class FromInitial(NamedTuple):
     """The `parameters` of these curves' Pieces."""
 
     arguments: tuple[Number, ...]  # r, E, K, T, N_0 and q
     free: Piece  # unharvested, from t = 0
     from_zero: Piece  # harvested, from t = 0
-    retraced: Number  # whether that piece exists: time 0 is harvested, and not past the pole
+    retraced: Number  # whether that piece serves: time 0 is harvested, and far from a pole
 
 
 def pieces_through_N_0(*arguments: Number, always: bool) -> Pieces:
     """The constants, from r, E, K, T, N_0 and q."""
-    T, q = arguments[3], arguments[5]
+    _, E, _, T, _, q = arguments
     free, after = _free_and_harvested(*arguments)
-    retraced = (T < 0) | ((T > 0) & always)
-    N, L, w, b = refined((after.N_T, after.L, after.w_T, after.b), retraced, _at_zero, *arguments)
-    from_zero = after._replace(T=0.0, N_T=N, L=L, w_T=w, b=b)
-    anchored = Anchored(arguments, free, from_zero, retraced & (1 + after.nu * w > 0.5))
+    retraced = (E > 0) & ((T < 0) | ((T > 0) & always))
+    from_zero = _from_zero(free, after) if anywhere(retraced) else after
+    retraced = retraced & (free.nu * from_zero.w_T > -0.5)
     before, start = (after, -np.inf) if always else (free, T)
-    return Pieces(before, after, start, log_limit(after, q), anchored)
+    parameters = FromInitial(arguments, free, from_zero, retraced)
+    return Pieces(before, after, start, log_limit(after, q), parameters)
 
 
 def solve(curve: Pieces, t: Number) -> Solution:
     """The closed form at the times t, from the nearest start."""
-    piece = where(_nearer_to_zero(curve, t), curve.parameters.from_zero, curve.after)
-    piece = where(t < curve.harvest_start, curve.parameters.free, piece)
-    return closed_form.before_its_start(closed_form.solve(curve, piece, t))
-
-
-def N_T(s: Solution) -> Number:
-    return s.curve.after.N_T
+    _, free, from_zero, retraced = curve.parameters
+    piece = curve.after
+    if anywhere(retraced):
+        piece = where(_nearer_to_zero(curve, t), from_zero, piece)
+    piece = where(_unharvested(curve, t), free, piece)
+    s = closed_form.solve(curve, piece, t)
+    backwards = retraced | (curve.harvest_start < curve.after.T)
+    return closed_form.before_its_start(s) if anywhere(backwards) else s
 
 
 def log_gradient(s: Solution) -> Gradient:
-    """Of ln N: what the piece in force gives, and what comes through its start."""
-    own, through_start = _terms(s, _log_start_gradient(s))
-    total = [x + y for x, y in zip(own, through_start, strict=True)]
-    doubtful = False
-    if anywhere(s.curve.parameters.retraced | (s.curve.harvest_start < s.curve.after.T)):
-        for x, y, entry in zip(own, through_start, total, strict=True):
-            doubtful = doubtful | (2 * abs(entry) < abs(x) + abs(y))
-    return Gradient(
-        *refined(tuple(total), doubtful, _log_gradient_at, s.t, *s.curve.parameters.arguments)
-    )
+    """Of ln N. Starting to harvest later by dT lifts ln N at T by E dT."""
+    p, way, (arguments, free, _, _) = s.piece, _path(s), s.curve.parameters
+    T, start = s.curve.after.T, free.w_T * way.G
+    by_r, by_E = gradient.log_by_rates(s, way)
+    by_T = p.E * (way.g + p.nu * start) / s.u
+
+    by_log_N0 = (1 + p.nu * free.w_T) * way.G / s.u
+    # Between T and 0 the two phases undo each other, and every form of the last two may cancel.
+    between = (p.E > 0) & (T != 0) & (s.t * way.tau <= 0)
+
+    log_G, harvest = p.nu * p.E * way.tau - p.r * s.t, p.nu * p.E * way.I
+    one_minus_G = where(abs(1 - way.G) > 0.5, 1 - way.G, -np.expm1(log_G))
+    g_minus_G = where(abs(p.r * T) > 1, way.g - way.G, -way.g * np.expm1(-p.r * T))
+    g_minus_G = where(s.t < s.curve.harvest_start, np.nan, g_minus_G)
+    of_K = least_cancelling((one_minus_G, harvest), (p.r * way.I, g_minus_G))  # u − u₀ G
+    cancels = 2 * abs(of_K) < np.minimum(abs(harvest), abs(p.r * way.I))
+    (by_log_K,) = refined((of_K / s.u,), between & cancels, _log_by_log_K, s.t, *arguments)
+    by_log_K, by_log_N0 = gradient.summing_to_one(by_log_K, by_log_N0)
+
+    own, moved = log_by_nu(s), closed_form.share_of_the_start(s) * _log_start_by_nu(s)
+    cancels = 3 * abs(own + moved) < abs(own) + abs(moved)
+    (by_nu,) = refined((own + moved,), between & cancels, _log_by_nu, s.t, *arguments)
+    return Gradient(by_r, by_E, by_log_K / p.K, by_T, by_log_N0 / free.N_T, by_nu)
 
 
 def log_limit_over_N_gradient(s: Solution) -> Gradient:
-    N_0 = s.curve.parameters.free.N_T
-    return gradient.log_limit_over_N_gradient(s, log_gradient(s), N_0, _log_start_gradient(s))
+    return gradient.log_limit_over_N_gradient(s, _path(s), log_gradient(s))
+
+
+def _unharvested(curve: Pieces, t: Number) -> Number:
+    return (t < curve.harvest_start) | (curve.after.E == 0)
 
 
 def _nearer_to_zero(curve: Pieces, t: Number) -> Number:
-    retraced = curve.parameters.retraced
-    return anywhere(retraced) and retraced & where(
-        curve.after.T < 0, 2 * t > curve.after.T, 2 * t < curve.after.T
-    )
+    T = curve.after.T
+    return curve.parameters.retraced & ((t > T / 2) == (T < 0))
 
 
-def _alone(piece: Piece, t: Number, harvest_start: Number = -np.inf) -> Solution:
-    """One piece at the times t, as a curve of its own."""
-    return closed_form.solve(Pieces(piece, piece, harvest_start, np.nan, ()), piece, t)
+def _integral(a: Number, tau: Number, g: Number) -> Number:
+    """I, with the rounding of g where that is large."""
+    return where(a * tau < -1, (1 - g) / a, ln_q_of_exp(-a, tau))
 
 
-def _restarted(s: Solution) -> Piece:
-    """The same piece, measured from the time of `s`."""
-    N, L = closed_form.value_from_the_nearer(s), closed_form.log_K_over_N(s)
-    return s.piece._replace(T=s.t, N_T=N, L=L, w_T=s.w, b=s.piece.b * s.g)
+def _G_and_g(p: Piece, T: Number) -> tuple[Number, Number]:
+    """At the start of a piece. Where G is the steeper, it shares the rounding of g."""
+    g = np.exp(p.a * (T - p.T))
+    directly = np.exp(-p.r * p.T - p.nu * p.E * (T - p.T))
+    return where(p.a < p.nu * p.E, g * np.exp(-p.r * T), directly), g
+
+
+def _path(s: Solution) -> Path:
+    """From N_0 at 0. G and g are multiples of the piece's own g, whose rounding is in u too."""
+    p, T = s.piece, s.curve.after.T
+    tau, (G, g) = s.t - T, (s.g * factor for factor in _G_and_g(p, T))
+    return Path(s.curve.parameters.free, s.t, G, tau, -p.a * tau, g, _integral(p.a, tau, g))
+
+
+def _at_T(free: Piece, T: Number) -> Solution:
+    return closed_form.solve(Pieces(free, free, np.inf, np.nan, ()), free, T)
 
 
 def _free_and_harvested(*arguments: Number) -> tuple[Piece, Piece]:
     r, E, K, T, N_0, q = arguments
     free = closed_form.unharvested(r, K, 1 / q, 0.0, N_0, K - N_0)
-    return free, harvested(_restarted(_alone(free, T)), E, q, _b_at_T, *arguments)
+    s = _at_T(free, T)
+    N_T, L = closed_form.value_from_the_nearer(s), closed_form.log_K_over_N(s)
+    from_T = free._replace(T=T, N_T=N_T, L=L, w_T=s.w, b=r * s.w)
+    return free, harvested(from_T, E, q, _b_at_T, *arguments)
 
 
-def _terms(s: Solution, of_start: Gradient) -> tuple[Gradient, list[Number]]:
-    """The chain rule's two terms, given the gradient of ln N at the piece's start."""
-    own = gradient.log_gradient(s)._replace(T=0.0, anchor=0.0)
-    return own, [gradient.log_by_log_scales(s)[1] * entry for entry in of_start]
+def _from_zero(free: Piece, after: Piece) -> Piece:
+    """The harvested piece, measured from t = 0, where τ = −T."""
+    _, E, K, nu, T, _, _, _, a, b_T = after
+    G, g = _G_and_g(after._replace(T=0.0), T)
+    log_G, start, harvest = -nu * E * T, free.w_T * G, E * _integral(a, -T, g)
+    w = start + harvest
+    b = a * start - E * g
+    b = where(4 * abs(b) < E * g, b_T * g, b)  # b_T has the right sign, however small
+    L = ln_of_exp_q(nu, w)
+    u_0 = 1 + nu * free.w_T
+    from_N_0 = ln_of_exp_q(
+        nu, (free.w_T * np.expm1(log_G) + harvest) / u_0, lambda: (1 + nu * w) / u_0
+    )
+    level, exponent = where(abs(from_N_0) < abs(L), (free.N_T, from_N_0), (K, L))
+    return after._replace(T=0.0, N_T=level * np.exp(-exponent), L=L, w_T=w, b=b)
 
 
-def _log_N_T_gradient(free: Piece, T: Number, E: Number) -> Gradient:
-    """Starting to harvest later by dT lifts the harvested piece by E dT."""
-    return gradient.log_gradient(_alone(free, T, harvest_start=np.inf))._replace(T=E)
-
-
-def _log_start_gradient(s: Solution) -> Gradient:
-    """Of ln N at the start of the piece in force."""
+def _log_start_by_nu(s: Solution) -> Number:
+    """∂ln N/∂ν at the start of the piece in force."""
     arguments, free, _, retraced = s.curve.parameters
-    at_T = tuple(_log_N_T_gradient(free, s.curve.after.T, s.curve.after.E))
-    at_zero = refined(at_T, retraced, _log_gradient_at_zero, *arguments)
-    of_start = where(_nearer_to_zero(s.curve, s.t), at_zero, at_T)
-    unharvested = 0.0, 0.0, 0.0, 0.0, 1 / free.N_T, 0.0
-    return Gradient(*where(s.t < s.curve.harvest_start, unharvested, of_start))
+    at_T, r = log_by_nu(_at_T(free, s.curve.after.T)), arguments[0]
+    (at_zero,) = refined((at_T,), retraced, _log_by_nu, 0 * r, *arguments)
+    at_start = where(_nearer_to_zero(s.curve, s.t), at_zero, at_T)
+    return where(_unharvested(s.curve, s.t), 0.0, at_start)
 
 
-# These run on Precise numbers, and so can measure every harvested time from T.
+# These run on Precise numbers, which have the digits for the plainest forms.
 
 
 def _b_at_T(*arguments: Number) -> tuple[Number]:
     return (_free_and_harvested(*arguments)[1].b,)
 
 
-def _at_zero(*arguments: Number) -> tuple[Number, ...]:
-    p = _restarted(_alone(_free_and_harvested(*arguments)[1], 0 * arguments[0]))
-    return p.N_T, p.L, p.w_T, p.b
+def _log_by_log_K(t: Number, *arguments: Number) -> tuple[Number]:
+    free, G, harvest = _composed(t, *arguments)
+    return ((1 - G + free.nu * harvest) / (1 + free.nu * (free.w_T * G + harvest)),)
 
 
-def _log_gradient_at(t: Number, *arguments: Number) -> list[Number]:
-    free, after = _free_and_harvested(*arguments)
-    terms = _terms(_alone(after, t), _log_N_T_gradient(free, after.T, after.E))
-    return [x + y for x, y in zip(*terms, strict=True)]
+def _log_by_nu(t: Number, *arguments: Number) -> tuple[Number]:
+    (r, E, _, T, _, _), (free, G, harvest) = arguments, _composed(t, *arguments)
+    nu, L, tau, w = free.nu, free.L, t - T, free.w_T * G + harvest
+    by_a = tau * free.w_T * G + E * tau * tau * psi((nu * E - r) * tau)
+    w_by_nu, Lambda = L * L * psi(nu * L) * G + E * by_a, ln_of_exp_q(nu, w)
+    return (Lambda * Lambda * phi(-nu * Lambda) - w_by_nu / (1 + nu * w),)
 
 
-def _log_gradient_at_zero(*arguments: Number) -> list[Number]:
-    return _log_gradient_at(0 * arguments[0], *arguments)
+def _composed(t: Number, *arguments: Number) -> tuple[Piece, Number, Number]:
+    """The free piece, G and E I."""
+    r, E, K, T, N_0, q = arguments
+    free = closed_form.unharvested(r, K, 1 / q, 0.0, N_0, K - N_0)
+    return free, np.exp(E / q * (t - T) - r * t), E * ln_q_of_exp(E / q - r, t - T)

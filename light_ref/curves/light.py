@@ -52,7 +52,7 @@ class Light(Curve):
     formulas = Formulas(
         gradient.log_gradient,
         lambda s: gradient.log_limit_gradient(s.curve.after),
-        lambda s: gradient.log_limit_over_N_gradient(s, gradient.log_gradient(s), s.piece.N_T),
+        lambda s: gradient.log_limit_over_N_gradient(s, gradient.path(s), gradient.log_gradient(s)),
     )
 
     def __post_init__(self) -> None:
@@ -115,8 +115,11 @@ class Light(Curve):
 
     def solve(self, pieces: Pieces, t: Number) -> Solution:
         if self.harvest == "always":
-            return closed_form.before_its_start(closed_form.solve(pieces, pieces.after, t))
-        return closed_form.solve(pieces, where(t < pieces.after.T, pieces.before, pieces.after), t)
+            return super().solve(pieces, t)
+        before, after = pieces.before, pieces.after
+        return closed_form.solve(
+            pieces, after if before is after else where(t < after.T, before, after), t
+        )
 
     def _pieces(self, *parameters: Number) -> Pieces:
         return pieces_through_N_T(*parameters, always=self.harvest == "always")
@@ -126,7 +129,9 @@ class Light(Curve):
 class _FromInitial(Light):
     """A Light anchored at N_0. Its N_T often rounds to K, so nothing is computed from that."""
 
-    N_T: Any = field(init=False, default=property(lambda self: self.of_each_curve(initial.N_T)))
+    N_T: Any = field(
+        init=False, default=property(lambda self: self.of_each_curve(lambda s: s.curve.after.N_T))
+    )
     N_0: Any = 0.5
 
     anchor = "N_0"

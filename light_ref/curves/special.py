@@ -20,13 +20,15 @@ def ln_of_exp_q(nu: Number, v: Number, power: Callable[[], Number] | None = None
     Where 1 + νv may come near 0, `power` gives it by a route that does not cancel.
     """
 
-    def for_positive_nu() -> Number:
-        y = nu * v
+    def log_one_plus(y: Number) -> Number:
         if power is None:
-            return np.log1p(y) / nu
-        return cases(y < -0.5, lambda: np.log(power()), lambda: np.log1p(y)) / nu
+            return np.log1p(y)
+        return cases(y < -0.5, lambda: np.log(power()), lambda: np.log1p(y))
 
-    return cases(nu == 0, lambda: v, for_positive_nu)
+    def for_any_nu() -> Number:
+        return cases(nu == 0, lambda: v, lambda: log_one_plus(nu * v) / nu)
+
+    return cases(nu == 1, lambda: log_one_plus(v), for_any_nu)
 
 
 def phi(y: Number) -> Number:
@@ -42,6 +44,11 @@ def psi(y: Number, exp_y: Number = None) -> Number:
         return (1 + (y - 1) * power) / (y * y)
 
     return _remainder(y, _PSI, closed_form)
+
+
+def beyond_first_order(nu: Number, y: Number) -> Number:
+    """ln_q(e^y) − (1 − e^(−y)), in which each term starts as y."""
+    return y * y * (nu * phi(nu * y) + phi(-y))
 
 
 _SERIES_BOUND = 1.5  # beyond it the closed forms lose under one bit

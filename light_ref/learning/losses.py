@@ -233,7 +233,7 @@ def _limit_minus_N(f: Any, s: Solution) -> Number:
 
 def _limit_minus_N_gradient(f: Any, s: Solution) -> tuple[Number, ...]:
     """d(N* − N) = N dD + (N* − N) d ln N*, or with N and N* exchanged if N is the larger."""
-    N, limit, gap = f.value(s), f.limit(s), _limit_minus_N(f, s)
+    N, limit, gap = f.sharp_value(s), f.limit(s), _limit_minus_N(f, s)
     smaller, of_larger = cases(
         gap >= 0,
         lambda: (N, tuple(f.log_limit_gradient(s))),

@@ -5,7 +5,7 @@ overflows, and `Precise` numbers at the few where it cancels.
 """
 
 from .branches import anywhere, cases, least_cancelling, piecewise, where
-from .evaluation import evaluate
+from .evaluation import evaluate, watching_the_range
 from .precise import Precise, refined
 from .wide import Number, exp_without_underflow
 
@@ -19,5 +19,6 @@ __all__ = [
     "least_cancelling",
     "piecewise",
     "refined",
+    "watching_the_range",
     "where",
 ]

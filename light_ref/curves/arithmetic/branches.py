@@ -5,13 +5,16 @@ spent, never a result. A record is a tuple of numbers, or of further records.
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial, reduce
+from functools import reduce
 from operator import add
 from typing import Any
 
 import numpy as np
 
 from .wide import Number, Wide, partwise
+
+_SCALARS = {float, np.float64}
+_FEW = 1000  # points, on which the number of NumPy calls matters more than their speed
 
 
 def anywhere(condition: Any) -> bool:
@@ -25,12 +28,45 @@ def where(condition: Any, x: Any, y: Any) -> Any:
     if x is y:
         return x
     if isinstance(x, tuple):
-        return _like(
-            x, [a if a is b else where(condition, a, b) for a, b in zip(x, y, strict=True)]
-        )
-    if type(x) is Wide or type(y) is Wide:
-        return partwise(partial(np.where, condition), x, y)
-    return np.where(condition, x, y)
+        return _where_of_records(condition, x, y)
+    if condition.size <= _FEW and type(x) is not Wide and type(y) is not Wide:
+        return np.where(condition, x, y)
+    return _selector(condition)(x, y)
+
+
+def _selector(condition: Any) -> Callable[[Number, Number], Number]:
+    """`np.where` jumps at each entry, which is slow on many labels. Masking bits does not."""
+    mask = -condition.astype(np.int64) if condition.size > _FEW else None
+
+    def selected(x: Number, y: Number) -> Number:
+        if type(x) is Wide or type(y) is Wide:
+            return partwise(selected, x, y)
+        if isinstance(x, tuple):
+            return _where_of_records(condition, x, y)
+        if mask is not None:
+            x, y = np.asarray(x), np.asarray(y)
+            if x.dtype == y.dtype and x.itemsize == 8:
+                bits = y.view(np.int64)
+                result = (x.view(np.int64) ^ bits) & mask
+                result ^= bits
+                return result.view(x.dtype)
+        return np.where(condition, x, y)
+
+    return selected
+
+
+def _where_of_records(condition: Any, x: tuple[Any, ...], y: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Entries that the two records share stay as they are."""
+    entries, differing = list(x), [i for i in range(len(x)) if x[i] is not y[i]]
+    pairs = [(y[i], x[i]) for i in differing]
+    if condition.size <= _FEW and {type(entry) for pair in pairs for entry in pair} <= _SCALARS:
+        table = np.array(pairs).take(condition, 1) if pairs else ()  # in one call
+    else:
+        selected = _selector(condition)
+        table = [selected(if_true, if_false) for if_false, if_true in pairs]
+    for row, i in enumerate(differing):
+        entries[i] = table[row]
+    return _like(x, entries)
 
 
 def cases(condition: Any, if_true: Callable[[], Any], if_false: Callable[[], Any]) -> Any:

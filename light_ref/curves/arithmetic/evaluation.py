@@ -10,7 +10,7 @@ from ...arguments import Floats, common_shape
 from .branches import piecewise
 from .wide import Wide, narrow
 
-BLOCK = 8192  # points at a time, which keeps the temporaries in the cache and memory small
+BLOCK = 16_000  # points at a time, which keeps the temporaries in the cache and memory small
 # Beyond these |aτ|, one factor e^(−aτ), and then a product of four, leaves float64's range.
 _TAILS = 700.0, 170.0
 
@@ -27,7 +27,7 @@ def _range_errors_are_flagged() -> bool:
 _FLAGGED = _range_errors_are_flagged()
 
 # A branch that a point does not take may divide by zero there, so only the range is watched.
-_watching_the_range = np.errstate(over="raise", under="raise", divide="ignore", invalid="ignore")
+watching_the_range = np.errstate(over="raise", under="raise", divide="ignore", invalid="ignore")
 
 
 def evaluate(curve: Any, formula: Callable[..., Any], t: Any, *arrays: Any) -> Any:
@@ -54,7 +54,7 @@ def _broadcast(t: Floats, curve: Any) -> Floats:
     return np.broadcast_to(t, common_shape(t=t, curve=curve))
 
 
-@_watching_the_range
+@watching_the_range
 def _in_floats(curve: Any, pieces: Any, formula: Any, t: Any, arrays: Any) -> Any:
     infinite = np.count_nonzero(np.isinf(t)) if t.ndim else math.isinf(t)
     if infinite or not _FLAGGED:
@@ -70,7 +70,7 @@ def _with_tails(curve: Any, formula: Any, t: Any, arrays: Any) -> Any:
     """Wide numbers are slow, so first try to spend them on the tails alone."""
     for bound in _TAILS if t.size > 64 else ():
         try:
-            pieces = _watching_the_range(lambda: curve.pieces)()
+            pieces = curve.pieces
             tails = ~(abs(curve.solve(pieces, t).x) <= bound)
             return piecewise(
                 ~tails,
@@ -85,13 +85,12 @@ def _with_tails(curve: Any, formula: Any, t: Any, arrays: Any) -> Any:
 
 def _rounded(result: Any, shape: tuple[int, ...]) -> Any:
     """In float64, with an entry for each point."""
+    if type(result) is (np.ndarray if shape else np.float64) and result.shape == shape:
+        return result
     if type(result) is tuple:
         return tuple(_rounded(entry, shape) for entry in result)
-    if type(result) is Wide:
-        result = narrow(result)
-    if not shape:
-        return result if type(result) is np.float64 else np.float64(result)
-    return result if np.shape(result) == shape else np.full(shape, result, np.float64)
+    result = narrow(result)
+    return result if shape and np.shape(result) == shape else np.full(shape, result, np.float64)[()]
 
 
 def _in_blocks(curve: Any, formula: Any, t: Floats, arrays: Any) -> Any:

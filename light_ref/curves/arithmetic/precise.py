@@ -18,6 +18,7 @@ from .branches import anywhere, piecewise
 from .wide import Number, Wide, narrow
 
 DIGITS, MOST_DIGITS = 50, 800
+_PAST_ALL_FLOATS = 400  # digits
 
 
 @lru_cache
@@ -46,7 +47,7 @@ class Precise:
     def __add__(self, other: Any) -> "Precise":
         """Exactly 0 where only rounding noise is left."""
         total = self.context.add(self.value, _decimal(other))
-        if total.is_finite() and total.adjusted() < self.value.adjusted() + 10 - self.context.prec:
+        if total.is_finite() and total.adjusted() < self.value.adjusted() + 20 - self.context.prec:
             total = Decimal(0) if self.value else total
         return Precise(total, self.context)
 
@@ -97,14 +98,14 @@ class Precise:
         lost = max(0, -self.value.adjusted())
         if not self.value or lost > self.context.prec:
             return Precise(_decimal(limit), self.context)
-        result = f(Precise(self.value, context(self.context.prec + order * lost + 12)))
+        result = f(Precise(self.value, context(self.context.prec + order * lost + 22)))
         return Precise(self.context.plus(result.value), self.context)
 
 
-def precise(*floats: float) -> list[Precise]:
+def precise(*floats: float, least_digits: int = DIGITS) -> list[Precise]:
     """The arguments of a formula. The further they are from 1, the more it can cancel."""
     decades = sum(abs(math.log10(abs(x))) for x in floats if 0 < abs(x) < math.inf)
-    digits = context(min(DIGITS + 2 * round(decades), MOST_DIGITS))
+    digits = context(min(least_digits + 2 * round(decades), MOST_DIGITS))
     return [Precise(_decimal(x), digits) for x in floats]
 
 
@@ -133,6 +134,8 @@ def refined(
 def _mantissas_and_exponents(formula: Callable[..., Any], *floats: float) -> Any:
     """Each result as m · 2^k. Beyond 10^(±10¹³), it is as good as 0 or infinite."""
     results = [_decimal(x) for x in formula(*precise(*floats))]
+    if not all(results):  # a zero may only mean that the digits ran out
+        results = [_decimal(x) for x in formula(*precise(*floats, least_digits=_PAST_ALL_FLOATS))]
     k = [round(x.adjusted() * math.log2(10)) * (300 < abs(x.adjusted()) < 1e13) for x in results]
     digits = context(DIGITS)
     return [

@@ -38,7 +38,7 @@ class Wide(NDArrayOperatorsMixin):
 
     def __init__(self, m: Any, k: Any = 0, h: Any = None) -> None:
         self.m, shift = np.frexp(m)
-        self.k, self.h = np.add(k, shift, dtype=np.int64), h
+        self.k, self.h = shift.astype(np.int64) + k, h
 
     @classmethod
     def time(cls, t: Any) -> "Wide":
@@ -56,8 +56,14 @@ class Wide(NDArrayOperatorsMixin):
         operation = _OPERATIONS.get(ufunc)
         if operation is None or method != "__call__" or options:
             return NotImplemented
+        if ufunc is np.multiply or ufunc is np.divide:  # mantissas cannot leave the range
+            return operation(*map(widen, inputs))
         with np.errstate(all="ignore"):
             return operation(*map(widen, inputs))
+
+    # `x += y` saves an array a temporary. A Wide is rebound instead, as a scalar is.
+    __iadd__ = NDArrayOperatorsMixin.__add__
+    __imul__ = NDArrayOperatorsMixin.__mul__
 
 
 def widen(x: Number) -> Wide:
@@ -90,8 +96,12 @@ def exp_without_underflow(x: Number) -> Number:
 
     A Gompertz curve underflows at quite ordinary times, where nothing else needs a second run.
     """
-    if isinstance(x, np.ndarray | float) and np.count_nonzero(x < _LOG_MIN):
-        return _exp_of_float(np.maximum(x, -4000.0))  # no few floats can lift e^(−4000) from 0
+    if (
+        np.count_nonzero(x < _LOG_MIN)
+        if type(x) is np.ndarray
+        else isinstance(x, float) and x < _LOG_MIN
+    ):
+        return _exp_of_float(_clipped(x, 4000.0))  # no few floats bring that back in range
     return np.exp(x)
 
 
@@ -99,8 +109,13 @@ def _h(x: Wide) -> Any:
     return np.zeros(x.shape) if x.h is None else np.broadcast_to(x.h, x.shape)
 
 
+def _clipped(x: Any, bound: float) -> Any:
+    """`np.clip` costs more than these two on a few points, and less on many."""
+    return np.minimum(np.maximum(x, -bound), bound) if np.size(x) < 2000 else x.clip(-bound, bound)
+
+
 def _scaled(m: Any, k: Any) -> Any:
-    return np.ldexp(m, k.clip(-2000, 2000).astype(np.intc))
+    return np.ldexp(m, _clipped(k, 2000).astype(np.intc))
 
 
 def _rounded(x: Wide) -> Any:
