@@ -1,24 +1,43 @@
-"""`light-ref check`: validate a Python port."""
+"""`light-ref check`: validate a port in Python, an ONNX model or any program."""
 
 import argparse
-import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
 
-from ..conformance import CHECKS, check
-from ..conformance.declaration import OPTIONS
-from ..learning import OPTIMIZERS, SGD
-from .port_options import add_declaration, add_output, check_output, declared, show
+from ..arguments import InputError, real
+from ..conformance import CHECKS, Program, check
+from ..conformance.endings import TIMEOUT
+from .child import checked_in_child
+from .port_options import (
+    CURVE_OPTIONS,
+    add_curve,
+    add_declaration,
+    add_output,
+    add_training,
+    check_output,
+    declared,
+    show,
+)
 
 EXAMPLE = """\
   light-ref check my_port.py
   light-ref check my_package.light:port --dtype float64 --q 1 2 inf --gradients autodiff
-  light-ref check my_port.py --only training --optimizer adam --convention torch"""
+  light-ref check my_port.py --only training --optimizer adam --convention torch
+  light-ref check model.onnx --r 4 --E 1 --exhaustive
+  light-ref check --run ./port --dtype float64
+
+`light-ref port` prints a right port to start from."""
+WORDS = {"curve": CURVE_OPTIONS}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("port", help="file.py, file.py:object, module or module:object")
+    parser.add_argument(
+        "port", nargs="?", help="file.py, file.py:object, module, module:object or model.onnx"
+    )
+    parser.add_argument(
+        "--run",
+        dest="program",
+        metavar="COMMAND",
+        help="in place of a port, a program that answers a vector file, from stdin to stdout",
+    )
     parser.add_argument(
         "--only",
         nargs="+",
@@ -26,36 +45,34 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="CHECK",
         help=f"run only these of {', '.join(CHECKS)}",
     )
+    parser.add_argument(
+        "--exhaustive", action="store_true", help="try every input of the dtype on a fixed curve"
+    )
+    parser.add_argument(
+        "--timeout",
+        type=float,
+        default=TIMEOUT,
+        metavar="SECONDS",
+        help="a call that takes longer is a hang (default: %(default)g)",
+    )
     add_declaration(parser)
-    group = parser.add_argument_group("how its step trains (for more, set `declares` in the port)")
-    group.add_argument("--optimizer", type=str.lower, choices=OPTIMIZERS, help="default: sgd")
-    group.add_argument("--learning-rate", type=float, help="default: the convention's")
-    group.add_argument("--convention", choices=tuple(SGD.DEFAULTS), help="default: keras2")
-    group.add_argument("--reduction", choices=OPTIONS["reduction"], help="default: mean")
+    add_curve(parser)
+    add_training(parser)
     add_output(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if (arguments.port is None) == (arguments.program is None):
+        raise InputError("name one port: a file or a module, or else a program with --run")
     check_output(arguments)
-    keywords = declared(arguments) | {"reduction": arguments.reduction}
-    if arguments.optimizer or arguments.convention or arguments.learning_rate is not None:
-        keywords["optimizer"] = OPTIMIZERS[arguments.optimizer or "sgd"](
-            arguments.learning_rate, convention=arguments.convention or "keras2"
-        )
-    with _printing_to_stderr():
-        report = check(arguments.port, only=arguments.only, **keywords)
-    return show(report, arguments)
-
-
-@contextmanager
-def _printing_to_stderr() -> Iterator[None]:
-    """What a port prints, from Python or below it, must not mix with the report."""
-    sys.stdout.flush()
-    stdout = os.dup(1)
-    os.dup2(2, 1)
-    try:
-        with redirect_stdout(sys.stderr):
-            yield
-    finally:
-        os.dup2(stdout, 1)
-        os.close(stdout)
+    keywords, timeout = (
+        declared(arguments),
+        real("timeout", arguments.timeout, above=0, at_most=1e6),
+    )
+    if arguments.port is None:
+        program = Program(arguments.program, timeout)
+        report = check(program, only=arguments.only, exhaustive=arguments.exhaustive, **keywords)
+        return show(report, arguments)
+    text, passed = checked_in_child(arguments, keywords, timeout)
+    print(text)
+    return 0 if passed else 1

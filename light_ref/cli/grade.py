@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("vectors", help="the file that `light-ref vectors` wrote")
     parser.add_argument("results", help="the port's results on it")
     parser.add_argument("--encoding", help="the results' text encoding (default: UTF-8)")
-    add_declaration(parser, ("gradients", "constant"))
+    add_declaration(parser, ("gradients", "constant", "atol"))
     add_output(parser)
 
 

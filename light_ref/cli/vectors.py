@@ -3,18 +3,19 @@
 import argparse
 
 from ..arguments import integer
-from ..conformance import Declaration, cases, vectors
-from .port_options import add_declaration, declared
+from ..conformance import FUNCTIONS, Declaration, cases, vectors
+from .port_options import add_curve, add_declaration, add_training, declared
 
 MAX_SHAPES = 16
-FUNCTIONS = Declaration().basic_functions
+DECLARED = "dtype family q nu gradients anchor harvest epsilon clip k loss domain constant atol"
 
 EXAMPLE = """\
   light-ref vectors --dtype float64 --output vectors.csv
   ./my_port < vectors.csv > results.csv          one row of id,result for each row
   light-ref grade vectors.csv results.csv
 
-Each row is id,function,t,y,r,E,K,T,N_T,q,expected. Its numbers read back exactly with strtod."""
+Each row is id,function,t,y, the curve's parameters, and the expected result. Its numbers read
+back exactly with strtod. If the program runs on this machine, `light-ref check --run` does more."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,19 +25,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--only",
         nargs="+",
-        choices=FUNCTIONS,
-        default=FUNCTIONS,
+        choices=(*FUNCTIONS, "training"),
         metavar="FUNCTION",
-        help=f"write only these of {', '.join(FUNCTIONS)}",
+        help=f"write these of {', '.join(FUNCTIONS)}, training (default: the value, the loss, "
+        "their derivatives and the parameter gradient)",
     )
-    add_declaration(parser)
+    add_declaration(parser, DECLARED.split())
+    add_curve(parser)
+    add_training(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    declaration = Declaration(**declared(arguments))
+    declaration = Declaration.of(declared(arguments))
     integer("the number of values of --q", len(declaration.q), at_most=MAX_SHAPES)
-    wanted = cases(declaration, arguments.only)
-    written = vectors.write(arguments.output, declaration, wanted)
+    names = dict.fromkeys(arguments.only or declaration.basic_functions)
+    wanted = cases(declaration, [name for name in names if name != "training"])
+    written = vectors.write(arguments.output, declaration, wanted, training="training" in names)
     print(
         f"Wrote {len(written.functions):,} {declaration.dtype} vectors to {arguments.output}.\n"
         "Answer each row with id,result, printing with %.17g. Then run:\n"

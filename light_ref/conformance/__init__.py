@@ -16,6 +16,7 @@ from .training.own_run import RunReport, check_run
 from .training.recorders import record_jax, record_keras, record_torch
 from .training.runs import training_data
 from .training.trace import Trace
+from .vectors.program import Program
 
 __all__ = [
     "CAUSES",
@@ -24,6 +25,7 @@ __all__ = [
     "Case",
     "Declaration",
     "Group",
+    "Program",
     "Report",
     "RunReport",
     "Tally",

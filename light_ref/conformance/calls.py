@@ -53,6 +53,8 @@ class Calls:
             name = case.function
             for other in misbehaviour:
                 self.faults["behaviour", name, other.cause].append((case, other))
+            if got is None and fault is None:  # a program died on an earlier case
+                continue
             if fault is None:
                 answers.append((case, got))
                 self.keys[name] |= set(map(str, got)) if isinstance(got, dict) else set()

@@ -214,6 +214,15 @@ CAUSES = {
         "Run the reproducer for the traceback. If the port does not cover this input, narrow the "
         "declaration (q=, anchor=, domain=). If it wants tensors, wrap it in an adapter.",
     ),
+    "crashes": Cause(
+        "The port ends its process",
+        "Run the reproducer under a debugger, or with `python -X faulthandler`.",
+    ),
+    "hangs": Cause(
+        "The port hangs",
+        "Look for a loop that never ends on NaN, on infinity or in a tail. If the port is only "
+        "slow, raise --timeout.",
+    ),
     "wrong_signature": Cause(
         "The port does not take the arguments that it is given",
         "Take the parameters by keyword, as in value(t, *, r, E, K, T, N_T, q), or hold the others "

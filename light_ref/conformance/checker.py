@@ -1,16 +1,20 @@
 """`check`: call a port on every case, judge it, and name what is wrong."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..arguments import choice
+from ..arguments import InputError, choice
 from ..learning.optimizer import Optimizer
 from .autodiff import autodiff_verdicts
 from .behaviour import Behaviour
 from .broadcasting import broadcast_verdicts
 from .calls import Calls
 from .cases import cases_of
+from .declaration import KEYWORDS, Declaration
+from .exhaustive import Portable, require_sweepable, with_every_input
 from .grading import explain, tallies
 from .isolation import isolated
 from .judging import Results
@@ -20,6 +24,7 @@ from .quantities import FUNCTIONS, QUANTITIES
 from .report import Group, Report, Tally
 from .report.reproducers import Reproducer
 from .training.check import Training
+from .vectors.program import Program, ProgramPort, ShellReproducer
 from .verdict import Verdict
 
 CHECKS = (*FUNCTIONS, "behaviour", "broadcast", "autodiff", "training")
@@ -49,12 +54,18 @@ def check(
     atol: float | None = None,
     effort: int | None = None,
     only: str | Sequence[str] | None = None,
+    exhaustive: bool = False,
+    executor: Executor | None = None,
+    progress: bool | None = None,
 ) -> Report:
     """Validate a port against the oracle, and name the likely cause of each failure.
 
     `port` is a module, object or dict with some of `conformance.FUNCTIONS`, `step` and
-    `train_epochs`; or one function, taken as `value`; or what `load` takes. `only` names the
-    checks to run.
+    `train_epochs`; or one function, taken as `value`; or a `conformance.Program`; or what `load`
+    takes. `only` names the checks to run.
+
+    With a `curve`, `exhaustive` also tries every input of a 16-bit dtype or of float32. That work
+    goes to `executor`, if one is given, and shows its `progress`, by default in float32.
 
     The other keywords declare what the port covers. Their defaults come from the port's own
     `declares`, a dict, and then from here:
@@ -78,14 +89,52 @@ def check(
     >>> lr.check(scipy.special.expit, curve=lr.Light()).passed
     True
     """
-    given = {name: x for name, x in locals().items() if name not in ("port", "only")}
+    given = {name: x for name, x in locals().items() if name in (*KEYWORDS, "nu")}
+    if executor is not None and not (exhaustive and hasattr(executor, "submit")):
+        raise InputError("executor is a concurrent.futures.Executor, and needs exhaustive=True")
+    with opened(port, given, only) as (ready, source, names):
+        return report_on(port, ready, source, names, exhaustive, executor, progress)
+
+
+@contextmanager
+def opened(
+    port: Any, given: Mapping[str, Any], only: Any, kind: Callable[..., Port] = Port
+) -> Iterator[tuple[Port, Reproducer, list[str]]]:
+    """A port ready to be called, how reproducers reach it, and the names of its checks."""
     named = [] if only is None else [only] if isinstance(only, str) else list(only)
     named = [choice("only", name, CHECKS) for name in named]
-    target = str(port) if isinstance(port, str | Path) else None
+    is_all = only is None or tuple(named) == CHECKS
     with loading(port) as loaded:
-        ready = Port(loaded, declaration_of(loaded, given))
-        names = checks_of(ready) if only is None or tuple(named) == CHECKS else named
-        return _report(ready, Reproducer.of(loaded, ready, target), names)
+        if isinstance(loaded, Program):
+            program = ProgramPort(loaded, Declaration.of(given), None if is_all else named)
+            # A program gets rows, not arrays, so it has no layouts and no broadcasting.
+            names = checks_of(program) if is_all else named
+            names = [name for name in names if name not in ("behaviour", "broadcast")]
+            yield program, ShellReproducer.running(program), names
+        else:
+            ready = kind(loaded, declaration_of(loaded, given))
+            source = Reproducer.of(
+                loaded, ready, str(port) if isinstance(port, str | Path) else None
+            )
+            yield ready, source, checks_of(ready) if is_all else named
+
+
+@isolated
+def report_on(
+    given: Any,
+    port: Port,
+    source: Reproducer,
+    names: Sequence[str],
+    exhaustive: bool,
+    executor: Executor | None = None,
+    progress: bool | None = None,
+) -> Report:
+    """The report on a port that is `opened` from what was `given`."""
+    if not choice("exhaustive", exhaustive, (True, False)):
+        return _report(port, source, names)
+    require_sweepable(port.declaration)
+    portable = Portable(given, port.declaration, port)
+    return with_every_input(_report(port, source, names), portable, source, executor, progress)
 
 
 def checks_of(port: Port) -> list[str]:

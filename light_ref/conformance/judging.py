@@ -167,7 +167,7 @@ def _judge(
         if got.shape != case.shape:
             raise InputError(f"got has shape {got.shape}; give one result a point, {case.shape}")
     got, constant = np.concatenate(arrays, axis=None), declaration.constant
-    needed, failed, undecided = _verdicts(declaration, points, rule, got)
+    needed, failed, undecided = decide(declaration, points, rule, got)
     if declaration.dtype == "float64":
         # `exact` judges each failure and near failure again, the worst first, until one stands.
         doubtful = np.flatnonzero(failed | ((needed > constant - DOUBT) & ~undecided))
@@ -178,7 +178,7 @@ def _judge(
             some = points.at(index)
             with suppress(exact.PrecisionError, exact.RangeError):
                 certain = rule_for(declaration, some, certified)
-                verdicts = _verdicts(declaration, some, certain, got[index])
+                verdicts = decide(declaration, some, certain, got[index])
                 needed[index], failed[index], undecided[index] = verdicts
                 for array, part in zip(arrays, certain.arrays, strict=True):
                     array[index] = part
@@ -199,13 +199,14 @@ def passes(declaration: Declaration, points: Points, got: Floats) -> bool:
     if not unsure.any():
         return True
     points, got = points.at(unsure), got[unsure]  # leeway is worked out only where it is needed
-    needed, failed, _ = _verdicts(declaration, points, rule_for(declaration, points), got)
+    needed, failed, _ = decide(declaration, points, rule_for(declaration, points), got)
     return not (failed | (needed > declaration.constant - doubt) & (doubt > 0)).any()
 
 
-def _verdicts(
+def decide(
     declaration: Declaration, points: Points, rule: Reference, got: Floats
 ) -> tuple[Floats, Bools, Bools]:
+    """The C that each result needs, which of them fail, and which are undecided."""
     needed = rule.needed(got)
     failed, undecided = rule.verdicts(needed, declaration.constant)
     failed |= undecided & ~_possible(declaration, points, got)

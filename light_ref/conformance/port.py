@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arguments import InputError
+from .adapters import from_onnx
 from .case import Case
 from .declaration import Declaration
 from .families import Parameters
@@ -43,7 +44,7 @@ class Answer(NamedTuple):
 
 
 def load(target: str | Path) -> Any:
-    """The port at "file.py", "file.py:object", "module" or "module:object".
+    """The port at "file.py", "file.py:object", "module", "module:object" or "model.onnx".
 
     A file or module that holds just one adapter stands for that adapter.
     """
@@ -57,13 +58,18 @@ def loading(target: Any) -> Iterator[Any]:
     if not isinstance(target, str | Path):
         yield target
         return
+    if Path(target).suffix.lower() == ".onnx":
+        yield from_onnx(target)
+        return
     source, colon, attributes = str(target).rpartition(":")
     if not colon or not attributes.replace(".", "_").isidentifier():
         source, attributes = str(target), ""
     path = Path(source)
     is_file = path.suffix == ".py" or path.name != source
     if is_file and not (path.is_file() and path.suffix == ".py"):
-        raise InputError(f"{source} is not a Python file; give file.py or module:object")
+        raise InputError(
+            f"{source} is not a Python file; give file.py, module:object or model.onnx"
+        )
     before = list(sys.path)
     sys.path.append(str(path.resolve().parent if is_file else Path.cwd()))
     try:

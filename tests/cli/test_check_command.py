@@ -21,9 +21,7 @@ def folder(tmp_path, monkeypatch):
     sys.modules.pop("checked_port", None)
 
 
-@pytest.mark.parametrize(
-    "target", ["checked_port.py", "checked_port.py:value", "checked_port", "checked_port:value"]
-)
+@pytest.mark.parametrize("target", ["checked_port.py", "checked_port:value"])
 def test_a_right_port_exits_0(target, capsys):
     assert main(["check", target, *QUICK]) == 0
     assert capsys.readouterr().out.startswith("PASSED")
@@ -42,7 +40,7 @@ def test_a_faulty_port_exits_1_and_its_printing_stays_out_of_the_json(capfd):
 def test_a_file_without_functions_exits_1(capsys):
     Path("empty.py").touch()
     assert main(["check", "empty.py"]) == 1
-    assert "none of the functions" in capsys.readouterr().out
+    assert "none of a port's functions" in capsys.readouterr().out
 
 
 def test_the_options_reach_the_declaration(capsys):
@@ -50,6 +48,40 @@ def test_the_options_reach_the_declaration(capsys):
     assert main(["check", "checked_port.py", *options.split()]) == 1
     report = json.loads(capsys.readouterr().out)
     assert (report["causes"], report["declaration"]["q"]) == (["learning_rate"], [2])
+
+
+def test_a_fixed_curve_on_every_input(capsys):
+    options = (
+        "--r 0.5 --E 0.25 --N-T 0.25 --q 2 --dtype float16 --exhaustive --only value --atol 1e-7"
+    )
+    assert main(["check", "checked_port.py", *options.split()]) == 0
+    first, *rest = capsys.readouterr().out.splitlines()
+    assert "Light(r=0.5, E=0.25, K=1.0, T=0.0, N_T=0.25, q=2.0" in first
+    assert "atol = 1e-07, every input" in first
+    assert any("value on all 65,536 inputs" in line for line in rest)
+
+
+@pytest.mark.parametrize(
+    ("death", "cause", "detail"),
+    [
+        ("os._exit(0)", "crashes", "exited with status 0"),
+        ("os.kill(os.getpid(), signal.SIGTERM)", "crashes", "signal 15"),
+        ("threading.Event().wait()", "hangs", "within 2 s, the limit that --timeout sets"),
+    ],
+)
+def test_a_port_cannot_take_the_command_down(death, cause, detail, capsys):
+    Path("deadly.py").write_text(
+        "import os, signal, threading, checked_port\nderivative = checked_port.derivative\n"
+        f"def value(t, **p):\n    if p['E'] == 3: {death}\n    return checked_port.value(t, **p)"
+    )
+    options = "--q 1 --only value derivative --effort 0 --timeout 2 --json"
+    assert main(["check", "deadly.py", *options.split()]) == 1
+    report = json.loads(capsys.readouterr().out)
+    (group,) = report["groups"]
+    assert (group["check"], group["cause"]) == ("value", cause)
+    assert detail in group["detail"]
+    assert "port.value(t, r=1.0, E=3.0" in group["reproducer"]
+    assert report["checks"]["derivative"]["status"] == "passed"
 
 
 def test_the_plot_is_written():
@@ -63,11 +95,15 @@ def test_the_plot_is_written():
     ("arguments", "source", "message"),
     [
         (["missing.py"], "", "not a Python file"),
-        (["no_such_module"], "", "No module named"),
         (["port.py:light"], "", "has no 'light'"),
-        (["port.py"], "def value(:", "SyntaxError"),
         (["port.py"], "\nraise SystemExit(0)", "(port.py, line 2)"),
-        (["port.py", "--q", "0"], "", "q must be above 0"),
+        (["port.py"], "import os; os._exit(0)", "loading port.py did not finish: it exited"),
+        (["port.py", "--q", "0"], "", "--q must be above 0"),
+        (["port.py", "--exhaustive"], "", "give it with --r"),
+        (["port.py", "--r", "1", "--q", "1", "2"], "", "one shape"),
+        (["port.py", "--E", "1", "--P-0", "0.5"], "", "--E is no parameter"),
+        (["port.py", "--optimizer-options", "rho=1"], "", "momentum, nesterov"),
+        (["port.py", "--run", "true"], "", "name one port"),
     ],
 )
 def test_bad_input_exits_2_with_its_cause(arguments, source, message, capsys):

@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 
 import light_ref as lr
 from light_ref.cli.main import main
-from light_ref.conformance import Case, Declaration, vectors
+from light_ref.conformance import Case, Declaration, cases, vectors
+from light_ref.conformance.quantities import QUANTITIES
 from light_ref.conformance.vectors.cells import number
 
 STORED = Path(__file__).parent / "fixtures"
@@ -137,8 +138,8 @@ def test_nan_is_a_wrong_result_and_no_malformed_row(single):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda p: plain(p[:3] + p[4:]), r"Missing rows.*\n.*-4 \(value\)$"),
-        (lambda p: plain(p[:1]), r"-2 \(value\).*and 2 more"),
+        (lambda p: plain(p[:3] + p[4:]), r"Missing rows.*\n.*-4 \(value at t=0.3, r=2, E=0.5"),
+        (lambda p: plain(p[:1]), r"stop early.*\n.*-3 \(value\).*and 2 more"),
         (lambda p: plain([*p, p[1]]), r"Duplicate.*\n.*line 65: .*-2 is on line 2 too"),
         (lambda p: plain(p[1:]) + f"{p[0][0]},NA", r"not numbers.*\n.*line 64: 'NA'"),
         (lambda p: plain(p[1:]) + f"{p[0][0]},", r"not numbers.*\n.*line 64: ''"),
@@ -177,7 +178,8 @@ def test_too_few_digits_are_blamed_on_printing(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("version=1", "version=2", "reads version 1"),
+        ("version=2", "version=3", "reads versions 1 to 2"),
+        ("learning_rate=0.01", "learning_rate=0.02", "has changed"),
         ("dtype=float32", "dtype=float64", "has changed"),
         ("dtype=float32", "dtype=float8", "missing or wrong"),
         ("anchor=N_T ", "", "missing or wrong"),
@@ -232,12 +234,13 @@ def test_cases_must_fit_the_declaration(tmp_path):
 
 def test_the_format_has_not_drifted(single):
     # A change here needs a new VERSION. Only the heading's calibrated C may differ.
-    stored = (STORED / "vectors-1.csv").read_text()
+    stored = (STORED / "vectors-2.csv").read_text()
     assert single[0].read_text().splitlines()[1:] == stored.splitlines()[1:]
 
 
-def test_a_stored_version_1_file_grades_as_it_did():
-    report = vectors.grade(STORED / "vectors-1.csv", STORED / "results-1.csv")
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_file_grades_as_it_did(version):
+    report = vectors.grade(STORED / f"vectors-{version}.csv", STORED / f"results-{version}.csv")
     counts = {name: (t.cases, t.failures) for name, t in report.checks.items() if t.cases}
     assert counts == {
         "value": (8, 1),
@@ -245,6 +248,35 @@ def test_a_stored_version_1_file_grades_as_it_did():
         "cross_entropy": (8, 0),
         "parameter_gradient": (40, 0),
     }
+
+
+def test_only_a_vector_file_is_overwritten(tmp_path, capsys):
+    path = tmp_path / "thesis.csv"
+    path.write_text("id,score\n1,2\n")
+    command = ["vectors", "--r", "2", "--only", "msy", "--output", str(path)]
+    assert main(command) == 2
+    assert "not a vector file" in capsys.readouterr().err
+    assert path.read_text() == "id,score\n1,2\n"
+    path.write_bytes((STORED / "vectors-1.csv").read_bytes())
+    assert main(command) == 0
+    assert vectors.read(path).declaration.curve == lr.Light(r=2)
+
+
+@pytest.mark.parametrize("family", ["light", "definition1", "generalized"])
+def test_every_function_of_a_family_is_written_and_graded(tmp_path, family):
+    declaration, path = Declaration(family=family, q=(2, math.inf)), tmp_path / "vectors.csv"
+    names = [name for name, row in QUANTITIES.items() if family in row.families]
+    names = [name for name in names if name != "logistic_map" or family == "generalized"]
+    names = [name for name in names if cases(declaration, name)]
+    some = [cases(declaration, name)[i] for name in names for i in (0, -1)]
+    vectors.write(path, declaration, [x if x.t is None else x.at(slice(0, 30, 3)) for x in some])
+    rows = rows_of(path)
+    words = {cell.lstrip("-") for row in rows for cell in list(row.values())[2:] if cell[-1] > "9"}
+    assert words == {"Infinity", "NaN"}
+    report = graded(path, "".join(f"{row['id']},{row['expected']}\n" for row in rows))
+    assert {name: t.status for name, t in report.checks.items()} == dict.fromkeys(names, "passed")
+    report = graded(path, "".join(f"{row['id']},0.40625\n" for row in rows))
+    assert {tally.status for tally in report.checks.values()} == {"failed"}
 
 
 JUNK = st.sampled_from([*',;"\n\t -+.e09#=', "nan", "1e999", "0x", "id", "\0", "٣"]) | st.text(

@@ -1,15 +1,18 @@
-"""Code in PyTorch, JAX or Keras as a port. A framework is imported only when it is asked for."""
+"""PyTorch, JAX, Keras or ONNX as a port. A framework is imported only when it is asked for."""
 
+import os
 from collections.abc import Collection
 from typing import Any
 
+from ...arguments import InputError
 from ...extras import require
 from ..quantities import QUANTITIES
 from .code import Code
 from .framework import Framework
+from .onnx import OnnxPort
 from .port import AdaptedPort
 
-__all__ = ["AdaptedPort", "from_jax", "from_keras", "from_torch"]
+__all__ = ["AdaptedPort", "from_jax", "from_keras", "from_onnx", "from_torch"]
 
 
 def from_torch(light: Any = None, *, device: Any = "cpu", **options: Any) -> AdaptedPort:
@@ -53,6 +56,24 @@ def from_keras(light: Any = None, *, device: str = "cpu", **options: Any) -> Ada
     from .keras import Keras
 
     return _adapted(Keras(device), light, **options)
+
+
+def from_onnx(
+    path: str | os.PathLike[str], *, provider: str = "CPUExecutionProvider", **options: Any
+) -> OnnxPort:
+    """An ONNX model as a port, run by one of onnxruntime's execution providers.
+
+    Its input is t, of any shape. It may also have the input y, and inputs with the names of the
+    curve's parameters; `curve=` holds the others. A lone output is the value, or with y the
+    declared loss. Several outputs have the names of a port's functions.
+
+    Any other option is a default for a keyword of `check`. The dtype is the model's.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(
+            f"give the path of an ONNX file, not a {type(path).__name__}; save it first"
+        )
+    return OnnxPort(os.fspath(path), provider, options)
 
 
 def _adapted(

@@ -29,6 +29,27 @@ class Group:
         return CAUSES.get(self.cause or "", UNKNOWN).fix
 
 
+@dataclass(frozen=True)
+class Sweep:
+    """One function on every input of the dtype, in every channel."""
+
+    name: str
+    y: int | None  # the label of a loss
+    inputs: int
+    failures: int
+    undecided: int
+    # The largest error: the C that it needs, and where it is.
+    needed: float
+    t: float
+    got: float
+    expected: float
+    intervals: tuple[tuple[float, float, int], ...]  # a first and a last t, and how many fail
+
+    @property
+    def title(self) -> str:
+        return self.name + ("" if self.y is None else f" with y = {self.y}")
+
+
 @dataclass
 class Tally:
     """The counts of one check. `needed` is the largest C that a decided case needs."""

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..declaration import Declaration
 from ..verdict import Verdict
-from .outcomes import Group, Tally
+from .outcomes import Group, Sweep, Tally
 from .plot import draw
 from .text import body, headline
 
@@ -27,6 +27,7 @@ class Report:
     notes: Sequence[str] = ()
     unchecked: Sequence[str] = ()  # what the port has and the check did not judge, and why
     verdict: Verdict | None = field(default=None, compare=False)
+    sweeps: Sequence[Sweep] = ()  # of an exhaustive check
 
     @property
     def failed(self) -> bool:
@@ -48,7 +49,7 @@ class Report:
 
     def text(self, full: bool = False) -> str:
         """One reproducer for each cause, or with `full` one for each group."""
-        lines = body(self.checks, self.groups, self.unchecked, self.notes, full)
+        lines = body(self.checks, self.groups, self.sweeps, self.unchecked, self.notes, full)
         return "\n".join([headline(self.declaration, self.checks, self.passed), *lines])
 
     def as_dict(self) -> dict[str, Any]:
@@ -66,6 +67,7 @@ class Report:
                 {**asdict(group), "explanation": group.explanation, "fix": group.fix}
                 for group in self.groups
             ],
+            "sweeps": [asdict(sweep) for sweep in self.sweeps],
             "unchecked": list(self.unchecked),
             "notes": list(self.notes),
         }

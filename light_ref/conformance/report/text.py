@@ -5,15 +5,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from ..declaration import Declaration
-from .outcomes import Group, Tally
+from .outcomes import Group, Sweep, Tally
 
 WIDTH = 100
-MOST_CAUSES, MOST_REGIONS = 5, 2
+MOST_CAUSES, MOST_REGIONS, MOST_INTERVALS = 5, 2, 5
 
 
 def body(
     checks: Mapping[str, Tally],
     failures: Sequence[Group],
+    sweeps: Sequence[Sweep],
     unchecked: Sequence[str],
     notes: Sequence[str],
     full: bool,
@@ -35,6 +36,7 @@ def body(
     skipped = [name for name, tally in checks.items() if not tally.cases]
     width = max([24, *(len(name) for name in checks if name not in skipped)]) + 1
     lines += [_summary(name.ljust(width), tally) for name, tally in checks.items() if tally.cases]
+    lines += [line for sweep in sweeps for line in _swept(sweep, full)]
     if skipped:
         lines += _wrapped(f"Not checked: {', '.join(skipped)}", "")
     for remark in (*(f"Not checked: {x}" for x in unchecked), *(f"Note: {x}" for x in notes)):
@@ -44,6 +46,7 @@ def body(
 
 def headline(declaration: Declaration, checks: Mapping[str, Tally], passed: bool) -> str:
     tallies, scope = checks.values(), _scope(declaration)
+    scope += ", every input" * bool(checks.get("exhaustive", Tally()).cases)
     total, failures = sum(t.cases for t in tallies), sum(t.failures for t in tallies)
     if failures:
         return f"FAILED: {failures:,} of {total:,} cases ({scope})"
@@ -101,6 +104,22 @@ def _summary(name: str, tally: Tally) -> str:
     elif tally.needed:
         line += f", needs C = {tally.needed:.2g}"
     return line + (f", {tally.undecided:,} undecided" if tally.undecided else "")
+
+
+def _swept(sweep: Sweep, full: bool) -> Iterator[str]:
+    yield from _wrapped(
+        f"{sweep.title} on all {sweep.inputs:,} inputs: the largest error needs C = "
+        f"{sweep.needed:.3g}, at t = {sweep.t:.9g} ({sweep.got:.9g} for {sweep.expected:.9g})."
+    )
+    widest = sorted(sweep.intervals, key=lambda interval: -interval[2])
+    shown = (
+        sweep.intervals if full else [x for x in sweep.intervals if x in widest[:MOST_INTERVALS]]
+    )
+    for first, last, count in shown:
+        where = f"at t = {first:.9g}" if first == last else f"from t = {first:.9g} to {last:.9g}"
+        yield f"     {count:,} fail {where}"
+    if rest := len(sweep.intervals) - len(shown):
+        yield f"     and more in {rest:,} other intervals, which --full and report.sweeps list"
 
 
 def _wrapped(text: str, indent: str = "   ") -> list[str]:

@@ -85,6 +85,12 @@ class Training:
 
     def _steps(self, run: FixedRun) -> Verdict | None:
         """Let the port carry its own weights through a run, and judge each step."""
+        after = getattr(self.port, "weights_after", self._weights_after)(
+            run
+        )  # a program has its own
+        return judge(steps) if after and len(steps := run.steps(after)) else None
+
+    def _weights_after(self, run: FixedRun) -> list[Floats]:
         theta, state, after = run.start.parameters[0], None, []
         for X, y in run.data.batches:
             try:
@@ -97,7 +103,7 @@ class Training:
             theta, state = theta if run.plan.restarts else after[-1], answer[2]
             if not np.isfinite(theta).all():
                 break
-        return judge(steps) if after and len(steps := run.steps(after)) else None
+        return after
 
     def _loop(self, run: FixedRun) -> Loop | None:
         def train(X: Array, y: Array, epochs: int) -> Floats:

@@ -159,11 +159,16 @@ def _method(d: Declaration, name: str, q: float, held: Collection[str]) -> Metho
         row = Row(rate, harvest, K, T, share)
         if keywords := parameters_for(d, f"{d.loss_function}_derivative", row, q, held):
             try:
-                loss = Case(d.loss_function, keywords, 0.0, 1.0).points(d).subject
+                return method_of(d, keywords)
             except InputError:
                 continue
-            return Method(d, loss, _optimizer(d, loss), d.precision, keywords)
     return None
+
+
+def method_of(d: Declaration, keywords: dict[str, float]) -> Method:
+    """The declared training on the curve of a port's keywords."""
+    loss = Case(d.loss_function, keywords, 0.0, 1.0).points(d).subject
+    return Method(d, loss, _optimizer(d, loss), d.precision, keywords)
 
 
 def _optimizer(d: Declaration, loss: Any) -> Any:

@@ -3,37 +3,50 @@
 import math
 import os
 from dataclasses import replace
+from typing import Any
 
+from ...arguments import InputError
 from ..grading import judge
+from ..isolation import isolated
 from ..report import Report
-from . import file, results
-from .file import MAX_ROWS, VERSION, Vectors, read, write
+from . import file, results, training
+from .file import MAX_ROWS, read, write
+from .heading import VERSION
+from .rows import Vectors
 
 __all__ = ["MAX_ROWS", "VERSION", "Vectors", "grade", "read", "write"]
 
 
+@isolated
 def grade(
     vectors_path: str | os.PathLike[str],
     results_path: str | os.PathLike[str],
     *,
     gradients: str | None = None,
     constant: float | None = None,
+    atol: float | None = None,
     encoding: str | None = None,
 ) -> Report:
     """Judge a file of results as `check` would. The cases and C are the vector file's own.
 
-    `gradients` and `constant` replace what that file declares. `encoding` is the results'.
+    `gradients`, `constant` and `atol` replace what that file declares. `encoding` is the results'.
     """
     vectors = file.read(vectors_path)
-    printed, present = results.read(results_path, vectors, encoding)
-    stored = vectors.declaration
-    declaration = replace(
-        stored,
-        gradients=gradients or stored.gradients,
-        constant=stored.constant if constant is None else constant,
-    )
+    printed, present, _ = results.read(results_path, vectors, encoding)
+    if not present:
+        raise InputError(
+            f"{os.fspath(results_path)} has no results; write an id and a number on each row"
+        )
+    given = {"gradients": gradients, "constant": constant, "atol": atol}
+    changed: dict[str, Any] = {name: x for name, x in given.items() if x is not None}
+    declaration = replace(vectors.declaration, **changed)
     precision = declaration.precision
-    report = judge(declaration, vectors.answered(precision.round(printed), present))
+    values = precision.round(printed).astype(float)
+    report = judge(declaration, vectors.answered(values, present))
+    if training.GET in present:
+        tally, groups = training.graded(vectors, declaration, values)
+        checks = report.checks | {"training": tally}
+        report = replace(report, checks=checks, groups=[*report.groups, *groups])
     needed = math.ceil(1 + (precision.fraction_bits + 1) * math.log10(2))
     if report.failed and 1 < (digits := results.usual_digits(printed)) < needed - 1:
         note = (

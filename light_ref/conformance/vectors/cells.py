@@ -19,6 +19,11 @@ def identifier(fingerprint: str, row: int) -> str:
     return f"v{fingerprint}-{row}"
 
 
+def spelt(text: str) -> str:
+    """Python's numbers with ∞ and NaN as C, Java, JavaScript, Rust and Python all read them."""
+    return text.replace("inf", "Infinity").replace("nan", "NaN")
+
+
 def number(cell: str) -> float:
     """A float as C, Fortran, Java or a spreadsheet prints it. Raises ValueError otherwise."""
     try:

@@ -1,7 +1,8 @@
 """A port's results on a vector file: an id and a number on each row, in any order."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 from decimal import Context, Decimal, DecimalTuple
 from typing import NamedTuple
 
@@ -11,22 +12,33 @@ from ... import delimited
 from ...arguments import Floats, InputError
 from ..precision import Precision
 from .cells import ID, Complaints, identifier, number
-from .file import Vectors
+from .rows import Vectors
+from .training import UNANSWERED
 
 
-class Results(NamedTuple):
+class Printed(NamedTuple):
     values: Floats  # one for each row of the vectors, as printed
     present: set[str]  # the functions that were answered; each has all of its rows
+    preamble: str  # the first line that is neither a result, a comment nor a plain header
 
 
-def read(path: str | os.PathLike[str], vectors: Vectors, encoding: str | None = None) -> Results:
-    """The results, refused unless each function is answered once in full or not at all."""
-    table = delimited.read(path, encoding=encoding)
-    complaints, fingerprint = Complaints(table.name), vectors.fingerprint
+def read(
+    path: str | os.PathLike[str],
+    vectors: Vectors,
+    encoding: str | None = None,
+    due: Collection[str] = (),
+) -> Printed:
+    """The results, refused unless each function is answered once in full or not at all.
+
+    The functions that are `due` may not be left out.
+    """
+    is_empty = os.path.isfile(path) and os.path.getsize(path) <= len("\r\n")
+    table = None if is_empty else delimited.read(path, encoding=encoding)
+    complaints, fingerprint = Complaints(os.fspath(path)), vectors.fingerprint
     precision = vectors.declaration.precision
     values, lines = np.full(len(vectors.functions), np.nan), np.zeros(len(vectors.functions), int)
     marks: dict[str, int] = {}  # the first line with each decimal mark
-    for line, name, cell in _pairs(table, complaints):
+    for line, name, cell in _pairs(table, complaints) if table else ():
         match = ID.fullmatch(name)
         if not match:
             complaints.add(
@@ -56,11 +68,20 @@ def read(path: str | os.PathLike[str], vectors: Vectors, encoding: str | None = 
     if "," in marks and "." in marks:
         kind = "Both commas and points in numbers; use one decimal mark and no thousands marks"
         complaints.add(kind, f"line {marks[',']} and line {marks['.']}")
-    present = {vectors.functions[row] for row in np.flatnonzero(lines)}
-    for row in np.flatnonzero(lines == 0).tolist():
-        if vectors.functions[row] in present:
-            kind = "Missing rows; answer all the rows of a function, or none"
-            complaints.add(kind, f"{identifier(fingerprint, row + 1)} ({vectors.functions[row]})")
+    present = {vectors.functions[row] for row in np.flatnonzero(lines)} - {*UNANSWERED}
+    wanted, last = present | {*due} - {*UNANSWERED}, np.flatnonzero(lines).max(initial=-1)
+    missing = [
+        row for row in np.flatnonzero(lines == 0).tolist() if vectors.functions[row] in wanted
+    ]
+    kind = "Missing rows; answer all the rows of a function, or none"
+    if missing and missing[0] > last:
+        kind = f"Missing rows: the results stop early, after row {last + 1:,} of {lines.size:,}"
+    for row in missing:
+        asked = vectors.functions[row]
+        if row == missing[0]:
+            numbers = {"t": vectors.inputs[row, 0], **vectors.parameters(row)}
+            asked += f" at {', '.join(f'{name}={x:g}' for name, x in numbers.items())}"
+        complaints.add(kind, f"{identifier(fingerprint, row + 1)} ({asked})")
     for row in _too_precise(values, precision):
         kind = (
             f"Results that are no {precision.name} numbers; round them to {precision.name}, "
@@ -68,9 +89,9 @@ def read(path: str | os.PathLike[str], vectors: Vectors, encoding: str | None = 
         )
         complaints.add(kind, f"line {lines[row]}: {values[row]}")
     complaints.refuse()
-    if not present:
-        raise InputError(f"{table.name} has no results; write an id and a number on each row")
-    return Results(values, present)
+    above = table.lines[: min(lines[lines > 0], default=100) - 1] if table else []
+    text = (x for x in above if x.strip() and not re.match(r"\W*(#|id\b)", x, re.IGNORECASE))
+    return Printed(values, present, next(text, ""))
 
 
 def _pairs(table: delimited.Table, complaints: Complaints) -> Iterator[tuple[int, str, str]]:

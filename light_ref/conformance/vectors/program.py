@@ -1,0 +1,258 @@
+"""A program in any language as a port: vector files go to its input, and results come out."""
+
+import math
+import os
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ... import delimited
+from ...arguments import Floats, InputError, option, real
+from ..case import Case
+from ..cases import cases_of
+from ..declaration import KEYWORDS, Declaration
+from ..endings import TIMEOUT, ended, hung
+from ..port import Answer, Fault, Port
+from ..precision import Array
+from ..report.reproducers import Reproducer
+from ..signatures import Signature
+from ..training.runs import FixedRun, fixed_runs
+from . import results
+from .rows import Rows, Vectors, entries, functions_of, rows_of
+from .training import GET, UNANSWERED, flat, layout_of, rows_of_run, rows_of_steps
+
+PARTS = 16  # into which a batch is split, to find the case on which the program dies
+
+
+@dataclass(frozen=True)
+class Program:
+    """A shell command that answers a vector file, from standard input to standard output.
+
+    `check` starts it many times. Each start may take `timeout` seconds.
+    """
+
+    command: str
+    timeout: float = TIMEOUT
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.command, str) or not self.command.strip():
+            raise InputError(f"a program is a command such as './port', not {self.command!r}")
+        real("timeout", self.timeout, above=0, at_most=1e6)
+
+    def port(self, only: Collection[str] | None = None, **declared: Any) -> "ProgramPort":
+        """The program with the functions that it answers, among the checks `only` if given."""
+        return ProgramPort(self, Declaration.of(declared), only)
+
+
+class ProgramPort(Port):
+    """A batch of cases is one start of the program, and so is a run of training."""
+
+    def __init__(self, program: Program, declaration: Declaration, only: Collection[str] | None):
+        super().__init__({}, declaration)
+        self.command, self.timeout = program.command, program.timeout
+        self.patience = self.timeout  # shorter once the program is known to hang
+        self.names = self._answered_names(only)
+        for name in functions_of(declaration):
+            if self.names & {*entries(declaration, name)}:
+                self.functions[name] = partial(self._function, name)
+        if GET in self.names:
+            self.functions["step"] = self._step
+        if not self.functions:
+            raise InputError(
+                f"{self.command!r} answered no row. It must read a vector file from its standard "
+                "input, and print id,result for each row of a function that it has"
+            )
+
+    def signature(self, name: str) -> Signature:
+        """Every row has every parameter, but on a declared curve none of them varies."""
+        return Signature(takes_any=self.declaration.curve is None)
+
+    def answers(self, cases: Sequence[Case]) -> list[Answer]:
+        """If the program dies on a case, the later ones are left without an answer or a fault."""
+        try:
+            return [Answer(got) for got in self._results(cases)] if cases else []
+        except Fault as fault:
+            self._confirm_start(fault)
+            found = self._in_parts(cases, fault)
+            if not found[-1].fault:
+                remedy = (
+                    f"raise {option('timeout')}" if fault.cause == "hangs" else "look for a limit"
+                )
+                raise InputError(
+                    f"{self.command!r} answers a few cases at a time, but on {len(cases):,} at "
+                    f"once {fault.detail}; {remedy}"
+                ) from None
+            return found + [Answer(None)] * (len(cases) - len(found))
+
+    def weights_after(self, run: FixedRun) -> list[Floats]:
+        """θ after each step of a run, through which the program carries its own weights."""
+        return list(self._all(rows_of_run(run)).reshape(len(run.data.batches), -1))
+
+    def _in_parts(self, cases: Sequence[Case], fault: Fault) -> list[Answer]:
+        """The answers up to the first case on which the program dies, as it did on them all."""
+        if len(cases) == 1:
+            return [Answer(None, fault)]
+        found: list[Answer] = []
+        for start in range(0, len(cases), size := math.ceil(len(cases) / PARTS)):
+            part = cases[start : start + size]
+            try:
+                found += [Answer(got) for got in self._results(part)]
+            except Fault as again:
+                found += self._in_parts(part, again)
+                if found[-1].fault:
+                    break
+        return found
+
+    def _confirm_start(self, fault: Fault) -> None:
+        """Refuse a program that dies whatever it is asked."""
+        began = time.monotonic()
+        try:
+            self._run(Vectors.of(self.declaration, []))
+        except Fault as again:
+            raise InputError(
+                f"{self.command!r} fails even on a vector file without rows: {again.detail}"
+            ) from None
+        if fault.cause == "hangs":
+            self.patience = min(self.timeout, 1 + 20 * (time.monotonic() - began))
+
+    def _answered_names(self, only: Collection[str] | None) -> set[str]:
+        """The names of the rows that the program answers, or dies on."""
+        d, held, samples = self.declaration, tuple(self.declaration.fixed), []
+        for name in functions_of(d):
+            for case in cases_of(d, name, held)[:1] if only is None or name in only else ():
+                samples.append(
+                    [rows_of(d, case if case.t is None else case.at([len(case.t) // 2]))]
+                )
+        if only is None or "training" in only:
+            samples += [[*rows_of_run(run)] for run in [*fixed_runs(d, held=held)][:1]]
+        try:
+            # Each is asked for twice, so that stopping early is not taken for lacking the rest.
+            return self._run(Vectors.of(d, [x for rows in samples * 2 for x in rows])).present
+        except Fault as fault:
+            self._confirm_start(fault)
+        names: set[str] = set()
+        for rows in samples:
+            try:
+                names |= self._run(vectors := Vectors.of(d, rows)).present
+            except Fault:
+                names |= {*vectors.functions}
+        return names
+
+    def _results(self, cases: Sequence[Case]) -> list[Any]:
+        d = self.declaration
+        values, found = self._all(rows_of(d, case, self.names) for case in cases), []
+        for case in cases:
+            got = {}
+            for name, key in entries(d, case.function).items():
+                if name in self.names:
+                    own, values = np.split(values, [math.prod(case.shape)])
+                    got[key] = own.reshape(case.shape)
+            found.append(got.get(None, got))
+        return found
+
+    def _all(self, parts: Iterable[Rows]) -> Floats:
+        """The results of the rows that ask for one, none of which may be left out."""
+        vectors = Vectors.of(self.declaration, parts)
+        values = self._run(vectors, self.names).values
+        asking = [name not in UNANSWERED for name in vectors.functions]
+        return self.precision.round(values[asking]).astype(float)
+
+    def _run(self, vectors: Vectors, due: Collection[str] = ()) -> results.Printed:
+        """One start of the program. Dying is a Fault, and output that is no results an error."""
+        with tempfile.TemporaryDirectory() as folder:
+            asked, answered, complaints = (Path(folder, x) for x in ("in", "out", "err"))
+            asked.write_bytes(vectors.text().encode())
+            status = self._status(asked, answered, complaints)
+            said = " ".join(complaints.read_text("utf-8", "replace").split())
+            said = said if len(said) < 400 else f"{said[:200]} ... {said[-200:]}"
+            said = f", and said {said!r}" if said else ""
+            if status:
+                raise Fault("raises" if status > 0 else "crashes", ended(status) + said)
+            try:
+                printed = results.read(answered, vectors, due=due)
+            except InputError as error:
+                text = str(error).replace(str(answered), f"the output of {self.command!r}")
+                raise InputError(f"{text}\n  The program exited with status 0{said}.") from None
+            self.printed = self.printed or printed.preamble
+            if vectors.functions and printed.preamble and not (printed.present or self.functions):
+                raise InputError(
+                    f"{self.command!r} printed {delimited.shown(printed.preamble)} where rows of "
+                    "id,result are due; send other text to standard error"
+                )
+            return printed
+
+    def _status(self, asked: Path, answered: Path, complaints: Path) -> int:
+        """The exit status, or minus the signal that ended the program."""
+        limit, deadline = 2**22 + 10 * asked.stat().st_size, time.monotonic() + self.patience
+        with asked.open("rb") as rows, answered.open("wb") as out, complaints.open("wb") as err:
+            process = subprocess.Popen(
+                self.command, shell=True, stdin=rows, stdout=out, stderr=err, start_new_session=True
+            )
+        try:
+            while process.returncode is None:
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(0.05)
+                if max(answered.stat().st_size, complaints.stat().st_size) > limit:
+                    raise InputError(
+                        f"{self.command!r} printed over {limit:,} bytes, far more than it was "
+                        "asked for; print only id,result for each row"
+                    )
+                if process.returncode is None and time.monotonic() > deadline:
+                    raise Fault("hangs", hung(self.timeout))
+        finally:
+            if process.returncode is None:
+                if hasattr(os, "killpg"):  # the shell's children too
+                    os.killpg(process.pid, signal.SIGKILL)
+                process.kill()
+                process.wait()
+        status = process.returncode
+        return 128 - status if status - 128 in signal.valid_signals() else status  # as sh tells it
+
+    def run(self, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        """The functions here are our own, so their Faults and errors stand as they are."""
+        return function(*arguments, **keywords)
+
+    def _function(self, name: str, *arguments: Array, **parameters: Any) -> Any:
+        return self._results([Case(name, parameters, *arguments)])[0]
+
+    def _step(
+        self, weights: Any, biases: Any, state: Any, X: Array, y: Array, **curve: float
+    ) -> Any:
+        """One step, for a reproducer. The state is the steps so far, which are all taken again."""
+        steps = [*(state or ()), (flat(weights, biases), X, y)]
+        after = self._all(rows_of_steps(self.declaration, weights, steps, curve))
+        layout = layout_of([len(weights[0]), *map(len, biases)])
+        return *layout.split(self.precision.round(after[-layout.array.size :])), steps
+
+
+class ShellReproducer(Reproducer):
+    """A failing call as a small vector file for the shell. Anything larger is Python."""
+
+    @classmethod
+    def running(cls, port: ProgramPort) -> "ShellReproducer":
+        d, plain = port.declaration, Declaration()
+        keywords = "".join(
+            f"{name}={'lr.' * (name == 'optimizer')}{getattr(d, name)!r}, "
+            for name in KEYWORDS
+            if name not in ("q", "curve", "constant") and getattr(d, name) != getattr(plain, name)
+        )
+        program = f"lr.conformance.Program({port.command!r}).port({keywords[:-2]})"
+        return cls(
+            f"import numpy as np, light_ref as lr; port = {program}", 'port.functions["{}"]', port
+        )
+
+    def of_case(self, case: Case, key: str | None = None, comment: str = "") -> str:
+        assert isinstance(self.port, ProgramPort)
+        d = self.port.declaration
+        names = [name for name, own in entries(d, case.function).items() if key in (None, own)]
+        text = Vectors.of(d, [rows_of(d, case, names)]).text()
+        return f"({self.port.command}) <<'END'\n{text}END{comment}"
