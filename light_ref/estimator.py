@@ -189,7 +189,7 @@ class LightClassifier(ClassifierMixin, BaseEstimator):
 
     def _optimizer(self) -> Optimizer:
         if not isinstance(self.optimizer, Optimizer):
-            return OPTIMIZERS[choice("optimizer", self.optimizer, BY_NAME)]()
+            return OPTIMIZERS[choice("optimizer", self.optimizer, OPTIMIZERS)]()
         usual = replace(self.optimizer, learning_rate=None).learning_rate
         if self.optimizer.learning_rate not in (usual, self.learning_rate):
             raise InputError(
