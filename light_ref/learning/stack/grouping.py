@@ -9,7 +9,7 @@ from .batches import rows_and_seed
 from .span import narrowed_widths
 
 # Each bound counts float64 numbers in one stack. A run that is past one goes alone.
-LOGITS = 8192  # of a batch: the most that a loss takes in one block
+LOGITS = 8192  # of a batch: the loss's temporaries stay in the second-level cache
 WEIGHTS = 2**19  # with the optimizer's slots: they stay in the last-level cache
 FEATURES = 2**23  # in the copies that are made when the runs read different rows
 

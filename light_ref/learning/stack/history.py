@@ -15,7 +15,7 @@ from ..run import classified
 from ..samples import Samples
 
 EPOCHS = 64  # in a block
-LOGITS = 4096  # at once, to stay in the cache
+LOGITS = 4096  # at once: larger temporaries go back to the system, and are paged in afresh
 MEASURES = ("loss", "accuracy", "balanced_accuracy")
 
 
