@@ -113,10 +113,10 @@ def log_derivative(s: Solution) -> Number:
     return s.piece.b * s.g / s.u
 
 
-def second_derivative(s: Solution) -> Number:
-    """N'' = N' (b g − r)/u"""
+def second_derivative(s: Solution, b_minus_r: Number = None) -> Number:
+    """N'' = N' (b g − r)/u. Near T, the last factor is taken so as to keep its digits at b = r."""
     p = s.piece
-    near_T = (p.b - p.r) + p.b * np.expm1(s.x)  # keeps its digits where N_T is the inflection
+    near_T = (p.b - p.r if b_minus_r is None else b_minus_r) + p.b * np.expm1(s.x)
     return derivative(s) * (where(abs(s.x) < 0.5, near_T, p.b * s.g - p.r) / s.u)
 
 
@@ -180,19 +180,21 @@ def log_K_over_limit(p: Piece) -> Number:
 
 
 def log(s: Solution) -> Number:
-    """ln N = ln K − Λ. Above K = 1 these cancel, and N_T or N* may be nearer to 1."""
+    """ln N = ln K − Λ = ln N_T − (Λ − L) = ln N* − ln(N*/N)"""
     p = s.piece
-    log_K, log_ratio = np.log(p.K), log_K_over_N(s)
+    log_K, Lambda = np.log(p.K), log_K_over_N(s)
 
-    def above_one() -> Number:
+    def from_the_nearest() -> Number:
         log_limit = where(s.x < -1, s.curve.log_limit, np.nan)
-        return least_cancelling(
-            (log_K, -log_ratio),
-            (np.log(p.N_T), -log_NT_over_N(s)),
-            (log_limit, -log_limit_over_N(s)),
+        from_NT, log_NT = log_NT_over_N(s), np.log(p.N_T)
+        log = least_cancelling(
+            (log_K, -Lambda), (log_NT, -from_NT), (log_limit, -log_limit_over_N(s))
         )
+        return where(4 * abs(from_NT) < abs(log_NT), log_NT - from_NT, log)
 
-    return cases(p.K > 1, above_one, lambda: log_K - log_ratio)
+    # The first cancels if K > 1, and rounds most often on a Richards curve far below K.
+    doubtful = (p.K > 1) | ((p.L > 1.7) & (p.nu != 1) & (p.nu != 0))
+    return cases(doubtful, from_the_nearest, lambda: log_K - Lambda)
 
 
 def odds(s: Solution) -> Number:

@@ -14,10 +14,11 @@ from numpy.typing import ArrayLike
 
 from ..arguments import Floats, InputError, common_shape, option, real_array, reals, require
 from . import closed_form
-from .arithmetic import Number, anywhere, evaluate, watching_the_range, where
+from .arithmetic import Number, anywhere, cases, evaluate, watching_the_range, where
 from .arithmetic.precise import precise
 from .arithmetic.wide import Wide
-from .closed_form import Pieces, Solution
+from .closed_form import Piece, Pieces, Solution
+from .special import ln_q_of_exp
 
 SomeCurve = TypeVar("SomeCurve", bound="Curve")
 Formula = Callable[[Solution], Any]
@@ -35,6 +36,7 @@ class Formulas(NamedTuple):
     value: Formula = closed_form.value
     sharp_value: Formula = closed_form.value_from_the_nearer  # slower, and rounds less near T
     limit: Formula = lambda s: closed_form.limit(s.curve.after)
+    second_derivative: Formula = closed_form.second_derivative
     log: Formula = closed_form.log
     log_derivative: Formula = closed_form.log_derivative
     log_second_derivative: Formula = closed_form.log_second_derivative
@@ -85,7 +87,7 @@ class Curve(ABC):
 
     def second_derivative(self, t: ArrayLike) -> Floats:
         """N''(t)"""
-        return evaluate(self, closed_form.second_derivative, _times(t))
+        return evaluate(self, self.formulas.second_derivative, _times(t))
 
     def parameter_gradient(self, t: ArrayLike) -> dict[str, Floats]:
         """The derivative of N(t) in each parameter, by name. The shape enters as ν = 1/q."""
@@ -233,15 +235,15 @@ class Curve(ABC):
     def interval_above(self, pieces: Pieces, level: Number) -> tuple[Number, Number]:
         """The ends of `above`, in any arithmetic."""
         before, after = pieces.before, pieces.after
-        w = closed_form.unharvested(after.r, after.K, after.nu, after.T, level, after.K - level).w_T
-        early, late = closed_form.time_at(before, w), closed_form.time_at(after, w)
+        odds = (after.K - level) / level
+        w = cases(after.nu == 1, lambda: odds, lambda: ln_q_of_exp(after.nu, np.log1p(odds)))
+
+        def crossing(p: Piece, happens: Any) -> Number:
+            return cases(happens, lambda: closed_form.time_at(p, w), lambda: np.nan)
+
         above_at_T = after.w_T < w
-        low = where(
-            above_at_T, where(before.b > 0, early, np.nan), where(after.b > 0, late, np.nan)
-        )
-        high = where(
-            above_at_T, where(after.b < 0, late, np.nan), where(before.b < 0, early, np.nan)
-        )
+        first, second = where(above_at_T, (before, after), (after, before))
+        low, high = crossing(first, first.b > 0), crossing(second, second.b < 0)
         some = above_at_T | (low == low) | (high == high)
         ends = where(low == low, low, -np.inf), where(high == high, high, np.inf)
         return where(some, ends, (0.0, 0.0))

@@ -64,6 +64,12 @@ def _log_limit(*arguments: Number) -> tuple[Number]:
     return (_pieces(*arguments).log_limit,)
 
 
+def _second_derivative(s: Solution) -> Number:
+    """At q = 1, the factor b − r is −(E + r N_T/K), however close w_T is to 1."""
+    p, (E, K, N_T, nu, *_) = s.piece, s.curve.parameters
+    return closed_form.second_derivative(s, where(nu == 1, -(E + p.r * N_T / K), p.b - p.r))
+
+
 def _log_limit_over_N_gradient(s: Solution) -> tuple[Number, ...]:
     """Of ln(ℓ(∞)/ℓ) = −c g."""
     p, (E, K, N_T, nu, L, c, epsilon) = s.piece, s.curve.parameters
@@ -110,7 +116,12 @@ class Definition1(Curve):
     epsilon: Any = None
 
     anchor = "N_T"
-    formulas = Formulas(_log_gradient, _log_limit_gradient, _log_limit_over_N_gradient)
+    formulas = Formulas(
+        _log_gradient,
+        _log_limit_gradient,
+        _log_limit_over_N_gradient,
+        second_derivative=_second_derivative,
+    )
 
     def __post_init__(self) -> None:
         checked = checked_parameters(self.r, self.E, self.K, self.T, self.q, N_T=self.N_T)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .arithmetic import Number, anywhere, refined
+from .arithmetic import Either, Number, anywhere, refined
 from .closed_form import Piece, Pieces, log_K_over_limit, unharvested
 
 DOUBTFUL = 2.0**-20  # a difference this much smaller than its terms has under ten digits left
@@ -22,7 +22,9 @@ def pieces_through_N_T(
     before = unharvested(r, K, 1 / q, T, N_T, K - N_T)
     after = harvested(before, E, q, _b_through_N_T, r, E, K, T, N_T, q)
     start = -np.inf if always else T
-    return Pieces(after if always else before, after, start, log_limit(after, q), ())
+    return Pieces(
+        after if always else before, after, start, log_limit(after, q), Either(before, after)
+    )
 
 
 def harvested(

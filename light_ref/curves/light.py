@@ -117,9 +117,8 @@ class Light(Curve):
         if self.harvest == "always":
             return super().solve(pieces, t)
         before, after = pieces.before, pieces.after
-        return closed_form.solve(
-            pieces, after if before is after else where(t < after.T, before, after), t
-        )
+        piece = after if before is after else pieces.parameters(t < after.T)
+        return closed_form.solve(pieces, piece, t)
 
     def _pieces(self, *parameters: Number) -> Pieces:
         return pieces_through_N_T(*parameters, always=self.harvest == "always")

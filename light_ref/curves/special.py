@@ -5,13 +5,19 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from .arithmetic import Number, Precise, cases
+from .arithmetic import Number, Precise, cases, where
 from .arithmetic.wide import narrow
 
 
 def ln_q_of_exp(nu: Number, y: Number) -> Number:
     """ln_q(e^y) = (e^(νy) − 1)/ν, which is y at ν = 0."""
-    return cases(nu == 0, lambda: y, lambda: np.expm1(nu * y) / nu)
+
+    def for_any_nu() -> Number:
+        z = nu * y
+        rise = np.expm1(z)
+        return where(abs(z) < 0.5, y + (rise - z) / nu, rise / nu)  # the first rounds once less
+
+    return cases(nu == 0, lambda: y, for_any_nu)
 
 
 def ln_of_exp_q(nu: Number, v: Number, power: Callable[[], Number] | None = None) -> Number:

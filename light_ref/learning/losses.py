@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from ..arguments import Floats, option, real, require
-from ..curves import Solution, closed_form
-from ..curves.arithmetic import Number, cases, where
+from ..curves import Formulas, Solution, closed_form
+from ..curves.arithmetic import Number, cases, least_cancelling, where
 from .loss import Bools, Loss
 
 
@@ -45,7 +45,8 @@ class CrossEntropy(Loss):
         return self.curve.evaluate(self._slope, self._held(z), positive)
 
     def _slope(self, s: Solution, positive: Bools) -> Number:
-        return self._by_log(s, positive) * self.curve.formulas.log_derivative(s)
+        f = self.curve.formulas
+        return self._by_log(f.odds(s), positive) * f.log_derivative(s)
 
     def _second_derivative(self, z: Floats, positive: Bools) -> Floats:
         def formula(s: Solution, positive: Bools) -> Number:
@@ -61,14 +62,15 @@ class CrossEntropy(Loss):
 
     def _parameter_gradient(self, z: Floats, positive: Bools) -> tuple[Floats, ...]:
         def formula(s: Solution, positive: Bools) -> tuple[Number, ...]:
-            by_log = self._by_log(s, positive)
-            return tuple(by_log * entry for entry in self.curve.formulas.log_gradient(s))
+            f = self.curve.formulas
+            N = f.sharp_value(s)
+            by_log = self._by_log(where(N < 0.5, N / (1 - N), f.odds(s)), positive)
+            return tuple(by_log * entry for entry in f.log_gradient(s))
 
         return self.curve.evaluate(formula, self._held(z), positive)
 
-    def _by_log(self, s: Solution, positive: Bools) -> Number:
+    def _by_log(self, odds: Number, positive: Bools) -> Number:
         """The derivative of the loss in ln ℓ."""
-        odds = self.curve.formulas.odds(s)
         by_log = where(positive, -1.0, odds)
         return where(self._clipped(odds), 0.0, by_log) if self.clip else by_log
 
@@ -181,7 +183,7 @@ class LogMargin(MarginLoss):
 
 
 class Deficit(MarginLoss):
-    """ℓ(∞) − ℓ(yz): A eq. 10 for an increasing curve, with the sign that descends."""
+    """ℓ(∞) − ℓ(yz), for an increasing curve: the update of A eq. 10 with the opposite sign."""
 
     def of_margin(self, s: Solution) -> Number:
         return _limit_minus_N(self.curve.formulas, s)
@@ -190,7 +192,7 @@ class Deficit(MarginLoss):
         return -closed_form.derivative(s)
 
     def by_margin_twice(self, s: Solution) -> Number:
-        return -closed_form.second_derivative(s)
+        return -self.curve.formulas.second_derivative(s)
 
     def by_parameters(self, s: Solution) -> tuple[Number, ...]:
         return _limit_minus_N_gradient(self.curve.formulas, s)
@@ -211,7 +213,7 @@ class Excess(MarginLoss):
         return closed_form.derivative(s)
 
     def by_margin_twice(self, s: Solution) -> Number:
-        return closed_form.second_derivative(s)
+        return self.curve.formulas.second_derivative(s)
 
     def by_parameters(self, s: Solution) -> tuple[Number, ...]:
         return tuple(-entry for entry in _limit_minus_N_gradient(self.curve.formulas, s))
@@ -224,22 +226,22 @@ class Excess(MarginLoss):
         )
 
 
-def _limit_minus_N(f: Any, s: Solution) -> Number:
+def _limit_minus_N(f: Formulas, s: Solution) -> Number:
     """N* − N = N* (1 − e^(−D)), with D = ln(N*/N), which does not cancel in the tail."""
     limit, D = f.limit(s), f.log_limit_over_N(s)
     far_above = (D < -1) | (s.curve.after.a <= 0)
     return cases(far_above, lambda: limit - f.value(s), lambda: -limit * np.expm1(-D))
 
 
-def _limit_minus_N_gradient(f: Any, s: Solution) -> tuple[Number, ...]:
-    """d(N* − N) = N dD + (N* − N) d ln N*, or with N and N* exchanged if N is the larger."""
-    N, limit, gap = f.sharp_value(s), f.limit(s), _limit_minus_N(f, s)
-    smaller, of_larger = cases(
-        gap >= 0,
-        lambda: (N, tuple(f.log_limit_gradient(s))),
-        lambda: (limit, tuple(f.log_gradient(s))),
-    )
+def _limit_minus_N_gradient(f: Formulas, s: Solution) -> tuple[Number, ...]:
+    """d(N* − N) = N* d ln N* − N d ln N, which in the tail is N dD + (N* − N) d ln N*."""
+    N, limit, gap, settles = f.sharp_value(s), f.limit(s), _limit_minus_N(f, s), s.curve.after.a > 0
+    gradients = f.log_limit_gradient(s), f.log_gradient(s), f.log_limit_over_N_gradient(s)
     return tuple(
-        where(s.curve.after.a > 0, smaller * of_ratio, 0.0) + gap * of_log
-        for of_ratio, of_log in zip(f.log_limit_over_N_gradient(s), of_larger, strict=True)
+        where(
+            settles,
+            least_cancelling((limit * of_limit, -N * of_N), (N * of_D, gap * of_limit)),
+            -N * of_N,
+        )
+        for of_limit, of_N, of_D in zip(*gradients, strict=True)
     )

@@ -13,7 +13,7 @@ from flint import arb, ctx
 import light_ref as lr
 
 from . import quantities
-from .jet import ONE, SEEDS, ZERO, Jet, expm1_over, log1p_over
+from .jet import FAR, ONE, SEEDS, ZERO, Jet, expm1_over, log1p_over
 
 PRECISIONS = 256, 640, 1536, 4096, 16384  # bits, tried in turn
 NEGLIGIBLE = arb(2) ** -1150  # far below the smallest subnormal

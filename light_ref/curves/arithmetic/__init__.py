@@ -4,12 +4,13 @@ A formula takes float64 arrays. The same formula takes `Wide` numbers at the poi
 overflows, and `Precise` numbers at the few where it cancels.
 """
 
-from .branches import anywhere, cases, least_cancelling, piecewise, where
+from .branches import Either, anywhere, cases, least_cancelling, piecewise, where
 from .evaluation import evaluate, watching_the_range
 from .precise import Precise, refined
 from .wide import Number, exp_without_underflow
 
 __all__ = [
+    "Either",
     "Number",
     "Precise",
     "anywhere",

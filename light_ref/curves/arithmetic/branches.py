@@ -5,7 +5,7 @@ spent, never a result. A record is a tuple of numbers, or of further records.
 """
 
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import cached_property, partial, reduce
 from operator import add
 from typing import Any
 
@@ -13,12 +13,9 @@ import numpy as np
 
 from .wide import Number, Wide, partwise
 
-_SCALARS = {float, np.float64}
-_FEW = 1000  # points, on which the number of NumPy calls matters more than their speed
 
-
-def anywhere(condition: Any) -> bool:
-    return bool(np.count_nonzero(condition) if type(condition) is np.ndarray else condition)
+def anywhere(condition: Any) -> Any:
+    return np.count_nonzero(condition) if type(condition) is np.ndarray else condition
 
 
 def where(condition: Any, x: Any, y: Any) -> Any:
@@ -28,45 +25,44 @@ def where(condition: Any, x: Any, y: Any) -> Any:
     if x is y:
         return x
     if isinstance(x, tuple):
-        return _where_of_records(condition, x, y)
-    if condition.size <= _FEW and type(x) is not Wide and type(y) is not Wide:
-        return np.where(condition, x, y)
-    return _selector(condition)(x, y)
+        return _like(x, [where(condition, a, b) for a, b in zip(x, y, strict=True)])
+    if type(x) is Wide or type(y) is Wide:
+        return partwise(partial(where, condition), x, y)
+    if condition.size > 1000:  # np.where jumps at each entry, which is slow on random labels
+        x, y = np.asarray(x), np.asarray(y)
+        if x.dtype == y.dtype and x.itemsize == 8:
+            bits = y.view(np.int64)
+            return ((x.view(np.int64) - bits) * condition + bits).view(x.dtype)
+    return np.where(condition, x, y)
 
 
-def _selector(condition: Any) -> Callable[[Number, Number], Number]:
-    """`np.where` jumps at each entry, which is slow on many labels. Masking bits does not."""
-    mask = -condition.astype(np.int64) if condition.size > _FEW else None
+class Either:
+    """`where` between two fixed records, for many conditions. It looks entries up in one call."""
 
-    def selected(x: Number, y: Number) -> Number:
-        if type(x) is Wide or type(y) is Wide:
-            return partwise(selected, x, y)
-        if isinstance(x, tuple):
-            return _where_of_records(condition, x, y)
-        if mask is not None:
-            x, y = np.asarray(x), np.asarray(y)
-            if x.dtype == y.dtype and x.itemsize == 8:
-                bits = y.view(np.int64)
-                result = (x.view(np.int64) ^ bits) & mask
-                result ^= bits
-                return result.view(x.dtype)
-        return np.where(condition, x, y)
+    def __init__(self, if_true: Any, if_false: Any) -> None:
+        self.if_true, self.if_false = if_true, if_false
 
-    return selected
+    def __call__(self, condition: Any) -> Any:
+        if type(condition) is not np.ndarray or self._table is None:
+            return where(condition, self.if_true, self.if_false)
+        differing, table, columns = self._table
+        found = table.take(condition if columns is None else columns + condition, 1)
+        entries = list(self.if_true)
+        for row, i in enumerate(differing):
+            entries[i] = found[row]
+        return _like(self.if_true, entries)
 
-
-def _where_of_records(condition: Any, x: tuple[Any, ...], y: tuple[Any, ...]) -> tuple[Any, ...]:
-    """Entries that the two records share stay as they are."""
-    entries, differing = list(x), [i for i in range(len(x)) if x[i] is not y[i]]
-    pairs = [(y[i], x[i]) for i in differing]
-    if condition.size <= _FEW and {type(entry) for pair in pairs for entry in pair} <= _SCALARS:
-        table = np.array(pairs).take(condition, 1) if pairs else ()  # in one call
-    else:
-        selected = _selector(condition)
-        table = [selected(if_true, if_false) for if_false, if_true in pairs]
-    for row, i in enumerate(differing):
-        entries[i] = table[row]
-    return _like(x, entries)
+    @cached_property
+    def _table(self) -> tuple[list[int], Any, Any] | None:
+        """The entries that differ, a row of each, and the column of each record's first."""
+        differing = [i for i, x in enumerate(self.if_true) if x is not self.if_false[i]]
+        entries = [record[i] for i in differing for record in (self.if_false, self.if_true)]
+        if not entries or any(type(x) is Wide or np.size(x) > 1000 for x in entries):
+            return None
+        grid = np.array(np.broadcast_arrays(*entries))
+        shape, grid = grid.shape[1:], grid.reshape(len(differing), 2, -1)
+        columns = 2 * np.arange(grid.shape[2]).reshape(shape) if shape else None
+        return differing, grid.transpose(0, 2, 1).reshape(len(differing), -1), columns
 
 
 def cases(condition: Any, if_true: Callable[[], Any], if_false: Callable[[], Any]) -> Any:
@@ -121,6 +117,8 @@ def _taken(x: Any, shape: tuple[int, ...], points: Any, done: dict[int, Any]) ->
     if id(x) not in done:
         if isinstance(x, tuple):
             done[id(x)] = _like(x, [_taken(entry, shape, points, done) for entry in x])
+        elif type(x) is Either:
+            done[id(x)] = Either(*(_taken(y, shape, points, done) for y in (x.if_true, x.if_false)))
         elif getattr(x, "shape", ()):
             done[id(x)] = partwise(lambda array: np.broadcast_to(array, shape).take(points), x)
         else:

@@ -98,7 +98,9 @@ class Precise:
         lost = max(0, -self.value.adjusted())
         if not self.value or lost > self.context.prec:
             return Precise(_decimal(limit), self.context)
-        result = f(Precise(self.value, context(self.context.prec + order * lost + 22)))
+        result = f(
+            Precise(self.value, context(self.context.prec + order * lost + (22 if lost else 2)))
+        )
         return Precise(self.context.plus(result.value), self.context)
 
 
