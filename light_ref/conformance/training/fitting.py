@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ...arguments import Floats, InputError
+from ...arguments import Floats
 from ...learning import Adam
 from ..port import Fault
 from ..precision import PRECISIONS, Array
@@ -24,7 +24,8 @@ Diagnosis = list[tuple[str | None, str]]  # causes, each with what was fitted
 
 SLACK = 1e-3  # the share of a departure that a fitted model may leave unexplained
 BUDGET = 1e9  # the work of one search, in array entries; counted, so that the answer repeats
-_NO_MODEL = (InputError, ArithmeticError, Fault)
+# A model may leave the domain, or set an option that the other of a pair has taken away.
+_NO_MODEL = (ValueError, TypeError, ArithmeticError, Fault)
 
 
 def diagnose(verdicts: Sequence[Verdict], known: Sequence[Mistake] = ()) -> Diagnosis:

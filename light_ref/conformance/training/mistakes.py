@@ -145,6 +145,8 @@ def _of_rates(method: Method) -> Iterator[Mistake]:
     def times(factor: Callable[[Floats, float], Any]) -> Hook:
         return lambda eta, s, x: eta * factor(s.number[:, None] - 1.0, x)
 
+    has_momentum = bool(getattr(method.optimizer, "momentum", 0))
+    dampened = ", or the momentum takes in that share of the gradient" * has_momentum
     yield mistake("wrong_sign", "the steps ascend", rate=times(lambda k, x: -1), local={})
     words = "the rate is rounded to float32"
     yield mistake(
@@ -157,7 +159,7 @@ def _of_rates(method: Method) -> Iterator[Mistake]:
             yield mistake("learning_rate", words, rate=hook)
     yield mistake(
         "learning_rate",
-        "the rate is {x} times the declared one",
+        "the rate is {x} times the declared one" + dampened,
         FACTORS,
         rate=times(lambda k, x: x),
         local={"time": "rate_schedule", "short": "last_batch_size"},
@@ -247,10 +249,12 @@ def _of_the_optimizer(declared: Any) -> Iterator[Mistake]:
             words = f"it has {name}={{x}}, in the convention {convention!r}"
             yield mistake("optimizer_convention", words, (1e-30, *SMALL), optimizer=hook)
     if getattr(declared, "momentum", 0):
-        for words, first in (("", 0), (" after the first step", 1)):
-            damp = partial(lambda n, g, s, x: np.where(s.number[:, None] > n, x * g, g), first)
-            words = f"the momentum is dampened: it takes in {{x}} of the gradient{words}"
-            yield mistake("wrong_optimizer", words, FACTORS[:3], gradient=damp)
+        yield mistake(
+            "wrong_optimizer",
+            "the momentum is dampened: after the first step it takes in {x} of the gradient",
+            FACTORS[:3],
+            gradient=lambda g, s, x: np.where(s.number[:, None] > 1, x * g, g),
+        )
 
 
 def _of_bias_correction(adam: Adam) -> Iterator[Mistake]:
