@@ -349,8 +349,17 @@ CAUSES = {
         "Some layers take steps of another length", "Use one learning rate for all of them."
     ),
     "backward_pass": Cause(
-        "The backward pass through the layers is wrong",
-        "A layer's gradient is input.T @ delta, and the delta before it is delta @ W.T.",
+        "The pass through the hidden layers is wrong",
+        "Put nothing between the layers. A layer's gradient is input.T @ delta, and the delta "
+        "before it is delta @ W.T.",
+    ),
+    "optimizer_state": Cause(
+        "The optimizer's state is started or updated wrongly",
+        "Compare what is carried from step to step with the formulas in docs/training.md.",
+    ),
+    "step_length": Cause(
+        "The steps have the right direction, and a length that depends wrongly on the batch",
+        "Check what the gradient is divided by, and look for a clip or a normalisation.",
     ),
     "weights_constrained": Cause(
         "The weights are held within bounds", "Remove the clamp or the constraint."

@@ -81,7 +81,7 @@ def test_any_loss_and_optimizer_is_judged(loss, optimizer):
         (lambda u, n, k, w: u * (n < 20 or k == 0), 20, 1, ["frozen_layer"], "from step 20 on"),
         (lambda u, n, k, w: u - 3e-5 * w, 1, 0, ["weight_decay"], "by 0.003"),
         (lambda u, n, k, w: u * 0.99 ** (n - 1), 2, 0, ["rate_schedule"], "0.99^k"),
-        (lambda u, n, k, w: u * (1 + np.sin(n) / 2), 1, 0, ["rate_schedule"], "1.4207"),
+        (lambda u, n, k, w: u * (1 + np.sin(n) / 2), 1, 0, ["rate_schedule"], "1.42 at step 1,"),
         (lambda u, n, k, w: 3 * u - 1e-4 * w, 1, 0, ["learning_rate", "weight_decay"], "3 times"),
         (lambda u, n, k, w: u * (np.nan if n == 9 else 1), 9, 0, [], "NaN"),
         (lambda u, n, k, w: u + 1e-4 * np.sin(1e4 * w), 1, 0, [], "No known cause"),

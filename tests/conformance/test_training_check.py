@@ -82,10 +82,10 @@ def test_a_dropped_last_batch_is_named(edited, end):
     assert check(edited, *edits, keep="train_epochs").causes == ["dropped_last_batch"]
 
 
-def test_a_fault_that_no_model_fits_is_caught_without_a_cause(edited):
-    report = check(edited, "@ W.T", "@ np.abs(W.T)")
+def test_a_fault_that_no_model_fits_is_traced_to_its_stage_or_left_unnamed(edited):
+    assert check(edited, "@ W.T", "@ np.abs(W.T)").causes == ["backward_pass"]
+    report = check(edited, "layers = [X]", "layers = [np.tanh(X)]")
     assert (report.failed, report.causes) == (True, [])
-    assert "never in the last layer" in report.groups[0].detail
 
 
 @pytest.mark.parametrize(

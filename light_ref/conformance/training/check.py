@@ -15,8 +15,8 @@ from ..port import Fault, Port
 from ..precision import Array
 from ..report import Group, Tally
 from ..report.reproducers import Reproducer, outcome
+from .diagnosis import Diagnosis, diagnose
 from .epochs import Loop, diagnose_loops
-from .fitting import Diagnosis, diagnose
 from .judge import Verdict, judge
 from .mistakes import Mistake, mistake
 from .runs import FixedRun, fixed_runs

@@ -15,7 +15,7 @@ import numpy as np
 from ...arguments import Floats
 from ..port import Fault
 from ..precision import Array
-from .fitting import Diagnosis, diagnose
+from .diagnosis import Diagnosis, diagnose
 from .judge import Verdict, judge
 from .mistakes import Mistake
 from .runs import LONG, FixedRun
@@ -133,7 +133,7 @@ def diagnose_loops(results: Mapping[FixedRun, Loop], known: Sequence[Mistake]) -
         for options in zip(*map(_other_batches, short), strict=True):
             if all(loop.ends_like(o[2]) for loop, o in zip(short, options, strict=True)):
                 return [options[0][:2]]
-    diagnosis: Diagnosis = [(None, "")]
+    diagnosis: Diagnosis = [(None, "the steps of the first epoch are right")]
     with suppress(Fault):
         for by_epoch in (False, True):  # a fault at the turn of an epoch spares the first one
             chosen = [loop for loop in loops if loop.has_one_batch == by_epoch]
@@ -160,58 +160,49 @@ def _other_batches(loop: Loop) -> Iterator[tuple[str, str, Batches]]:
 
     parts = cut(size)
     full = [part for part in parts if len(part) == size]
-    dropped, other = "dropped_last_batch", "other_batches"
-    options = [
-        (dropped, "", full * epochs),
-        (dropped, "unless it is the only one", (full or parts) * epochs),
-        (dropped, "even if it is full", parts[:-1] * epochs),
-        (dropped, "if it has one row", [part for part in parts if len(part) > 1] * epochs),
-        (other, "the first batch is dropped", parts[1:] * epochs),
-        (other, "one epoch too few is run", parts * (epochs - 1)),
-        (other, "one epoch too many is run", parts * (epochs + 1)),
-        (other, "only one epoch is run", parts),
-        (other, "batch_size is ignored, for the full batch", [index] * epochs),
-        *((other, f"batch_size is always {n}", cut(n) * epochs) for n in (1, 32, 64, 75)),
-        (other, "every batch is the first", parts[:1] * len(parts) * epochs),
-        (other, "the batches come in reverse", parts[::-1] * epochs),
-        (
-            other,
-            "a batch takes every n-th row",
-            [index[i :: len(parts)] for i in range(len(parts))] * epochs,
-        ),
-        (other, "the batches are made equal in size", np.array_split(index, len(parts)) * epochs),
-        (
-            other,
-            "the short batch joins the one before",
-            [*full[:-1], index[len(full[:-1]) * size :]] * epochs,
-        ),
-        (
-            other,
-            "the short batch is filled from the start",
-            cut(size, np.resize(index, len(parts) * size)) * epochs,
-        ),
-        (
-            other,
-            "the short batch is filled from the rows before",
-            [*parts[:-1], index[-size:]] * epochs,
-        ),
-        (other, "batches run on from one epoch into the next", cut(size, np.tile(index, epochs))),
-    ]
-    for cause, words, chosen in options:
-        yield cause, words, [(X[part], y[part]) for part in chosen]
+    count, starts = len(parts), range(0, len(y), size)
+    dropped = {
+        "": full,
+        "unless it is the only one": full or parts,
+        "even if it is full": parts[:-1],
+        "if it has one row": [part for part in parts if len(part) > 1],
+    }
+    each_epoch = {
+        "the first batch is dropped": parts[1:],
+        "every batch is the first": parts[:1] * count,
+        "the batches come in reverse": parts[::-1],
+        "batch_size is ignored, for the full batch": [index],
+        **{f"batch_size is always {n}": cut(n) for n in (1, 32, 64, 75)},
+        "a batch takes every n-th row": [index[i::count] for i in range(count)],
+        "each slice is one row too long": [index[i : i + size + 1] for i in starts],
+        "each slice is one row too short": [index[i : i + size - 1] for i in starts if size > 1],
+        "the batches are made equal in size": np.array_split(index, count),
+        "the short batch joins the one before": [*full[:-1], index[len(full[:-1]) * size :]],
+        "the short batch is filled from the start": cut(size, np.resize(index, count * size)),
+        "the short batch is filled from the rows before": [*parts[:-1], index[-size:]],
+    }
+    others = {words: chosen * epochs for words, chosen in each_epoch.items()} | {
+        "one epoch too few is run": parts * (epochs - 1),
+        "one epoch too many is run": parts * (epochs + 1),
+        "only one epoch is run": parts,
+        "batches run on from one epoch into the next": cut(size, np.tile(index, epochs)),
+    }
+    for words, chosen in dropped.items():
+        yield "dropped_last_batch", words, [(X[part], y[part]) for part in chosen] * epochs
+    for words, chosen in others.items():
+        yield "other_batches", words, [(X[part], y[part]) for part in chosen]
 
 
 def _by_probes(loops: Sequence[Loop], failing: Sequence[Loop]) -> Diagnosis:
     loop = failing[0]
-    if not any(x.has_one_batch for x in failing):
+    exposed = {x for x in loops if not x.has_one_batch and x.run.plan.epochs > 1}
+    if 2 * len(exposed & set(failing)) > len(exposed) and not any(x.has_one_batch for x in failing):
         # If every row is the same, their order cannot matter.
         rows, epochs = Loop.extent(loop.run, len(loop.oracle))
         X, y = (np.repeat(a[:1], len(a[:rows]), axis=0) for a in (loop.run.data.X, loop.run.data.y))
         same = [(X[: len(part)], y[: len(part)]) for _, part in loop.run.data.batches]
-        if 4 * len(failing) > len(loops) and loop.ends_like(
-            same[: len(loop.oracle)], loop.train(X, y, epochs)
-        ):
-            return [("other_batches", "the rows are shuffled, or taken in another order")]
+        if loop.ends_like(same[: len(loop.oracle)], loop.train(X, y, epochs)):
+            return [("other_batches", "they hold other rows, as if those were shuffled")]
     gap = np.abs(loop.after(len(loop.oracle)) - loop.verdict.steps.after[0])
     if (gap > 4 * loop.drift[-1]).any():
         return [("keeps_state", "the same run gives other weights when it is repeated")]

@@ -4,7 +4,7 @@ Every step starts from the run's own weights, so rounding does not pile up. Only
 slots cannot be seen. They are rebuilt from the oracle's gradients, with a bound on their error.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -90,6 +90,7 @@ class _Inputs(NamedTuple):
     t: list[int]
     taken: Array  # False where the batch is skipped
     fresh: Array  # True where the slots start again
+    initial: Mapping[str, float]  # what each slot starts from
 
     @classmethod
     def of(cls, steps: Steps, alter: Alter) -> "_Inputs":
@@ -106,13 +107,13 @@ class _Inputs(NamedTuple):
         count = np.cumsum(taken)
         count = count - np.maximum.accumulate(np.where(fresh, count - taken, -steps.taken))
         t = np.maximum(alter("count", count, steps), 1).tolist()
-        g = alter("gradient", raw_g, steps)
-        return cls(optimizer, slopes, shares, raw_g, g, eta, t, taken, fresh)
+        g, initial = alter("gradient", raw_g, steps), alter("initial", optimizer.slots, steps)
+        return cls(optimizer, slopes, shares, raw_g, g, eta, t, taken, fresh, initial)
 
     def start(self, steps: Steps, slots: Slots) -> Floats:
         """The slots and their errors, as an array of shape (2, slots, entries)."""
         start = np.zeros((2, len(self.optimizer.slots), steps.before.shape[1]))
-        for i, (name, value) in enumerate(self.optimizer.slots.items()):
+        for i, (name, value) in enumerate(self.initial.items()):
             start[0, i], start[1, i] = slots.get(name, (value, 0))
         return start
 
@@ -139,8 +140,15 @@ def judge(steps: Steps, alter: Alter = as_declared) -> Verdict:
     # Subnormal numbers may be flushed, except in float16, whose range is too short for that.
     floor = storage.tiny * (storage.eps if storage.name == "float16" else 1)
 
-    g_error = steps.gradient_error(x.slopes, x.shares)
-    g_error = np.fmax(g_error, np.abs(alter("gradient", x.raw_g + g_error, steps) - x.g))
+    def altered(stage: str, value: Floats, error: Floats) -> tuple[Floats, Floats]:
+        """What shrinks a value shrinks its error, but an overflow stays."""
+        if (new := alter(stage, value, steps)) is value:
+            return value, error
+        moved = np.abs(alter(stage, value + error, steps) - new)
+        shrunk = np.fmax(error * np.fmin(np.abs(new / value), 1), moved) + rounding * np.abs(new)
+        return new, np.where(np.isfinite(error), shrunk, np.inf)
+
+    _, g_error = altered("gradient", x.raw_g, steps.gradient_error(x.slopes, x.shares))
     if not x.optimizer.decoupled:
         g_error += rounding * x.optimizer.weight_decay * np.abs(steps.before)
     eta_error = np.zeros_like(x.eta)
@@ -157,10 +165,10 @@ def judge(steps: Steps, alter: Alter = as_declared) -> Verdict:
             np.abs(x.g) + x.optimizer.weight_decay * np.abs(steps.before)
         )
         update, slots = update * x.taken[:, None], {}
-    allowed += (rounding + _decay_rounding(steps, x.optimizer)) * np.abs(update) + floor
-    update = alter("update", update, steps)
+    allowed += (rounding + _decay_rounding(steps, x.optimizer)) * np.abs(update)
+    update, allowed = altered("update", update, allowed)
     size = np.maximum(np.abs(steps.before), np.abs(steps.before + update))
-    allowed += rounding / 4 * size
+    allowed += rounding / 4 * size + floor
     bounded = (size + allowed < storage.max) & np.isfinite(g_error) & steps.seen[:, None]
     return Verdict(steps, update, np.where(bounded, allowed, np.inf), slots)
 

@@ -4,7 +4,8 @@ A model changes some stages of a step, and may have one positive number x, which
 
     slopes, shares   of each row, whose product is pulled back through the network
     gradient         before the optimizer
-    optimizer, rate, count (its t), taken (False skips the batch), fresh (True resets its slots)
+    optimizer        with its rate, its count t, and the initial values of its slots
+    taken, fresh     False skips the batch; True sets the slots back to their initial values
     update           what is added to the weights
 
 Where two models give the same steps, the earlier one is named.
@@ -13,7 +14,7 @@ Where two models give the same steps, the earlier one is named.
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -32,6 +33,7 @@ from ...learning import (
 )
 from ..families import family_of, parameters_of
 from ..precision import PRECISIONS, Array
+from .conditions import Condition
 from .judge import Verdict
 from .steps import Method, Steps
 
@@ -40,14 +42,6 @@ Hook = Callable[[Any, Steps, Any], Any]  # from a stage's true result, the steps
 FACTORS = (0.01, 0.1, 0.5, 1.0, 2.0, 10.0, 100.0)
 SMALL = (1e-9, 1e-7, 1e-5, 1e-3, 0.1)
 NEVER = 10**9  # a count at which Adam's bias correction is 1
-
-
-class Condition(NamedTuple):
-    """The steps on which a mistake is made."""
-
-    words: str
-    holds: Callable[[Steps], Array]
-    kind: str  # "time", "short" or "batch"
 
 
 @dataclass(frozen=True)
@@ -127,12 +121,14 @@ def _of_batches(method: Method) -> Iterator[Mistake]:
         "last row": lambda s, x: np.arange(s.X.shape[1]) != s.rows[:, None] - 1,
         "first row": lambda s, x: np.arange(s.X.shape[1]) != 0,
         "rows after the first": lambda s, x: np.arange(s.X.shape[1]) == 0,
+        "rows after the first {x}": lambda s, x: s.used.cumsum(1) <= round(x),
         "rows past a multiple of 4": lambda s, x: s.used.cumsum(1) <= s.rows[:, None] // 4 * 4,
         "rows past a multiple of 8": lambda s, x: s.used.cumsum(1) <= s.rows[:, None] // 8 * 8,
     }.items():
         for again in (False, True):
             hook = partial(_some_rows, kept, again)
-            yield mistake("rows_left_out", f"without each batch's {words}", shares=hook)
+            sizes = 2.0 ** np.arange(4, 11) if "{x}" in words else ()
+            yield mistake("rows_left_out", f"without each batch's {words}", sizes, shares=hook)
 
 
 def _some_rows(kept: Callable[..., Array], again: bool, shares: Floats, s: Steps, x: Any) -> Floats:
@@ -193,14 +189,28 @@ def _of_rates(method: Method) -> Iterator[Mistake]:
         yield mistake("rate_schedule", words, guesses, rate=times(factor), common=True)
 
 
-class _RootAdam(Adam):
-    """Adam with √(v + ε), as the other optimizers of Keras 3 and optax have it."""
+class _OddAdam(Adam):
+    """Adam with √(v + ε), or with a t that counts the arrays updated and not the steps."""
+
+    under_root, arrays, place = False, 1, 1
+
+    @classmethod
+    def like(cls, adam: Adam, convention: str, **oddities: Any) -> Adam:
+        odd = cls(**vars(adam) | {"convention": convention})
+        vars(odd).update(oddities)
+        return odd
 
     def change(self, g: Floats, slots: Sequence[Floats], eta: float | Floats, t: int) -> Floats:
         super().change(g, slots, eta, t)  # advances m and v
-        m, v, c_2 = slots[0], slots[-1], 1 - self.beta_2**t
-        epsilon = self.epsilon * (c_2 if self.convention == "torch" else 1)
-        return -eta * m / (1 - self.beta_1**t) * np.sqrt(c_2 / (v + epsilon))
+        count = (t - 1) * self.arrays + self.place
+        m, v, c_2 = slots[0], slots[-1], 1 - self.beta_2**count
+        scale = 1 if self.convention.startswith("keras") else c_2
+        root = (
+            np.sqrt(v + self.epsilon * scale)
+            if self.under_root
+            else np.sqrt(v) + self.epsilon * scale**0.5
+        )
+        return -eta * m / (1 - self.beta_1**count) * c_2**0.5 / root
 
 
 def _set(**settings: Any) -> Hook:
@@ -229,9 +239,7 @@ def _of_the_optimizer(declared: Any) -> Iterator[Mistake]:
                 yield mistake("optimizer_convention", words, optimizer=hook, common=True)
     if isinstance(declared, Adam):
         for convention in ("keras3", "torch"):
-            rooted = partial(
-                lambda c, o, s, x: _RootAdam(**vars(o) | {"convention": c}), convention
-            )
+            rooted = partial(lambda c, o, s, x: _OddAdam.like(o, c, under_root=True), convention)
             yield mistake("optimizer_convention", "epsilon is under the root", optimizer=rooted)
         swapped = _set(beta_1=declared.beta_2, beta_2=declared.beta_1)
         yield mistake("wrong_optimizer", "beta_1 and beta_2 are exchanged", optimizer=swapped)
@@ -248,6 +256,9 @@ def _of_the_optimizer(declared: Any) -> Iterator[Mistake]:
             )
             words = f"it has {name}={{x}}, in the convention {convention!r}"
             yield mistake("optimizer_convention", words, (1e-30, *SMALL), optimizer=hook)
+    for name in declared.slots:
+        hook = partial(lambda n, slots, s, x: slots | {n: x} if n in slots else slots, name)
+        yield mistake("optimizer_state", f"{name} starts from {{x}}", (1e-6, 0.1, 1), initial=hook)
     if getattr(declared, "momentum", 0):
         yield mistake(
             "wrong_optimizer",
@@ -271,9 +282,21 @@ def _of_bias_correction(adam: Adam) -> Iterator[Mistake]:
     yield named("t starts at 2", count=lambda t, s, x: t + 1, common=True)
     yield named("t is one behind", count=lambda t, s, x: t - 1)
     yield named("t advances twice a step", count=lambda t, s, x: 2 * t)
+    for order in ("Wb", "bW", "W..b"):
+        for direction in (1, -1):
+            hook = partial(_counting_arrays, order, direction)
+            yield named("t advances with every array, not once a step", optimizer=hook)
     yield named("only m is corrected", count=never, rate=only(adam.beta_1, -1))
     yield named("only v is corrected", rate=only(adam.beta_1, 1))
     yield named("v's correction is outside the root", rate=only(adam.beta_2, 0.5))
+
+
+def _counting_arrays(order: str, direction: int, adam: Adam, s: Steps, x: float) -> Adam:
+    """`order` is that of a layer's two arrays, or "W..b" for all the weights first."""
+    depth, layer, is_bias = len(s.layout.widths), s.layout.layer, s.layout.is_bias
+    layer = layer if direction > 0 else depth - 1 - layer
+    place = layer + depth * is_bias if order == "W..b" else 2 * layer + (is_bias == (order == "Wb"))
+    return _OddAdam.like(adam, adam.convention, arrays=2 * depth, place=place + 1)
 
 
 def counter_mistakes(onset: int) -> Iterator[Mistake]:
@@ -471,13 +494,14 @@ def _of_limits(failing: Sequence[Verdict]) -> Iterator[Mistake]:
 
     def guesses(size: Any, get: Callable[[Verdict], Floats]) -> list[float]:
         least = min(size(get(v), v.steps)[v.onset].max() for v in failing)
-        return [least * share for share in (0.999, 0.3, 0.01)]
+        return [least * share for share in (0.999, 0.6, 0.3, 0.1, 0.01)]
 
     for words, size in {
         "by value": lambda v, s: np.abs(v),
         "by norm": _norm,
         "by the norm of each array": _norm_of_each_array,
         "by value, but for the biases": lambda v, s: np.abs(v) * ~s.layout.is_bias,
+        "by the norm of each matrix": lambda v, s: _norm_of_each_array(v * ~s.layout.is_bias, s),
     }.items():
         clip, words = partial(limited, size), f"{words}, at {{x}}"
         start = guesses(size, lambda v: v.steps.g)
@@ -490,6 +514,10 @@ def _of_limits(failing: Sequence[Verdict]) -> Iterator[Mistake]:
     start = guesses(lambda v, s: np.abs(v) * s.used, lambda v: v.steps.slopes)
     words = "each row's slope, at {x}"
     yield mistake("gradient_clipping", words, start, slopes=lambda v, s, x: v.clip(-x, x))
+    start = guesses(lambda v, s: np.abs(v) * s.used, lambda v: v.steps.z)
+    for flat in (False, True):
+        hook = partial(_at_clamped_logits, flat)
+        yield mistake("clamped_input", "the logits, at ±{x}", start, slopes=hook)
     words = "the gradient is scaled to the norm {x}"
     yield mistake("gradient_clipping", words, (1,), gradient=lambda g, s, x: x * g / _norm(g, s))
     words = "only the gradient's sign is used"
@@ -500,6 +528,11 @@ def _of_limits(failing: Sequence[Verdict]) -> Iterator[Mistake]:
         10.0 ** np.arange(-12, -1),
         gradient=lambda g, s, x: np.where(np.abs(g) < x, 0, g),
     )
+
+
+def _at_clamped_logits(flat: bool, slopes: Floats, s: Steps, x: float) -> Floats:
+    clamped = s.method.loss.derivative(s.z.clip(-x, x), s.positive)
+    return np.where(flat & (np.abs(s.z) > x), 0, clamped)
 
 
 def _of_losses(declared: Any) -> Iterator[Mistake]:

@@ -14,7 +14,7 @@ from ..declaration import Declaration, implied_by
 from ..isolation import isolated
 from ..precision import PRECISIONS
 from ..report.reproducers import outcome
-from .fitting import Diagnosis, diagnose
+from .diagnosis import Diagnosis, diagnose
 from .judge import Departure, Verdict, judge
 from .steps import Method, Slots, Steps
 from .trace import Trace
