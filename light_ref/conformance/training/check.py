@@ -15,7 +15,7 @@ from ..port import Fault, Port
 from ..precision import Array
 from ..report import Group, Tally
 from ..report.reproducers import Reproducer, outcome
-from .diagnosis import Diagnosis, diagnose
+from .diagnosis import UNREPEATABLE, Diagnosis, diagnose
 from .epochs import Loop, diagnose_loops
 from .judge import Verdict, judge
 from .mistakes import Mistake, mistake
@@ -121,7 +121,7 @@ class Training:
         except Fault:
             again = None
         if again is None or not _agree(first, again):
-            return [("keeps_state", "the same run gives other weights when it is repeated")]
+            return UNREPEATABLE
         for run, verdict in failing.items() if all(x.plan.restarts for x in failing) else ():
             after = verdict.steps.after
             chained = run.steps(after, [verdict.steps.before[0], *after[:-1]])

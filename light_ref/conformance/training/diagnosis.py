@@ -17,6 +17,7 @@ from .judge import Verdict, judge
 from .mistakes import Mistake, mistake
 
 Diagnosis = list[tuple[str | None, str]]  # causes, each with what was fitted
+UNREPEATABLE: Diagnosis = [("keeps_state", "the same run gives other weights when it is repeated")]
 
 
 @np.errstate(all="ignore")

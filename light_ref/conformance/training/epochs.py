@@ -8,14 +8,13 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from ...arguments import Floats
 from ..port import Fault
 from ..precision import Array
-from .diagnosis import Diagnosis, diagnose
+from .diagnosis import UNREPEATABLE, Diagnosis, diagnose
 from .judge import Verdict, judge
 from .mistakes import Mistake
 from .runs import LONG, FixedRun
@@ -100,7 +99,6 @@ class Loop:
             np.isfinite(got).all()
         )
 
-    @cached_property
     def single_steps(self) -> Verdict | None:
         """The verdict on those steps of the first epoch, or of the one batch, that can be shown."""
         count = len(self.oracle)
@@ -133,20 +131,20 @@ def diagnose_loops(results: Mapping[FixedRun, Loop], known: Sequence[Mistake]) -
         for options in zip(*map(_other_batches, short), strict=True):
             if all(loop.ends_like(o[2]) for loop, o in zip(short, options, strict=True)):
                 return [options[0][:2]]
-    diagnosis: Diagnosis = [(None, "the steps of the first epoch are right")]
     with suppress(Fault):
+        if _is_shuffled(loops, failing):
+            return [("other_batches", "they hold other rows, as if those were shuffled")]
+        first = failing[0]
+        gap = np.abs(first.after(len(first.oracle)) - first.verdict.steps.after[0])
+        if (gap > 4 * first.drift[-1]).any():
+            return UNREPEATABLE
         for by_epoch in (False, True):  # a fault at the turn of an epoch spares the first one
             chosen = [loop for loop in loops if loop.has_one_batch == by_epoch]
-            verdicts = [verdict for loop in chosen if (verdict := loop.single_steps)]
+            verdicts = [verdict for loop in chosen if (verdict := loop.single_steps())]
             if any(verdict.departure for verdict in verdicts):
                 note = "; each step here is an epoch of one batch" * by_epoch
-                diagnosis = [
-                    (c, (words + note).lstrip("; ")) for c, words in diagnose(verdicts, known)
-                ]
-                break
-        if diagnosis[0][0] is None:
-            return _by_probes(loops, failing) or diagnosis
-    return diagnosis
+                return [(c, (words + note).lstrip("; ")) for c, words in diagnose(verdicts, known)]
+    return [(None, "")]
 
 
 def _other_batches(loop: Loop) -> Iterator[tuple[str, str, Batches]]:
@@ -193,17 +191,14 @@ def _other_batches(loop: Loop) -> Iterator[tuple[str, str, Batches]]:
         yield "other_batches", words, [(X[part], y[part]) for part in chosen]
 
 
-def _by_probes(loops: Sequence[Loop], failing: Sequence[Loop]) -> Diagnosis:
-    loop = failing[0]
-    exposed = {x for x in loops if not x.has_one_batch and x.run.plan.epochs > 1}
-    if 2 * len(exposed & set(failing)) > len(exposed) and not any(x.has_one_batch for x in failing):
-        # If every row is the same, their order cannot matter.
-        rows, epochs = Loop.extent(loop.run, len(loop.oracle))
-        X, y = (np.repeat(a[:1], len(a[:rows]), axis=0) for a in (loop.run.data.X, loop.run.data.y))
-        same = [(X[: len(part)], y[: len(part)]) for _, part in loop.run.data.batches]
-        if loop.ends_like(same[: len(loop.oracle)], loop.train(X, y, epochs)):
-            return [("other_batches", "they hold other rows, as if those were shuffled")]
-    gap = np.abs(loop.after(len(loop.oracle)) - loop.verdict.steps.after[0])
-    if (gap > 4 * loop.drift[-1]).any():
-        return [("keeps_state", "the same run gives other weights when it is repeated")]
-    return []
+def _is_shuffled(loops: Sequence[Loop], failing: Sequence[Loop]) -> bool:
+    """Whether runs of several batches fail, unless all their rows are the same."""
+    exposed = [loop for loop in loops if not loop.has_one_batch and loop.run.plan.epochs > 1]
+    failed = [loop for loop in exposed if loop in failing]
+    if 2 * len(failed) <= len(exposed) or any(loop.has_one_batch for loop in failing):
+        return False
+    loop, data = failed[0], failed[0].run.data
+    rows, epochs = Loop.extent(loop.run, len(loop.oracle))
+    X, y = (np.repeat(array[:1], len(array[:rows]), axis=0) for array in (data.X, data.y))
+    same = [(X[: len(part)], y[: len(part)]) for _, part in data.batches[: len(loop.oracle)]]
+    return loop.ends_like(same, loop.train(X, y, epochs))

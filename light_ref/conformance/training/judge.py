@@ -154,14 +154,14 @@ def judge(steps: Steps, alter: Alter = as_declared) -> Verdict:
     eta_error = np.zeros_like(x.eta)
     if callable(x.optimizer.learning_rate):
         # A schedule may cancel, as the cosine does, or raise a rounded factor to the power k.
-        largest = max(x.eta.max(), x.optimizer.rate(0))
-        eta_error += rounding * largest + storage.eps * steps.number[:, None] * x.eta
+        largest = max(np.abs(x.eta).max(), x.optimizer.rate(0))
+        eta_error += rounding * largest + storage.eps * steps.number[:, None] * np.abs(x.eta)
 
     if x.optimizer.slots:
         update, allowed, slots = _through_slots(steps, x, g_error, eta_error, floor)
     else:  # linear in g and in η
         update = x.optimizer.change_with_decay(x.g, steps.before, [], x.eta, 1)
-        allowed = (x.eta + eta_error) * g_error + eta_error * (
+        allowed = (np.abs(x.eta) + eta_error) * g_error + eta_error * (
             np.abs(x.g) + x.optimizer.weight_decay * np.abs(steps.before)
         )
         update, slots = update * x.taken[:, None], {}
