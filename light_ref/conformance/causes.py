@@ -358,8 +358,8 @@ CAUSES = {
         "Compare what is carried from step to step with the formulas in docs/training.md.",
     ),
     "step_length": Cause(
-        "The steps have the right direction, and a length that depends wrongly on the batch",
-        "Check what the gradient is divided by, and look for a clip or a normalisation.",
+        "The steps have the right direction, but not the right length",
+        "Check the schedule and what the gradient is divided by, and look for a normalisation.",
     ),
     "weights_constrained": Cause(
         "The weights are held within bounds", "Remove the clamp or the constraint."

@@ -69,8 +69,18 @@ def test_any_loss_and_optimizer_is_judged(loss, optimizer):
     trace = trained(loss, optimizer, 300)  # more than one block, so the slots are carried
     report = lr.check_run(trace, loss, optimizer)
     assert (report.passed, report.undecided) == (True, 0)
-    trace.parameters[280][7] *= 1.001
-    assert lr.check_run(trace, loss, optimizer).departure[:3] == (280, 0, "biases[0][1]")
+    assert lr.check_run(trace, loss, optimizer, "sum").causes == ["mean_for_sum"]
+
+
+def test_one_wrong_number_is_found():
+    trace = script(300)
+    trace.parameters[280][13] += 1e-5
+    assert lr.check_run(trace, SIGMOID).departure[:3] == (280, 0, "biases[0][1]")
+
+
+def test_a_small_steady_error_is_not_taken_for_rounding():
+    report = lr.check_run(script(spoil=lambda u, n, k, w: u - 3e-6 * np.cbrt(w)), SIGMOID)
+    assert (report.failed, report.causes) == (True, [])
 
 
 @pytest.mark.parametrize(
@@ -81,7 +91,8 @@ def test_any_loss_and_optimizer_is_judged(loss, optimizer):
         (lambda u, n, k, w: u * (n < 20 or k == 0), 20, 1, ["frozen_layer"], "from step 20 on"),
         (lambda u, n, k, w: u - 3e-5 * w, 1, 0, ["weight_decay"], "by 0.003"),
         (lambda u, n, k, w: u * 0.99 ** (n - 1), 2, 0, ["rate_schedule"], "0.99^k"),
-        (lambda u, n, k, w: u * (1 + np.sin(n) / 2), 1, 0, ["rate_schedule"], "1.42 at step 1,"),
+        (lambda u, n, k, w: u * (1 + np.sin(n) / 2), 1, 0, ["step_length"], "1.42 at step 1,"),
+        (lambda u, n, k, w: u * np.cos(n / 99).item(), 1, 0, ["rate_schedule"], "at step 21"),
         (lambda u, n, k, w: 3 * u - 1e-4 * w, 1, 0, ["learning_rate", "weight_decay"], "3 times"),
         (lambda u, n, k, w: u * (np.nan if n == 9 else 1), 9, 0, [], "NaN"),
         (lambda u, n, k, w: u + 1e-4 * np.sin(1e4 * w), 1, 0, [], "No known cause"),

@@ -7,10 +7,18 @@ import numpy as np
 import pytest
 
 import light_ref as lr
+from light_ref.conformance.training.runs import PLANS
 
 ADAM = "sgd(backpropagate", "adam(backpropagate"
 BY_ADAM = {"optimizer": lr.Adam()}
 SLOPE = "cross_entropy_derivative(layers[-1], y[:, None], **p)"
+
+
+@pytest.fixture(autouse=True)
+def only_the_runs_that_a_test_needs(request, monkeypatch):
+    if "long" not in request.node.originalname:
+        for name in ("over a thousand steps", "over many epochs", "on a large batch"):
+            monkeypatch.setitem(PLANS, name, PLANS[name]._replace(only_for="nothing"))
 
 
 def check(edited, *edits, keep="step", **declared):

@@ -72,13 +72,20 @@ def _by_step_number(verdicts: Sequence[Verdict]) -> Diagnosis:
     return [("rate_schedule" if is_schedule else "step_length", words)]
 
 
+def _is_scattered(failing: Sequence[Verdict]) -> bool:
+    """Whether the errors' signs are unrelated to those of the update and of the weights."""
+    for trend in (lambda v: v.update, lambda v: v.steps.before, lambda v: 1):
+        along = np.concatenate([((v.steps.moved - v.update) * trend(v))[v.failed] for v in failing])
+        if abs(np.sign(along).sum()) > np.count_nonzero(along) / 2:
+            return False
+    return True
+
+
 def _by_rounding(verdicts: Sequence[Verdict], failing: Sequence[Verdict]) -> Diagnosis:
     """Whether the errors are scattered like the rounding of a narrower dtype, and of its size."""
     wrong = np.concatenate([v.failed.any(axis=1)[v.steps.seen] for v in verdicts])
-    longer = np.concatenate(
-        [((v.steps.moved - v.update) * v.update > 0)[v.failed] for v in failing]
-    )
-    if wrong.mean() < 0.5 or not 0.25 < longer.mean() < 0.75:
+    from_the_start = np.mean([v.steps.number[v.onset] <= 3 for v in failing]) > 0.5
+    if wrong.mean() < 0.5 or not from_the_start or not _is_scattered(failing):
         return []
 
     def holds(narrow: Precision, v: Verdict) -> bool:

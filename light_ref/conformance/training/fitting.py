@@ -99,7 +99,10 @@ class Search:
         local = [m for m in table if m.local is not None]
         conditional = [m.under(when) for when in conditions(verdicts) for m in local]
         # The fewer numbers a model has, the less likely it is to fit by chance.
-        return sorted([*plain, *conditional], key=lambda m: bool(m.guesses))
+        return sorted(
+            [*plain, *conditional],
+            key=lambda m: (bool(m.guesses), bool(m.guesses) and not m.common),
+        )
 
     def _confirmed(self, model: Model, sample: "_Sample") -> Model:
         """The model, with its numbers as short as they can be written, if every step follows it."""
@@ -145,7 +148,9 @@ class _Sample:
         self.parts, cuts = [], []
         for verdict in failing:
             steps, onset = verdict.steps, verdict.onset or 0
-            start, stop = (0, len(steps)) if whole else (max(onset - 32, 0), onset + 8)
+            reach = int(np.clip(2**14 // steps.before.shape[1], 1, 32))  # less, if it is large
+            start, stop = max(onset - reach, 0), onset + min(reach, 8)
+            start, stop = (0, len(steps)) if whole else (start, stop)
             slots = judge(steps.between(0, start), partial(_alter, base)).slots if start else None
             self.parts.append(steps.between(start, stop, slots))
             cuts.append((verdict, slice(start, stop)))
@@ -175,8 +180,10 @@ class _Sample:
 
     def is_near(self, model: Model) -> bool:
         """A lenient test, which spares most models the full one."""
-        near = np.abs(self.residual(model)) <= 4 * self.allowed + self.gap / 20
-        return bool(near.size and near.mean() > 0.98 and near[self.gap > self.allowed].sum())
+        left, wrong = np.abs(self.residual(model)), self.gap > self.allowed
+        near = left <= 4 * self.allowed + self.gap / 20
+        explained = (left <= self.allowed + self.gap / 20)[wrong]
+        return bool(wrong.any() and near.mean() > 0.98 and explained.mean() > 0.8)
 
     def unexplained(self, model: Model) -> float:
         """How many digits of the steps the model misses, on average."""

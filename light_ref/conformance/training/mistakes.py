@@ -256,6 +256,9 @@ def _of_the_optimizer(declared: Any) -> Iterator[Mistake]:
             )
             words = f"it has {name}={{x}}, in the convention {convention!r}"
             yield mistake("optimizer_convention", words, (1e-30, *SMALL), optimizer=hook)
+    if "v" in declared.slots:  # otherwise this is another rate
+        words = "the gradient is {x} times the true one"
+        yield mistake("scaled", words, FACTORS, gradient=lambda g, s, x: x * g, local={})
     for name in declared.slots:
         hook = partial(lambda n, slots, s, x: slots | {n: x} if n in slots else slots, name)
         yield mistake("optimizer_state", f"{name} starts from {{x}}", (1e-6, 0.1, 1), initial=hook)
@@ -471,8 +474,6 @@ def _of_gradients() -> Iterator[Mistake]:
     for name in ("float32", "float16", "bfloat16"):
         rounded = partial(lambda p, v, s, x: p.round(v).astype(float), PRECISIONS[name])
         yield mistake("lower_precision", f"the gradient is rounded to {name}", gradient=rounded)
-    words = "the gradient is {x} times the true one"
-    yield mistake("scaled", words, FACTORS, gradient=lambda g, s, x: x * g, local={})
     words = "{x} is added to the gradient"
     yield mistake("offset", words, SMALL, gradient=lambda g, s, x: g + x)
 
@@ -505,7 +506,7 @@ def _of_limits(failing: Sequence[Verdict]) -> Iterator[Mistake]:
     }.items():
         clip, words = partial(limited, size), f"{words}, at {{x}}"
         start = guesses(size, lambda v: v.steps.g)
-        yield mistake("gradient_clipping", words, start, gradient=clip, common=True)
+        yield mistake("gradient_clipping", words, start, gradient=clip, common=True, local={})
         start = guesses(size, lambda v: v.update)
         yield mistake("gradient_clipping", f"the update, {words}", start, update=clip)
         hook = partial(lambda clip, u, s, x: clip(s.before + u, s, x) - s.before, clip)

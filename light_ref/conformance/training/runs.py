@@ -50,18 +50,19 @@ PLANS = {
     "with confident mistakes": Plan((12, 0, 1, 0.1, 0.5), 75, 75, 2, (2, 1), weight_scale=2.4),
     "with E > r": Plan((1, 3, 1, 0.5, 0.75), 260, 130, 1, (2, 5, 1)),
     "over many steps": Plan(_SMOOTH, 75, 75, 12, (3, 1)),
-    "on sorted labels": Plan(_HARVESTED, 46, 9, 1, (3, 2, 1), labels="sorted"),
-    "through eight layers": Plan(_HARVESTED, 22, 8, 1, (3, 4, 3, 3, 5, 1, 2, 3, 1), 0.9),
+    # Most of the rest share a batch size, since JAX compiles anew for each shape.
+    "on sorted labels": Plan(_HARVESTED, 49, 8, 1, (3, 2, 1), labels="sorted"),
+    "through eight layers": Plan(_HARVESTED, 23, 8, 1, (3, 4, 3, 3, 5, 1, 2, 3, 1), 0.9),
     "on a large batch": Plan(_HARVESTED, 1101, 1100, 1, (37, 131, 1), 0.15),
-    "with large gradients": Plan(_SMOOTH, 20, 5, 1, (2, 1), 0.6, (1, 60), rescaled=True),
+    "with large gradients": Plan(_SMOOTH, 32, 8, 1, (2, 1), 0.6, (1, 60), rescaled=True),
     # Such a step leads far into a tail, so the next does not start where it ends.
     "with huge gradients": Plan(
-        _SMOOTH, 18, 6, 1, (5, 2, 1), 0.9, (0, 1e-4, 1, 1e3, 1e9), rescaled=True, restarts=True
+        _SMOOTH, 24, 8, 1, (5, 2, 1), 0.9, (0, 1e-4, 1, 1e3, 1e9), rescaled=True, restarts=True
     ),
     # Once its feature fades, a gradient's mean square falls, which tells AMSGrad from Adam.
-    "over a thousand steps": Plan(_SMOOTH, 4160, 4, 1, (2, 2, 1), fades=24),
-    "from the same weights each time": Plan(_SMOOTH, 21, 7, 1, (2, 2, 1), restarts=True),
-    "over many epochs": Plan(_SMOOTH, 10, 10, 130, (2, 1), only_for="train_epochs"),
+    "over a thousand steps": Plan(_SMOOTH, 8320, 8, 1, (2, 2, 1), fades=48),
+    "from the same weights each time": Plan(_SMOOTH, 24, 8, 1, (2, 2, 1), restarts=True),
+    "over many epochs": Plan(_SMOOTH, 8, 8, 130, (2, 1), only_for="train_epochs"),
 }
 
 

@@ -14,7 +14,7 @@ from ..families import Parameters
 from ..precision import Array
 from ..report import Group, Tally
 from ..training.check import summary
-from ..training.fitting import diagnose
+from ..training.diagnosis import diagnose
 from ..training.judge import judge
 from ..training.layout import Layout
 from ..training.runs import FixedRun, Plan, TrainingData, method_of
