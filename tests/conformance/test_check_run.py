@@ -1,6 +1,7 @@
 """A user's own run is judged step by step, and its first wrong step is found and explained."""
 
 import tracemalloc
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -69,7 +70,9 @@ def test_any_loss_and_optimizer_is_judged(loss, optimizer):
     trace = trained(loss, optimizer, 300)  # more than one block, so the slots are carried
     report = lr.check_run(trace, loss, optimizer)
     assert (report.passed, report.undecided) == (True, 0)
-    assert lr.check_run(trace, loss, optimizer, "sum").causes == ["mean_for_sum"]
+    assert lr.check_run(trace, loss, replace(optimizer, weight_decay=0.5)).causes == [
+        "weight_decay"
+    ]
 
 
 def test_one_wrong_number_is_found():
@@ -79,7 +82,7 @@ def test_one_wrong_number_is_found():
 
 
 def test_a_small_steady_error_is_not_taken_for_rounding():
-    report = lr.check_run(script(spoil=lambda u, n, k, w: u - 3e-6 * np.cbrt(w)), SIGMOID)
+    report = lr.check_run(script(12, spoil=lambda u, n, k, w: u - 3e-6 * np.cbrt(w)), SIGMOID)
     assert (report.failed, report.causes) == (True, [])
 
 

@@ -59,7 +59,8 @@ class Training:
     def check(self, slope_cause: str | None) -> tuple[Tally, list[Group]]:
         """`slope_cause` is what is known to be wrong with the port's own slope of the loss."""
         known = [mistake(slope_cause, "", slopes=self._own_slopes)] if slope_cause else []
-        total, groups, diagnosis = Tally(), [], []
+        total, groups = Tally(), []
+        diagnosis: Diagnosis = []
         for name, follow in (("step", self._steps), ("train_epochs", self._loop)):
             if name not in self.port.functions:
                 continue

@@ -83,7 +83,7 @@ def _is_scattered(failing: Sequence[Verdict]) -> bool:
 
 def _by_rounding(verdicts: Sequence[Verdict], failing: Sequence[Verdict]) -> Diagnosis:
     """Whether the errors are scattered like the rounding of a narrower dtype, and of its size."""
-    wrong = np.concatenate([v.failed.any(axis=1)[v.steps.seen] for v in verdicts])
+    wrong = np.concatenate([v.failed[v.steps.seen].any(axis=1) for v in verdicts])
     from_the_start = np.mean([v.steps.number[v.onset] <= 3 for v in failing]) > 0.5
     if wrong.mean() < 0.5 or not from_the_start or not _is_scattered(failing):
         return []

@@ -11,7 +11,7 @@ A model changes some stages of a step, and may have one positive number x, which
 Where two models give the same steps, the earlier one is named.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Any
@@ -72,7 +72,7 @@ class Mistake:
         return f"{words} {self.when.words}" if self.when else words
 
 
-def mistake(cause: str, words: str, guesses: Sequence[float] = (), **options: Any) -> Mistake:
+def mistake(cause: str, words: str, guesses: Iterable[float] = (), **options: Any) -> Mistake:
     """A model whose hooks are given by their stages' names."""
     local, common = options.pop("local", None), options.pop("common", False)
     return Mistake(cause, words, options, tuple(guesses), local, common)
@@ -196,7 +196,8 @@ class _OddAdam(Adam):
 
     @classmethod
     def like(cls, adam: Adam, convention: str, **oddities: Any) -> Adam:
-        odd = cls(**vars(adam) | {"convention": convention})
+        settings: Any = vars(adam) | {"convention": convention}
+        odd = cls(**settings)
         vars(odd).update(oddities)
         return odd
 
@@ -315,7 +316,7 @@ def _of_other_optimizers(declared: Any) -> Iterator[Mistake]:
             return lambda o, s, x: replace(other, learning_rate=o.learning_rate)
         return lambda o, s, x: replace(other, learning_rate=x) if x else other
 
-    others = [SGD(), SGD(momentum=0.9), SGD(momentum=0.9, nesterov=True)]
+    others: list[Any] = [SGD(), SGD(momentum=0.9), SGD(momentum=0.9, nesterov=True)]
     kinds = (Adam, AdamW, Adagrad, RMSprop, Adadelta)
     others += [kind(convention=name) for kind in kinds for name in kind.DEFAULTS]
     for other in others:

@@ -114,12 +114,12 @@ def check_run(
         raise InputError(f"trace must be a Trace or a recorder, not a {type(trace).__name__}")
     if not len(trace):
         raise InputError("the trace has no step; append each batch, with the weights after it")
-    if not isinstance(loss, Loss) or getattr(loss, "shape", ()):
+    if not isinstance(loss, Loss) or loss.shape:
         raise InputError(
             f"loss must be one loss of this library, such as CrossEntropy(Light()), not {loss!r}"
         )
     declaration = Declaration.of(
-        implied_by(loss.curve) | {"q": 1},  # type: ignore[attr-defined]
+        implied_by(loss.curve) | {"q": 1},
         {"dtype": trace.dtype if dtype is None else dtype, "gradients": gradients},
         {"optimizer": optimizer, "reduction": reduction, "constant": constant},
     )

@@ -154,7 +154,9 @@ class Steps:
         error = rule.allowance(d.constant)
         error = error + np.where(rule.to_jump <= d.constant, np.abs(rule.other - rule.truth), 0)
         shift = self._network_rounding * self._logit_sizes[known]
-        error += np.abs(loss.derivative(z + [[1], [-1]] * shift, positive) - rule.truth).max(axis=0)
+        error += np.abs(loss.derivative(z + np.outer([1, -1], shift), positive) - rule.truth).max(
+            axis=0
+        )
         # A slope is summed with larger ones, so none has to be accurate beyond eps · (r + E).
         error += (d.constant * d.precision.eps + d.atol) * (points.light.r + points.light.E)
         errors[known] = error
