@@ -14,7 +14,7 @@ EPS = np.finfo(float).eps
 ALWAYS = {"harvest": "always"}
 initial = lr.Light.from_initial
 
-# One curve for each form that a formula takes.
+# A curve from each corner of the domain.
 CURVES = [
     lr.Light(),
     lr.Light(r=0.9, E=0.1, T=4, N_T=0.2, q=math.inf),
@@ -47,6 +47,9 @@ CURVES = [
     lr.Definition1(r=2, E=3, N_T=0.5, q=0.3, epsilon=0.02),
     lr.Light(r=1, E=2, N_T=0.01, q=2, **ALWAYS),
     lr.Light(r=1.3, T=17, N_T=1, q=0.5, **ALWAYS),
+    lr.Definition1(r=1, E=4, T=0.1),
+    lr.GeneralizedLogistic(r=1.7, a=0.1, b=0.9, P_0=0.3, nu=0.5),
+    lr.GeneralizedLogistic(r=2.5, P_0=1 - 1e-7, nu=0),
 ]
 
 
@@ -75,13 +78,13 @@ def test_infinity_gives_the_limit(curve):
 
 @pytest.mark.parametrize("curve", CURVES[:5] + CURVES[19:20] + CURVES[25:26], ids=repr)
 def test_the_kink_belongs_to_the_right_side(curve):
-    """The error rule accepts either side there, so it cannot tell."""
-    for quantity in "derivative", "second_derivative":
-        truth = exact.rounded(quantity, curve, curve.T)
-        for t in curve.T, [curve.T]:
-            assert getattr(curve, quantity)(t) == pytest.approx(truth, rel=1e-14, abs=0)
-    truth = exact.rounded("parameter_gradient", curve, curve.T)
-    assert curve.parameter_gradient(curve.T) == pytest.approx(truth, rel=1e-14, abs=0)
+    """The error rule accepts either side at T, so judge the result as that of the next float."""
+    after = math.nextafter(curve.T, math.inf)
+    for t in curve.T, [curve.T]:
+        results = {name: getattr(curve, name)(t) for name in ("derivative", "second_derivative")}
+        results |= {f"gradient.{key}": x for key, x in curve.parameter_gradient(t).items()}
+        for quantity, got in results.items():
+            assert needed_constant(quantity, curve, after, np.ravel(got)[0]) <= 2, quantity
 
 
 def test_a_slope_outlives_the_underflow_of_its_value():

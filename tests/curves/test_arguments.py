@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import light_ref as lr
+from light_ref.conformance import needed_constant
 from light_ref.curves import quota_equilibria
 
 GOMPERTZ, GENERALIZED = lr.Light(q=math.inf), lr.GeneralizedLogistic()
@@ -60,7 +61,8 @@ def test_a_curve_from_N_0_keeps_its_harvest_and_shows_N_0_first():
 
 
 def test_the_limits_themselves_are_allowed():
-    assert lr.Light(q=1e-9)(0) == lr.GeneralizedLogistic(nu=1e9)(0) == 0.5
+    for curve in lr.Light(q=1e-9), lr.GeneralizedLogistic(nu=1e9):
+        assert needed_constant("value", curve, 0, curve(0)) <= 1
     assert lr.Light.from_initial(r=1e6, T=1e6).N_T == 1
     assert np.isfinite(lr.convergence_rate(lr.Definition1(E=2.0**996), 3))
     with pytest.raises(lr.InputError, match="at most"):

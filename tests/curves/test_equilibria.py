@@ -1,10 +1,12 @@
 import math
+from fractions import Fraction
 
 import mpmath
 import pytest
 
 import light_ref as lr
 from light_ref import exact
+from light_ref.conformance import needed_constant
 from light_ref.curves import quota_equilibria
 
 SHAPES = [0.01, 0.5, 1, 3, 1e12, math.inf]
@@ -12,14 +14,24 @@ SHAPES = [0.01, 0.5, 1, 3, 1e12, math.inf]
 
 @pytest.mark.parametrize("q", SHAPES)
 @pytest.mark.parametrize("E", [0, 0.004, 0.45, 0.9 - 1e-16, 0.9, 2.7, 600])
-def test_equilibria_and_yields_are_correctly_rounded(q, E):
+def test_equilibria_and_yields_need_a_constant_of_at_most_2(q, E):
     curve = lr.Light(r=0.9, E=E, K=7, q=q)
-    expected = [(exact.round_to(N, "float64"), stable) for N, stable in exact.equilibria(curve)]
-    assert [(point.N, point.stable) for point in curve.equilibria()] == expected
-    H = exact.round_to(exact.sustainable_yield(curve), "float64")
-    assert curve.sustainable_yield() == curve.replace(E=1).sustainable_yield(E) == H
-    best = curve.msy()
-    assert [exact.round_to(x, "float64") for x in exact.msy(curve)] == [best.E, best.N, best.H]
+    assert [point.stable for point in curve.equilibria()] == [s for _, s in exact.equilibria(curve)]
+    assert curve.equilibria()[-1].N == curve.equilibrium() == curve.limit
+    assert curve.sustainable_yield() == curve.replace(E=1).sustainable_yield(E)
+    assert curve.equilibrium() == curve.replace(E=1).equilibrium(E)
+    results = {"equilibrium": curve.equilibrium(), "sustainable_yield": curve.sustainable_yield()}
+    results |= {f"msy.{name}": x for name, x in curve.msy()._asdict().items()}
+    for quantity, got in results.items():
+        assert needed_constant(quantity, curve, E, got) <= 2, quantity
+
+
+@pytest.mark.parametrize("q", [0.1, 1 / 3, 0.7, 3.3])
+def test_extinction_is_decided_exactly_beside_E_equal_to_qr(q):
+    nearest = q * 0.9
+    for E in math.nextafter(nearest, 0), nearest, math.nextafter(nearest, 9):
+        survives = Fraction(E) < Fraction(q) * Fraction(0.9)
+        assert len(lr.Light(r=0.9, E=E, q=q).equilibria()) == 1 + survives
 
 
 def test_the_predefined_strategy():

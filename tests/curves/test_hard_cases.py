@@ -86,3 +86,32 @@ def test_from_initial_outlives_the_rounding_of_its_N_T():
     assert curve.N_T == 1
     assert curve(0) == 0.5
     assert curve.log_complement(10) == pytest.approx(-160, rel=1e-15)
+
+
+@pytest.mark.parametrize("T", [-5000, -1e4, -1e9])
+def test_a_gompertz_curve_anchored_far_after_T_is_flat_at_T(T):
+    """N(T) is about e^(−e^5000), which no factor lifts from 0."""
+    curve = lr.Light.from_initial(T=T, q=math.inf)
+    for curve in curve, curve.replace(E=0.5):
+        assert curve(T) == curve.derivative(T) == curve.second_derivative(T) == 0
+        assert not any(curve.parameter_gradient(T).values())
+
+
+def test_a_slope_that_only_the_long_harvest_leaves():
+    """N' = −N E e^(rT) at t = 0, where N = e^(−E/r)."""
+    curve = lr.Light.from_initial(N_0=1, E=0.5, T=-200, q=math.inf)
+    assert curve.derivative(0) == pytest.approx(-0.5 * math.exp(-200.5), rel=1e-13, abs=0)
+
+
+@pytest.mark.parametrize("nu", [0, 0.5, 1])
+def test_paper_Bs_curve_keeps_the_distance_from_P_0_to_b(nu):
+    curve = lr.GeneralizedLogistic(a=0.026214733484506727, P_0=0.999999999999999, nu=nu)
+    assert curve.log(0) == pytest.approx(math.log(curve.P_0), rel=1e-15, abs=0)
+    assert curve.log_complement(0) == pytest.approx(math.log(1 - curve.P_0), rel=1e-15)
+
+
+def test_definition_1_falls_for_a_c_of_any_size():
+    for curve in lr.Definition1(E=1, N_T=3e-69), lr.Definition1(E=0.5, N_T=1e-300, q=0.5):
+        assert curve.decreasing
+        with pytest.raises(lr.InputError, match="reaches inf"):
+            lr.CrossEntropy(curve)

@@ -1,6 +1,6 @@
 """Points at which only one branch of a formula meets the error rule.
 
-Each was found by corrupting a branch or its condition, and searching for where that shows.
+Each was found by a guided search, on a formula that lacked that branch.
 """
 
 import math
@@ -94,6 +94,31 @@ POINTS = [
         {"gradient.K": [0.0004724, 0.1831, 0.02008, 0.3598986149801982], "gradient.nu": [0.3637]},
     ),
     (lr.Definition1(K=1e300, N_T=1e200, q=0.5), {"gradient.N_T": [2.0]}),
+    (
+        lr.Light(
+            4.620997718355347,
+            6.35296796844085,
+            1,
+            -0.7206617298735272,
+            0.8476220074526664,
+            2.27768560719164,
+        ),
+        {"gradient.nu": [0.21643033911048276]},
+    ),
+    (
+        lr.Light(1, 1.9022352520455545, N_T=0.7470941920821212, q=32.67956970836275),
+        {"gradient.nu": [444.6]},
+    ),
+    (
+        lr.Definition1(r=0.18, E=3.2e-06, K=1.4, N_T=2.5e-11, epsilon=0.1),
+        {"second_derivative": [-4.3e-05]},
+    ),
+    (lr.Definition1(r=2.21, E=0.0221, T=-180.5, N_T=0.44, q=0.01), {"value": [-345.6, -199]}),
+    (initial(N_0=0.193, E=0.4547, T=-1035.2, q=0.01), {"gradient.nu": [0], "gradient.r": [0, 0.1]}),
+    (initial(N_0=1, r=1.81092, E=1.81089, T=-1961.6), {"second_derivative": [0, 1.58]}),
+    (initial(N_0=1169.6, E=2.8e-4, K=2936.4, T=-657.9, q=0.5), {"gradient.K": [-93.8, -400]}),
+    (initial(N_0=0.5, r=0.37, E=0.3, T=-0.76, q=math.inf, **ALWAYS), {"log": [-5e2, -0.3]}),
+    (initial(N_0=0.5, r=1e-5, E=2e-5, T=-1), {"gradient.K": [0, -1e-6], "gradient.nu": [0, -0.4]}),
 ]
 
 

@@ -12,7 +12,8 @@ import numpy as np
 import pytest
 
 import light_ref as lr
-from light_ref.curves import stack
+from light_ref import arguments
+from light_ref.curves.arithmetic import evaluation, wide
 
 FUNCTIONS = "__call__", "log", "log_complement", "derivative", "log_derivative", "second_derivative"
 CURVES = [
@@ -22,6 +23,8 @@ CURVES = [
     lr.Light(r=2, E=4, K=2, N_T=1e-3, q=2),
     lr.Light.from_initial(N_0=0.3, r=2, E=1, T=-1, harvest="always"),
     lr.Definition1(E=0.2, q=2, epsilon=0.9),
+    lr.GeneralizedLogistic(r=3, a=0.1),
+    lr.GeneralizedLogistic(r=3, P_0=0.9, nu=0),
 ]
 
 
@@ -50,7 +53,7 @@ class TestHabits:
             np.testing.assert_array_equal(whole[::-77], part)
 
     def test_the_callers_arithmetic_settings_do_not_matter(self, curve):
-        t = [-1e4, -3, 0.5, 1e4]
+        t = [-1e4, -3, 0.5, 240, 1e4]
         expected = everything(curve, t), curve.limit, curve.supremum, curve.above(0.3)
         strict = decimal.Context(prec=3, traps=[decimal.Inexact, decimal.FloatOperation])
         with np.errstate(all="raise"), decimal.localcontext(strict):
@@ -60,7 +63,7 @@ class TestHabits:
 
     def test_a_curve_is_a_value(self, curve):
         curve(0.5)
-        names = {"Light": lr.Light, "Definition1": lr.Definition1, "inf": math.inf}
+        names = vars(lr) | {"inf": math.inf}
         for copy in pickle.loads(pickle.dumps(curve)), eval(repr(curve), names), curve.replace():
             assert (copy, hash(copy), copy(0.5)) == (curve, hash(curve), curve(0.5))
         assert curve.replace(r=7) == dataclasses.replace(curve, r=7) != curve
@@ -100,7 +103,7 @@ def test_names():
 @pytest.mark.parametrize(
     ("name", "value"),
     [
-        *[("r", bad) for bad in (0, -1, math.inf, math.nan, 1j, "1", None, [1, 2])],
+        *[("r", bad) for bad in (0, -1, math.inf, math.nan, 1j, "1", None, [1, -2], [[1], [2, 3]])],
         *[("E", bad) for bad in (-1e-300, math.inf)],
         *[("K", bad) for bad in (0, math.inf)],
         *[("T", bad) for bad in (math.inf, math.nan)],
@@ -146,6 +149,9 @@ def test_refusals(attempt, message):
         (lr.Light(E=0.75, T=1, harvest="always"), False, 0.25, math.inf, (-math.inf, 1)),
         (lr.Light(N_T=0.1), True, 1, 1, (math.log(9), math.inf)),
         (lr.Definition1(epsilon=0.4), True, 0.4, 0.4, (0, 0)),
+        (lr.Definition1(E=1, K=math.e, N_T=3e-69), False, 1, math.inf, (-math.inf, math.inf)),
+        (lr.GeneralizedLogistic(a=0.25, b=0.75), True, 0.75, 0.75, (0, math.inf)),
+        (lr.GeneralizedLogistic(a=0.5, P_0=0.7), True, 1, 1, (-math.inf, math.inf)),
     ],
 )
 def test_outline(curve, increasing, limit, supremum, above_half):
@@ -183,26 +189,25 @@ def test_an_end_of_above_that_is_a_float_is_not_moved():
 
 def test_without_floating_point_flags_the_bits_are_the_same(monkeypatch):
     t = [-900, -1, 0.1, 2, 900]
-    assert stack._range_errors_are_flagged()
+    assert evaluation._range_errors_are_flagged()
     expected = [everything(curve, times) for curve in CURVES for times in (t, 0.5)]
-    monkeypatch.setattr(stack, "_FLAGGED", False)
+    monkeypatch.setattr(evaluation, "_FLAGGED", False)
     np.testing.assert_equal([everything(c, times) for c in CURVES for times in (t, 0.5)], expected)
 
 
-@pytest.mark.parametrize(("allowed", "threaded"), [("2", True), ("1", False)])
-def test_threads_give_the_same_bits_in_bounded_memory(allowed, threaded, monkeypatch):
-    monkeypatch.setenv("OMP_NUM_THREADS", allowed)
-    t, seen = np.linspace(-9, 9, 900_001), set()
-    t[::100_000] = 1e4
-    curve = CURVES[2].replace()
-    tracemalloc.start()
+def test_a_large_array_starts_no_thread():
+    seen = set()
     threading.setprofile(lambda *_: seen.add(threading.get_ident()))
     try:
-        result = curve(t)
-        peak = tracemalloc.get_traced_memory()[1]
+        CURVES[2](np.linspace(-9, 9, 1_000_000))
     finally:
         threading.setprofile(None)
-        tracemalloc.stop()
-    assert bool(seen) == threaded
-    assert peak - result.nbytes < 2 * result.nbytes
-    np.testing.assert_array_equal(result, np.concatenate([*map(curve, np.array_split(t, 77))]))
+    assert not seen
+
+
+def test_flushed_subnormals_are_refused_only_where_they_would_change_a_result(monkeypatch):
+    for module in arguments, wide:
+        monkeypatch.setattr(module, "flushes_subnormals", lambda: True)
+    assert lr.Light()([-800, 0, 800]).tolist() == [0, 0.5, 1]
+    with pytest.raises(lr.InputError, match="set_flush_denormal"):
+        lr.Light()(-720.0)

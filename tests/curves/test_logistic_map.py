@@ -31,7 +31,7 @@ def test_the_limit_is_where_the_peak_reaches_one(nu):
     assert 0 <= lr.logistic_map(peak, rounded_up, nu, k=2) < 1e-14
     before = np.linspace(0, 1, 1001)
     assert (lr.logistic_map(before, rounded_up, nu, k=3) <= 1).all()
-    with pytest.raises(lr.InputError, match=rf"r\[1\] must be at most {limit}.*use k=1"):
+    with pytest.raises(lr.InputError, match=rf"r must be at most {limit}.*use k=1.*index \[1\]"):
         lr.logistic_map(0.5, [1, limit * (1 + 2e-15)], nu, k=2)
 
 
@@ -52,14 +52,14 @@ def test_ufunc_habits():
     ("arguments", "message"),
     [
         ((1.5, 2), r"u must lie in \[0, 1\], not 1.5"),
-        (([0.5, -0.1], 2), r"u\[1\] must lie.*not -0.1"),
-        ((0.5, [1, 0]), r"r\[1\] must be above 0"),
-        ((0.5, [1, np.inf]), r"r\[1\] must be a finite"),
+        (([0.5, -0.1], 2), r"u must lie.*not -0.1.*index \[1\]"),
+        ((0.5, [1, 0]), r"r must be above 0.*index \[1\]"),
+        ((0.5, [1, np.inf]), r"r must be a finite.*index \[1\]"),
         ((0.5, np.nan), "r must be a finite"),
         (([0.1, 0.2], [1, 2, 3]), "must broadcast"),
         ((0.5, [1, 2], [1, 2, 3]), "must broadcast"),
-        ((0.5, 2, [[1], [np.nan]]), r"nu\[1, 0\] must be a finite"),
-        ((0.5, 3, [1, 0], 2), r"nu = 0.0, r\[1\] must be at most 2.718"),
+        ((0.5, 2, [[1], [np.nan]]), r"nu must be a finite.*index \[1, 0\]"),
+        ((0.5, 3, [1, 0], 2), r"nu = 0.0, r must be at most 2.718.*index \[1\]"),
         ((0.5, 2, -1), "nu must be at least 0"),
         ((0.5, 1, 2e9), "nu must be at most"),
         ((0.5, 2, 1, 0), "k must be at least 1"),

@@ -93,7 +93,7 @@ def test_the_map_is_chaotic_at_its_limit(nu):
         (period_doublings, (1, 0), "^count must be at least 1"),
         (period_doublings, (1, 9), "^count must be at most 8"),
         (lyapunov_exponent, (0,), "^r must be above 0 and at most 4.0"),
-        (lyapunov_exponent, ([3, 4.001],), r"^r\[1\] must be above 0 and at most 4.0.*not 4.001"),
+        (lyapunov_exponent, ([3, 4.001],), r"^r must be .* at most 4.0.*not 4.001.*index \[1\]"),
         (lyapunov_exponent, (math.nan,), "^r must be above 0"),
         (lyapunov_exponent, (3, 0), "^r must be above 0 and at most 2.718"),
         (lyapunov_exponent, (3, 101), "^nu must be at most 100"),

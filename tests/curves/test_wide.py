@@ -6,9 +6,8 @@ import mpmath
 import numpy as np
 import pytest
 
-from light_ref.curves.remainders import phi, psi
-from light_ref.curves.shape_gradient import _nodes
-from light_ref.curves.wide import Wide, fade, narrow, unsaturated
+from light_ref.curves.arithmetic.wide import Wide, exp_without_underflow, narrow
+from light_ref.curves.special import phi, psi
 
 EPS = np.finfo(float).eps
 rng = np.random.default_rng(0)
@@ -72,41 +71,26 @@ def test_remainders(y):
 @pytest.mark.parametrize("size", [1e3, 2.0**47, 2.0**48 + 0.5, 1e20, 1e300])
 def test_a_logarithm_undoes_an_exponential_however_large(size, sign):
     x = Wide(np.array([sign * size]))
-    assert narrow(unsaturated(np.log(np.exp(x)), x)) == pytest.approx(sign * size, rel=EPS)
-    assert narrow(unsaturated(Wide(np.array([sign * 3.0])), x)) == sign * 3
+    assert narrow(np.log(np.exp(x))) == pytest.approx(sign * size, rel=EPS)
+    assert narrow(3 * np.exp(x) / (np.exp(x) + 2 * np.exp(x))) == 1
 
 
 @pytest.mark.parametrize(
-    ("scale", "depth"),
+    ("scale", "exponent"),
     [
         (np.array([3.0, 1e300, 1e308, 1e308]), np.array([-2, 705.5, 1400.25, 1e5])),
         (Wide(np.full(3, 0.75), np.array([0, 1500, 14_427])), Wide(np.array([1.0, 1e3, 1e4]))),
     ],
 )
-def test_a_scale_outlives_the_underflow_of_its_exponential(scale, depth):
+def test_a_scale_outlives_the_underflow_of_its_exponential(scale, exponent):
     with np.errstate(all="ignore"), mpmath.workdps(40):
-        scales, depths = (to_mpf(x if isinstance(x, Wide) else Wide(x)) for x in (scale, depth))
-        expected = [float(s * mpmath.exp(-d)) for s, d in zip(scales, depths, strict=True)]
-        assert narrow(fade(scale, depth)) == pytest.approx(expected, rel=4 * EPS, abs=0)
-
-
-def test_the_remainders_of_tiny_and_huge_arguments_raise_no_flag():
-    with np.errstate(all="raise"):
-        assert phi(np.array([0, -1e100])).tolist() == pytest.approx([0.5, 1e-100], abs=0)
-        assert psi(np.array([0, -1e100])).tolist() == pytest.approx([0.5, 1e-200], abs=0)
-
-
-def test_the_quadrature_rule_is_gauss_legendre_correctly_rounded():
-    nodes = _nodes.__wrapped__()  # not from the cache
-    n = len(nodes)
-    with mpmath.workdps(40):
-        for node, weight in nodes:
-            x = mpmath.findroot(lambda x: mpmath.legendre(n, x), 2 * node - 1, solver="newton")
-            truth = (1 - x * x) / (n * mpmath.legendre(n - 1, x)) ** 2
-            assert (node, weight) == (float((1 + x) / 2), float(truth))
-    assert nodes == sorted(set(nodes))
-    integral = math.fsum(weight * math.exp(8 * node) for node, weight in nodes)
-    assert integral == pytest.approx(math.expm1(8) / 8, rel=4 * EPS)
+        scales, exponents = (
+            to_mpf(x if isinstance(x, Wide) else Wide(x)) for x in (scale, exponent)
+        )
+        expected = [float(s * mpmath.exp(-d)) for s, d in zip(scales, exponents, strict=True)]
+        assert narrow(scale * exp_without_underflow(-exponent)) == pytest.approx(
+            expected, rel=4 * EPS, abs=0
+        )
 
 
 def test_a_function_that_wide_lacks_is_declined_so_that_numpy_names_it():

@@ -1,4 +1,4 @@
-"""The three losses. Their accuracy without a clip is tested with the curves'."""
+"""The losses. Their accuracy without a clip is tested with the curves'."""
 
 import math
 import pickle
@@ -9,10 +9,11 @@ from scipy.special import expit
 
 import light_ref as lr
 from light_ref import exact
-from light_ref.curves.wide import Wide
+from light_ref.curves.arithmetic.wide import Wide
 
 Z = np.concatenate([np.linspace(-12, 12, 41), [-np.inf, -1e308, -800, 800, 1e308, np.inf, np.nan]])
 RISING = lr.Light(r=2, E=0.3, T=0.5, N_T=0.2, q=2)
+PAPER_B = lr.GeneralizedLogistic(r=2, a=0.1, b=0.9, P_0=0.3, nu=0.5)
 initial = lr.Light.from_initial
 
 
@@ -47,42 +48,40 @@ def test_against_exact(loss, y):
         np.testing.assert_allclose(got, exact.rounded(quantity, loss, Z, y=y), 1e-13, 1e-300)
 
 
-@pytest.mark.parametrize("make", [lr.CrossEntropy, lambda c: lr.CrossEntropy(c, 1e-7), lr.Deficit])
-@pytest.mark.parametrize("columns", [7, 2900])
-def test_a_kernel_gives_each_loss_its_own_bits(make, columns):
-    curves = [
-        *(
-            lr.Light(r=r, E=E, T=T, N_T=0.2, q=q)
-            for r, E, T in [(1, 0, 0), (4, 1, 2)]
-            for q in (1, 2, 3, math.inf)
-        ),
-        *(initial(N_0=0.2, r=r, E=0.1, T=T) for r in (2, 3) for T in (1, -r)),
-        lr.Light(r=2, K=0.9, N_T=0.1),
-        lr.Light(r=9, E=2, N_T=1e-9, q=2),
-        lr.Light(r=9, E=2, N_T=0.1, harvest="always"),
-        lr.Definition1(r=2, E=0.1),
-    ]
-    if make is not lr.Deficit:
-        curves.append(lr.Light(r=4, E=4))
-    stacks = {}
-    for loss in map(make, curves):
-        stacks.setdefault(loss.kind, []).append(loss)
-    assert max(map(len, stacks.values())) >= 4
-    rng = np.random.default_rng(0)
-    for losses in stacks.values():
-        losses = losses * 2
-        z, y = rng.normal(0, 3, (len(losses), columns)), rng.random((1, columns)) < 0.5
-        z[0, :3] = -900, 900, np.nan
-        kernel = type(losses[0]).kernel(losses)
-        for loss, row, value, slope in zip(
-            losses, z, kernel.value(z, y), kernel.slope(z, y), strict=True
-        ):
-            np.testing.assert_array_equal(value, loss(row, y[0]))
-            np.testing.assert_array_equal(slope, loss.derivative(row, y[0]))
+@pytest.mark.parametrize("y", [0, 1])
+@pytest.mark.parametrize(
+    "loss",
+    [
+        lr.CrossEntropy(RISING, clip=1e-3),
+        lr.CrossEntropy(initial(r=8, E=12, T=5), clip=1e-7),
+        lr.Deficit(RISING),
+        lr.Excess(lr.Definition1(E=4, T=0.1, epsilon=0.5)),
+        lr.Excess(lr.Light(E=3, N_T=0.01, q=2, harvest="always")),  # it dies out, and has a pole
+        *(kind(PAPER_B) for kind in (lr.CrossEntropy, lr.LogMargin, lr.Deficit)),
+        lr.GrowingLoss(PAPER_B, k=3),
+    ],
+    ids=repr,
+)
+def test_every_derivative_against_exact(loss, y):
+    z = Z[:41:3]
+    results = {"loss": loss(z, y), "loss_derivative": loss.derivative(z, y)}
+    results["loss_second_derivative"] = loss.second_derivative(z, y)
+    results |= {f"loss_gradient.{key}": x for key, x in loss.parameter_gradient(z, y).items()}
+    assert list(loss.parameter_gradient(z, y)) == list(loss.curve.parameter_gradient(z))
+    for quantity, got in results.items():
+        truth = exact.rounded(quantity, loss, z, y=y)
+        np.testing.assert_allclose(got, truth, 1e-12, 1e-300, err_msg=quantity)
 
 
-def test_clips_do_not_share_a_kernel():
-    assert lr.CrossEntropy(RISING).kind != lr.CrossEntropy(RISING, 1e-7).kind
+def test_the_logistic_loss_by_hand():
+    """It is softplus(−r (z − T)), whose curvature the subtraction σ − σ² would lose."""
+    z = np.array([-40, -1, 0.5, 40])
+    for loss in lr.CrossEntropy(lr.Light()), lr.LogMargin(lr.Light()):
+        for y in 0, 1:
+            np.testing.assert_allclose(loss.second_derivative(z, y), expit(z) * expit(-z), 1e-14)
+        gradient = loss.parameter_gradient(z, 1)
+        np.testing.assert_allclose(gradient["r"], -z * expit(-z), 1e-14)
+        np.testing.assert_allclose(gradient["T"], expit(-z), 1e-14)
 
 
 @pytest.mark.parametrize("kind", [lr.CrossEntropy, lr.LogMargin, lr.Deficit])
@@ -128,10 +127,11 @@ def test_cross_entropy_takes_any_curve_that_stays_below_1(curve):
         (lambda: lr.CrossEntropy(lr.Light(E=0.75, harvest="always")), "reaches inf"),
         (lambda: lr.CrossEntropy(RISING, clip=0.5), "^clip must be below 0.5"),
         (lambda: lr.CrossEntropy(RISING, clip=-1), "^clip must be at least 0"),
-        (lambda: lr.CrossEntropy(lr.Light), "^curve must be a Light or a Definition1"),
-        (lambda: lr.LogMargin("V"), "^curve must be a Light or a Definition1"),
+        (lambda: lr.CrossEntropy(lr.Light), "^curve must be a curve"),
+        (lambda: lr.LogMargin("V"), "^curve must be a curve"),
         (lambda: lr.LogMargin(lr.Light(E=0.75)), "^LogMargin needs an increasing.*tends to 0.25"),
         (lambda: lr.Deficit(lr.Light(E=0.5)), "^Deficit needs an increasing curve"),
+        (lambda: lr.Excess(RISING), "^Excess needs a decreasing curve"),
         (lambda: lr.Deficit(RISING)([1, 2], [1, 2]), r"^y must hold 0 and 1.*not \[1.0, 2.0\]"),
         (lambda: lr.Deficit(RISING)([1, 2, 3], [-1, 0, 1]), "^y must hold 0 and 1"),
         (lambda: lr.Deficit(RISING)(1, np.nan), "^y must hold 0 and 1"),

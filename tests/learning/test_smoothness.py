@@ -88,7 +88,7 @@ def test_the_safe_step_is_sharp():
 
 
 def test_refusals():
-    with pytest.raises(lr.InputError, match="loss must be a CrossEntropy"):
+    with pytest.raises(lr.InputError, match="loss must be one of the library's"):
         lr.smoothness(lr.Light())
     with pytest.raises(lr.InputError, match="reduction must be one of"):
         lr.safe_step(LOGISTIC, [[1]], reduction="max")
@@ -114,3 +114,30 @@ def test_the_callers_error_settings_do_not_matter():
     with np.errstate(all="raise"):
         beta = lr.smoothness(loss)
     assert beta == lr.smoothness(loss)
+
+
+def test_a_product_on_the_way_to_beta_may_overflow():
+    """β = r² K/(6√3) for Deficit on a Verhulst curve."""
+    loss = lr.Deficit(lr.Light(r=1e160, K=1e-100, N_T=1e-101))
+    assert lr.smoothness(loss) == approx(1e220 / (6 * math.sqrt(3)), rel=1e-15)
+    steep = lr.LogMargin(lr.Light(r=1e160))  # β = r²/4 overflows, and the step does not
+    assert lr.safe_step(steep, [[1e-160]], bias=False) == approx(8, rel=1e-15)
+
+
+def test_an_array_of_losses_gives_an_array():
+    assert lr.smoothness(lr.LogMargin(lr.Light(r=[[2], [4]], q=[1, 2]))).tolist() == [
+        [1, 2],
+        [4, 8],
+    ]
+
+
+@pytest.mark.parametrize("kind", [lr.CrossEntropy, lr.LogMargin, lr.Deficit])
+def test_on_paper_Bs_curve_it_is_the_largest_second_difference(kind):
+    loss, z = kind(lr.GeneralizedLogistic(2, 0.1, 0.9, 0.3, 0.5)), np.arange(-9, 9, 1e-3)
+    largest = max(abs(np.diff(loss(z, y), 2)).max() for y in (0, 1)) / 1e-6
+    assert lr.smoothness(loss) == approx(largest, rel=1e-5)
+
+
+def test_excess_has_none():
+    with pytest.raises(lr.NotSmoothError, match="without bound"):
+        lr.smoothness(lr.Excess(lr.Definition1(E=1)))

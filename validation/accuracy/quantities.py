@@ -92,16 +92,17 @@ def evaluate(subject, key, t):
 
 
 def results(curve, t):
-    """(row, quantity, subject, y, result) for the curve, and the value and slope of its losses.
-
-    These are what the quick tests of the curves compare with `exact`. `Excess` is left out.
-    """
+    """(row, quantity, subject, y, result) for the curve and its losses, for the quick tests."""
+    gradients = {}
     for key in of_t(curve):
-        if isinstance(key, str):
-            yield row(curve, key), key, curve, None, evaluate(curve, key, t)
-        elif key[0] != "Excess" and key[1] in ("loss", "loss_derivative"):
-            loss, y = subject(curve, key), np.full(t.shape, float(key[2]))
-            yield row(curve, key), key[1], loss, y, evaluate(loss, key, t)
+        quantity, y = (key, None) if isinstance(key, str) else (key[1], key[2])
+        if y is not None and FOLDS.get(key[0], 1) > 1:
+            continue
+        of, (_, entry) = subject(curve, key), call(key)
+        if entry and (of, y) not in gradients:
+            gradients[of, y] = of.parameter_gradient(t, *(() if y is None else (y,)))
+        got = gradients[of, y][entry] if entry else evaluate(of, key, t)
+        yield row(curve, key), quantity, of, None if y is None else np.full(t.shape, float(y)), got
 
 
 def arguments(curve):
