@@ -64,6 +64,8 @@ def real_array(name: str, value: ArrayLike) -> Floats:
         raise InputError(f"{name} is complex; pass real numbers, such as {name}.real")
     if stranger := _not_real(array):
         raise InputError(f"{name} must hold real numbers, not {stranger}; convert it first")
+    if array.dtype.kind == "O":  # mpmath's constants, such as pi, would take its global precision
+        array = np.reshape([x(prec=53) if callable(x) else x for x in array.flat], array.shape)
     try:
         with np.errstate(all="ignore"):  # a long double may round to 0 or to ±inf
             return array.astype(np.float64)
@@ -105,10 +107,12 @@ def reals(
     at_most: float = sys.float_info.max,
 ) -> Any:
     """A float, or an array of them, within the bounds. It is finite unless `at_most` is not."""
-    x = float(value) if type(value) in (float, int) and abs(value) < 1e308 else None
-    if x is None:
-        array = real_array(option(name), value)
-        x = array if array.ndim else float(array)
+    x: Any = value
+    if type(x) is int and abs(x) < 1e308:
+        x = float(x)
+    elif type(x) is not float:
+        x = real_array(option(name), value)
+        x = x if x.ndim else float(x)
     low, high = (x, x) if type(x) is float else (x.min(initial=math.inf), x.max(initial=-math.inf))
     if not (above < low >= at_least and high <= at_most and (below is None or high < below)):
         must = f"{option(name)} must be"

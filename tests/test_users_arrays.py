@@ -3,6 +3,7 @@
 import math
 from decimal import Decimal
 
+import mpmath
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -62,6 +63,12 @@ def test_decimals_and_mixed_objects_are_numbers():
     t = np.array([Decimal("-1"), np.True_, 0], object)
     assert_allclose(SIGMOID(t), [1 / (1 + math.e), 1 / (1 + 1 / math.e), 0.5], rtol=1e-15)
     assert lr.Light(r=Decimal("0.1")).r == 0.1
+
+
+def test_mpmaths_constants_do_not_take_its_global_precision():
+    with mpmath.workprec(8):
+        assert lr.Light(r=mpmath.pi, E=[mpmath.e]).parameters["r"] == math.pi
+        assert SIGMOID(mpmath.pi) == SIGMOID(math.pi)
 
 
 def test_exact_takes_a_frameworks_scalars():

@@ -2,7 +2,7 @@
 
 from . import closed_form, generalized
 from .closed_form import Solution
-from .curve import Curve, Formulas, stack
+from .curve import Curve, Formula, Formulas, stack
 from .definition1 import Definition1
 from .equilibria import Equilibrium, Yield, quota_equilibria
 from .generalized import GeneralizedLogistic
@@ -16,6 +16,7 @@ __all__ = [
     "Definition1",
     "Equilibrium",
     "FixedPoint",
+    "Formula",
     "Formulas",
     "GeneralizedLogistic",
     "Light",

@@ -52,7 +52,8 @@ class Pieces(NamedTuple):
     after: Piece
     harvest_start: Number  # T, or −∞ if harvesting is always in force
     log_limit: Number  # ln N(∞)
-    parameters: Any  # a record of whatever else the kind of curve needs
+    parameters: Any = ()  # a record of whatever else the kind of curve needs
+    before_or_after: Any = None  # picks the piece for each point, given t < T
 
 
 class Solution(NamedTuple):
@@ -186,7 +187,7 @@ def log(s: Solution) -> Number:
 
     def from_the_nearest() -> Number:
         log_limit = where(s.x < -1, s.curve.log_limit, np.nan)
-        from_NT, log_NT = log_NT_over_N(s), np.log(p.N_T)
+        from_NT, log_NT = log_NT_over_N(s), where(abs(p.L) < 1500, np.log(p.N_T), np.nan)
         log = least_cancelling(
             (log_K, -Lambda), (log_NT, -from_NT), (log_limit, -log_limit_over_N(s))
         )

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from ..arguments import Floats, InputError, common_shape, option, real_array, reals, require
 from . import closed_form
 from .arithmetic import Number, anywhere, cases, evaluate, watching_the_range, where
+from .arithmetic.doubled import Doubled
 from .arithmetic.precise import precise
 from .arithmetic.wide import Wide
 from .closed_form import Piece, Pieces, Solution
@@ -31,10 +32,9 @@ class Formulas(NamedTuple):
 
     log_gradient: Formula  # of ln N
     log_limit_gradient: Formula  # of ln N(∞)
-    log_limit_over_N_gradient: Formula  # of ln(N(∞)/N), which does not cancel in the tail
+    log_limit_over_N_gradient: Callable[[Solution, Any], Any]  # of ln(N(∞)/N), given the first
     gradient: Formula | None = None  # of N, if that is not best taken as N times the first
     value: Formula = closed_form.value
-    sharp_value: Formula = closed_form.value_from_the_nearer  # slower, and rounds less near T
     limit: Formula = lambda s: closed_form.limit(s.curve.after)
     second_derivative: Formula = closed_form.second_derivative
     log: Formula = closed_form.log
@@ -93,7 +93,7 @@ class Curve(ABC):
         """The derivative of N(t) in each parameter, by name. The shape enters as ν = 1/q."""
 
         def formula(s: Solution) -> tuple[Number, ...]:
-            N = self.formulas.sharp_value(s)
+            N = closed_form.value_from_the_nearer(s)
             return tuple(N * entry for entry in self.formulas.log_gradient(s))
 
         entries = evaluate(self, self.formulas.gradient or formula, _times(t))
@@ -200,7 +200,8 @@ class Curve(ABC):
 
     def of_each_curve(self, formula: Formula) -> Any:
         """A formula at t = T: a float for a single curve, and a read-only array for many."""
-        result = evaluate(self, formula, np.broadcast_to(np.float64(self.T), self.shape)[()])
+        T = np.broadcast_to(self.T, self.shape) if self.shape else np.float64(self.T)
+        result = evaluate(self, formula, T)
         finish = partial(np.broadcast_to, shape=self.shape) if self.shape else float
         return tuple(map(finish, result)) if type(result) is tuple else finish(result)
 
@@ -226,7 +227,15 @@ class Curve(ABC):
 
     @cached_property
     def wide_pieces(self) -> Pieces:
-        return self._pieces(*(Wide(_distinct(getattr(self, name))) for name in self._numeric))
+        return self._pieces_in(Wide)
+
+    @cached_property
+    def doubled_pieces(self) -> Pieces:
+        return self._pieces_in(Doubled)
+
+    @np.errstate(all="ignore")
+    def _pieces_in(self, number: type[Wide]) -> Pieces:
+        return self._pieces(*(number(_distinct(getattr(self, name))) for name in self._numeric))
 
     def solve(self, pieces: Pieces, t: Number) -> Solution:
         """The closed form at the times t, each on the piece that is in force there."""
@@ -297,11 +306,12 @@ def checked_parameters(r: Any, E: Any, K: Any, T: Any, q: Any, **anchor: Any) ->
     ((name, height),) = anchor.items()
     q = reals("q", q, at_most=math.inf)
     if anywhere(q < SMALLEST_Q):
+        verhulst, gompertz = option("q", 1), option("q", math.inf)
         require(
             q != 0,
             f"{option('q')} must be above 0. The papers differ: this is paper A's q, with "
-            f"{option('q', 1)} for Verhulst and {option('q', math.inf)} for Gompertz. Paper B's q "
-            f"is its reciprocal, which we call nu; for paper B's q → 0, pass {option('q', math.inf)}",
+            f"{verhulst} for Verhulst and {gompertz} for Gompertz. Paper B's q is its reciprocal, "
+            f"which we call nu; for paper B's q → 0, pass {gompertz}",
         )
         reals("q", q, at_least=SMALLEST_Q, at_most=math.inf)
     K, height = reals("K", K, above=0), reals(name, height, above=0)

@@ -34,7 +34,8 @@ class Eq9(NamedTuple):
 
 
 def _pieces(*arguments: Number) -> Pieces:
-    r, E, K, T, N_T, q, epsilon = (*arguments, None)[:7]
+    r, E, K, T, N_T, q, *given = arguments
+    epsilon = given[0] if given else None
     nu, L = 1 / q, np.log1p((K - N_T) / N_T)
     w_T = cases(nu == 1, lambda: (K - N_T) / K, lambda: -ln_q_of_exp(nu, -L))
     # ℓ(T) = K e^(−w_T), or N_T e^(L − w_T) where that exponent is the smaller.
@@ -70,7 +71,7 @@ def _second_derivative(s: Solution) -> Number:
     return closed_form.second_derivative(s, where(nu == 1, -(E + p.r * N_T / K), p.b - p.r))
 
 
-def _log_limit_over_N_gradient(s: Solution) -> tuple[Number, ...]:
+def _log_limit_over_N_gradient(s: Solution, _: Any = None) -> tuple[Number, ...]:
     """Of ln(ℓ(∞)/ℓ) = −c g."""
     p, (E, K, N_T, nu, L, c, epsilon) = s.piece, s.curve.parameters
     by_N_T = cases(nu == 1, lambda: 1 / K, lambda: np.exp(-nu * L) / N_T)  # ∂c/∂N_T
@@ -84,7 +85,7 @@ def _log_limit_gradient(s: Solution) -> tuple[Number, ...]:
     r, (E, K, *_, epsilon) = s.piece.r, s.curve.parameters
     if epsilon is None:
         return E / r / r, -1 / r, 1 / K, 0.0, 0.0, 0.0
-    return 0.0, 0.0, 1 / K, 0.0, 0.0, 0.0, 1 / epsilon
+    return 0.0, 0.0, 1 / K, 0.0, 0.0, 0.0, where(s.t == s.t, 1 / epsilon, np.nan)
 
 
 def _log_gradient(s: Solution) -> tuple[Number, ...]:

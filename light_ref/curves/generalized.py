@@ -90,7 +90,7 @@ def log_complement_second_derivative(s: Solution) -> Number:
 
 def parameter_gradient(s: Solution) -> tuple[Number, ...]:
     """∂P/∂(r, a, b, P_0, ν)"""
-    p, of_log = s.piece, gradient.log_gradient(s)
+    of_log = gradient.log_gradient(s)
     X = closed_form.value_from_the_nearer(s)
     by_b, by_P_0 = X * of_log.K, X * of_log.anchor
     return X * of_log.r, _by_a(s, by_b, by_P_0), by_b, by_P_0, X * of_log.nu
@@ -127,9 +127,9 @@ def log_gradient(s: Solution) -> tuple[Number, ...]:
     return share * of_log.r, by_a, share * of_log.K, share * of_log.anchor, share * of_log.nu
 
 
-def log_b_over_P_gradient(s: Solution) -> tuple[Number, ...]:
+def log_b_over_P_gradient(s: Solution, of_log: tuple[Number, ...]) -> tuple[Number, ...]:
     """Of ln(b/P). In b it is (P − b ∂P/∂b)/(bP), whose top is a sum of positive terms."""
-    (a, b), (by_r, by_a, _, by_P_0, by_nu) = s.curve.parameters, log_gradient(s)
+    (a, b), (by_r, by_a, _, by_P_0, by_nu) = s.curve.parameters, of_log
     from_a = cases(a == 0, lambda: 0.0, lambda: -a * np.expm1(-log_K_over_N(s)) / (b * value(s)))
     return -by_r, -by_a, from_a + by_P_0 * (s.piece.N_T / s.piece.K), -by_P_0, -by_nu
 
@@ -160,7 +160,6 @@ class GeneralizedLogistic(Curve):
         log_b_over_P_gradient,
         gradient=parameter_gradient,
         value=value,
-        sharp_value=lambda s: s.curve.parameters[0] + closed_form.value_from_the_nearer(s),
         limit=lambda s: s.curve.parameters[1],
         log=log,
         log_derivative=log_derivative,

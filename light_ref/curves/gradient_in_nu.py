@@ -13,7 +13,7 @@ from functools import cache
 
 import numpy as np
 
-from .arithmetic import Number, cases, least_cancelling, piecewise, where
+from .arithmetic import Number, cases, least_cancelling, piecewise, undoubled, where
 from .arithmetic.precise import precise
 from .closed_form import Solution, integral, log_K_over_N, log_NT_over_N, share_of_the_start
 from .special import phi, psi
@@ -60,17 +60,21 @@ def _harvested(s: Solution) -> Number:
 def _by_quadrature(s: Solution) -> Number:
     p, Lambda = s.piece, log_K_over_N(s)
     r_tau, E_tau, u_T = p.r * (s.t - p.T), p.E * (s.t - p.T), 1 + p.nu * p.w_T
-    mean = 0.0
-    for node, weight in _gauss_legendre():
-        y = E_tau * node - Lambda
-        mean = mean + weight * np.exp(-r_tau * node) * _H(
-            p.nu, y, np.exp(p.nu * E_tau * node) / s.u
-        )
+    mean = _mean_of_H(*map(undoubled, (p.nu, r_tau, E_tau, Lambda, s.u)))
     # L + Eτ − Λ is what grew over τ, at the rate r w/u. That bound removes noise where r ≪ E.
     fastest = np.maximum(abs(s.w / s.u), abs(p.w_T / u_T))
     growth = E_tau + _L_minus_Lambda(s, Lambda)
     growth = where(abs(growth) > 2 * r_tau * fastest, r_tau * fastest, growth)
     return r_tau * mean + np.exp(-r_tau) * _H(p.nu, growth, np.exp(p.nu * E_tau) * u_T / s.u)
+
+
+def _mean_of_H(nu: Number, r_tau: Number, E_tau: Number, Lambda: Number, u: Number) -> Number:
+    """∫₀¹ e^(−rτθ) H(Eτθ − Λ) dθ. Its terms are positive, and their roundings average out."""
+    total = 0.0
+    for node, weight in _gauss_legendre():
+        Y = E_tau * node
+        total += weight * np.exp(-node * r_tau) * _H(nu, Y - Lambda, np.exp(nu * Y) / u)
+    return total
 
 
 def _after_a_long_time(s: Solution) -> Number:

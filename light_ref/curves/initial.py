@@ -81,8 +81,8 @@ def log_gradient(s: Solution) -> Gradient:
     return Gradient(by_r, by_E, by_log_K / p.K, by_T, by_log_N0 / free.N_T, by_nu)
 
 
-def log_limit_over_N_gradient(s: Solution) -> Gradient:
-    return gradient.log_limit_over_N_gradient(s, _path(s), log_gradient(s))
+def log_limit_over_N_gradient(s: Solution, of_log: Gradient) -> Gradient:
+    return gradient.log_limit_over_N_gradient(s, _path(s), of_log)
 
 
 def _unharvested(curve: Pieces, t: Number) -> Number:
@@ -114,7 +114,7 @@ def _path(s: Solution) -> Path:
 
 
 def _at_T(free: Piece, T: Number) -> Solution:
-    return closed_form.solve(Pieces(free, free, np.inf, np.nan, ()), free, T)
+    return closed_form.solve(Pieces(free, free, np.inf, np.nan), free, T)
 
 
 def _free_and_harvested(*arguments: Number) -> tuple[Piece, Piece]:

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from ..arguments import choice, reals
 from . import closed_form, equilibria, gradient, initial
-from .arithmetic import Number, where
+from .arithmetic import Number
 from .closed_form import Pieces, Solution
 from .curve import Curve, Formulas, checked_parameters
 from .equilibria import Equilibrium, Yield
@@ -52,7 +52,7 @@ class Light(Curve):
     formulas = Formulas(
         gradient.log_gradient,
         lambda s: gradient.log_limit_gradient(s.curve.after),
-        lambda s: gradient.log_limit_over_N_gradient(s, gradient.path(s), gradient.log_gradient(s)),
+        lambda s, of_log: gradient.log_limit_over_N_gradient(s, gradient.path(s), of_log),
     )
 
     def __post_init__(self) -> None:
@@ -116,8 +116,9 @@ class Light(Curve):
     def solve(self, pieces: Pieces, t: Number) -> Solution:
         if self.harvest == "always":
             return super().solve(pieces, t)
-        before, after = pieces.before, pieces.after
-        piece = after if before is after else pieces.parameters(t < after.T)
+        piece = pieces.after
+        if pieces.before is not pieces.after:
+            piece = pieces.before_or_after(t < piece.T)
         return closed_form.solve(pieces, piece, t)
 
     def _pieces(self, *parameters: Number) -> Pieces:

@@ -73,8 +73,8 @@ def checked_folds(k: int, r: Any, nu: Any) -> int:
         limit = invariant_limit(nu)
         require(
             r <= limit * (1 + 4 * np.finfo(float).eps),  # the limit, however it was rounded
-            f"with k = {k} and nu = {{}}, r must be at most {{}}, not {{}}: past that the map leaves "
-            "[0, 1] and cannot be composed. Lower r, or use k=1",
+            f"with k = {k} and nu = {{}}, r must be at most {{}}, not {{}}: past that the map "
+            "leaves [0, 1] and cannot be composed. Lower r, or use k=1",
             *(nu, limit, r),
         )
     return k

@@ -85,7 +85,10 @@ def lyapunov_exponent(r: ArrayLike, nu: float = 1.0, steps: int = 10_000) -> Flo
     rates, nu = real_array("r", r), real("nu", nu, at_least=0, at_most=LARGEST_NU)
     steps = integer("steps", steps, at_least=1, at_most=MOST_STEPS)
     limit = invariant_limit(nu)
-    message = f"r must be above 0 and at most {limit!r} at nu={nu}, not {{}}; past that, orbits leave [0, 1]"
+    message = (
+        f"r must be above 0 and at most {limit!r} at nu={nu}, not {{}}; "
+        "past that, orbits leave [0, 1]"
+    )
     require((rates > 0) & (rates <= limit), message, rates)
     with np.errstate(all="ignore"):
         exponents = np.log(np.where(rates <= nu, rates / nu, abs((nu - rates) + 1)).ravel())

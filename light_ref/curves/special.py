@@ -71,9 +71,9 @@ def _remainder(y: Number, series: Sequence[float], closed_form: Callable[..., Nu
     def by_horner() -> Number:
         small = narrow(y).clip(-_SERIES_BOUND, _SERIES_BOUND) if np.ndim(near) else float(narrow(y))
         total = series[-1] * small + series[-2]
-        for coefficient in series[-3::-1]:
+        for coefficient in series[-3:0:-1]:
             total *= small
             total += coefficient
-        return total
+        return series[0] + y * total  # the last step is in y's own arithmetic
 
     return cases(near, by_horner, lambda: closed_form(y))

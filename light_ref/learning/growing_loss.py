@@ -12,6 +12,7 @@ from ..arguments import Floats, InputError, option, real, real_array, require
 from ..curves import GeneralizedLogistic, Solution, closed_form, generalized
 from ..curves.arithmetic import Number, where
 from ..curves.logistic_map import checked_folds, per_capita_growth
+from .loss import Bools
 from .losses import LogMargin
 from .optimizer import Schedule
 
@@ -40,6 +41,17 @@ class GrowingLoss(LogMargin):
         message = f"{option('P_0')} must be below b = {{}}, or the curve is flat; lower it"
         require(curve.b > curve.P_0, message, curve.b)
         vars(self)["k"] = checked_folds(self.k, curve.r, curve.nu)
+
+    # The roundings of the folds add up. Training can bear that, but a reference value should not.
+
+    def derivative(self, z: ArrayLike, y: ArrayLike) -> Floats:
+        z, positive = self._samples(z, y)
+        return where(positive, 1.0, -1.0) * self._at_margins(
+            self.by_margin, z, positive, self.k > 1
+        )
+
+    def _second_derivative(self, z: Floats, positive: Bools) -> Floats:
+        return self._at_margins(self.by_margin_twice, z, positive, doubled=self.k > 1)
 
     def by_margin(self, s: Solution) -> Number:
         """−weight = −(M^k(u)/u) · (b − a) u/ℓ"""

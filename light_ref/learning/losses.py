@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..arguments import Floats, option, real, require
-from ..curves import Formulas, Solution, closed_form
+from ..curves import Formula, Formulas, Solution, closed_form
 from ..curves.arithmetic import Number, cases, least_cancelling, where
 from .loss import Bools, Loss
 
@@ -63,11 +62,10 @@ class CrossEntropy(Loss):
     def _parameter_gradient(self, z: Floats, positive: Bools) -> tuple[Floats, ...]:
         def formula(s: Solution, positive: Bools) -> tuple[Number, ...]:
             f = self.curve.formulas
-            N = f.sharp_value(s)
-            by_log = self._by_log(where(N < 0.5, N / (1 - N), f.odds(s)), positive)
+            by_log = self._by_log(f.odds(s), positive)
             return tuple(by_log * entry for entry in f.log_gradient(s))
 
-        return self.curve.evaluate(formula, self._held(z), positive)
+        return self.curve.evaluate(formula, self._held(z), positive, doubled=True)
 
     def _by_log(self, odds: Number, positive: Bools) -> Number:
         """The derivative of the loss in ln ℓ."""
@@ -79,7 +77,7 @@ class CrossEntropy(Loss):
         return (odds < least) | (odds * least > 1)
 
     def _held(self, z: Floats) -> Floats:
-        """Under a clip, stopping the logits where it is sure to hold keeps out of the slow tails."""
+        """The logits, stopped where the clip is sure to hold, which keeps out of the slow tails."""
         if self.clip < 1e-15:  # 1 − clip/2 would round to 1
             return z
         first, last = self._unclipped_logits
@@ -113,9 +111,10 @@ class CrossEntropy(Loss):
         if not np.all(below := curve.of_each_curve(stays_below_one)):
             require(
                 below == 1,
-                "cross-entropy needs a curve below 1 everywhere, and this one reaches {:.6g}; keep "
-                f"{option('K')} at most 1 and {option(curve.anchor)} below it, and if harvesting is "
-                f"in force before T, keep {option('E')} low enough for the curve to rise",
+                "cross-entropy needs a curve below 1 everywhere, and this one reaches {:.6g}; "
+                f"keep {option('K')} at most 1 and {option(curve.anchor)} below it, and if "
+                f"harvesting is in force before T, keep {option('E')} low enough for the curve "
+                "to rise",
                 curve.supremum,
             )
 
@@ -146,10 +145,12 @@ class MarginLoss(Loss):
         return self._at_margins(self.by_margin_twice, z, positive)
 
     def _parameter_gradient(self, z: Floats, positive: Bools) -> tuple[Floats, ...]:
-        return self._at_margins(self.by_parameters, z, positive)
+        return self._at_margins(self.by_parameters, z, positive, doubled=True)
 
-    def _at_margins(self, formula: Callable[[Solution], Any], z: Floats, positive: Bools) -> Any:
-        return self.curve.evaluate(formula, where(positive, z, -z))
+    def _at_margins(
+        self, formula: Formula, z: Floats, positive: Bools, doubled: bool = False
+    ) -> Any:
+        return self.curve.evaluate(formula, where(positive, z, -z), doubled=doubled)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -179,7 +180,8 @@ class LogMargin(MarginLoss):
         return -self.curve.formulas.log_second_derivative(s)
 
     def by_parameters(self, s: Solution) -> tuple[Number, ...]:
-        return tuple(self.curve.formulas.log_limit_over_N_gradient(s))
+        f = self.curve.formulas
+        return tuple(f.log_limit_over_N_gradient(s, f.log_gradient(s)))
 
 
 class Deficit(MarginLoss):
@@ -235,8 +237,9 @@ def _limit_minus_N(f: Formulas, s: Solution) -> Number:
 
 def _limit_minus_N_gradient(f: Formulas, s: Solution) -> tuple[Number, ...]:
     """d(N* − N) = N* d ln N* − N d ln N, which in the tail is N dD + (N* − N) d ln N*."""
-    N, limit, gap, settles = f.sharp_value(s), f.limit(s), _limit_minus_N(f, s), s.curve.after.a > 0
-    gradients = f.log_limit_gradient(s), f.log_gradient(s), f.log_limit_over_N_gradient(s)
+    N, limit, gap, settles = f.value(s), f.limit(s), _limit_minus_N(f, s), s.curve.after.a > 0
+    of_log = f.log_gradient(s)
+    gradients = f.log_limit_gradient(s), of_log, f.log_limit_over_N_gradient(s, of_log)
     return tuple(
         where(
             settles,

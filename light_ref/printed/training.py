@@ -17,9 +17,9 @@ from . import A
 class Eq11Loss(Loss):
     """The loss whose slope in the margin yz is the printed eq. 11, with the parameters of `curve`.
 
-    Trained with `reduction="sum"`, it takes the steps of the printed eq. 10. Where the curve
-    increases, those steps lower the margins, so the network learns the wrong labels.
-    `flip_sign=True` adds eq. 11 instead of subtracting it, as Appendix A.2 does, and so learns.
+    Trained with `reduction="sum"`, it takes the steps of the printed eq. 10. Where Definition 1
+    decreases (c > 0), as the paper's Assumption 2 requires, those steps raise the margins. Where
+    it increases, they lower the margins, and `flip_sign=True` reverses them.
     """
 
     curve: Definition1

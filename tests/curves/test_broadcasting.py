@@ -38,7 +38,7 @@ def of_t(curve, t):
 
 def of_z(loss, z, y):
     results = [loss(z, y), loss.derivative(z, y), loss.second_derivative(z, y)]
-    return results + [*loss.parameter_gradient(z, y).values()]
+    return [*results, *loss.parameter_gradient(z, y).values()]
 
 
 def outline(curve):

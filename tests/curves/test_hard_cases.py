@@ -91,8 +91,8 @@ def test_from_initial_outlives_the_rounding_of_its_N_T():
 @pytest.mark.parametrize("T", [-5000, -1e4, -1e9])
 def test_a_gompertz_curve_anchored_far_after_T_is_flat_at_T(T):
     """N(T) is about e^(−e^5000), which no factor lifts from 0."""
-    curve = lr.Light.from_initial(T=T, q=math.inf)
-    for curve in curve, curve.replace(E=0.5):
+    for E in 0, 0.5:
+        curve = lr.Light.from_initial(E=E, T=T, q=math.inf)
         assert curve(T) == curve.derivative(T) == curve.second_derivative(T) == 0
         assert not any(curve.parameter_gradient(T).values())
 

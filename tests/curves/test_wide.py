@@ -1,7 +1,5 @@
 """Wide numbers: float64's own bits in its range, and mpmath's beyond."""
 
-import math
-
 import mpmath
 import numpy as np
 import pytest

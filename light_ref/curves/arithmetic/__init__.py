@@ -1,10 +1,11 @@
 """What the formulas run on, so that they can be written as plain NumPy.
 
 A formula takes float64 arrays. The same formula takes `Wide` numbers at the points where float64
-overflows, and `Precise` numbers at the few where it cancels.
+overflows, `Doubled` numbers where it rounds too often, and `Precise` numbers where it cancels.
 """
 
 from .branches import Either, anywhere, cases, least_cancelling, piecewise, where
+from .doubled import undoubled
 from .evaluation import evaluate, watching_the_range
 from .precise import Precise, refined
 from .wide import Number, exp_without_underflow
@@ -20,6 +21,7 @@ __all__ = [
     "least_cancelling",
     "piecewise",
     "refined",
+    "undoubled",
     "watching_the_range",
     "where",
 ]

@@ -26,7 +26,7 @@ def where(condition: Any, x: Any, y: Any) -> Any:
         return x
     if isinstance(x, tuple):
         return _like(x, [where(condition, a, b) for a, b in zip(x, y, strict=True)])
-    if type(x) is Wide or type(y) is Wide:
+    if isinstance(x, Wide) or isinstance(y, Wide):
         return partwise(partial(where, condition), x, y)
     if condition.size > 1000:  # np.where jumps at each entry, which is slow on random labels
         x, y = np.asarray(x), np.asarray(y)
@@ -57,7 +57,7 @@ class Either:
         """The entries that differ, a row of each, and the column of each record's first."""
         differing = [i for i, x in enumerate(self.if_true) if x is not self.if_false[i]]
         entries = [record[i] for i in differing for record in (self.if_false, self.if_true)]
-        if not entries or any(type(x) is Wide or np.size(x) > 1000 for x in entries):
+        if not entries or any(isinstance(x, Wide) or np.size(x) > 1000 for x in entries):
             return None
         grid = np.array(np.broadcast_arrays(*entries))
         shape, grid = grid.shape[1:], grid.reshape(len(differing), 2, -1)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...arguments import Floats, common_shape
 from .branches import piecewise
+from .doubled import Doubled
 from .wide import Wide, narrow
 
 BLOCK = 16_000  # points at a time, which keeps the temporaries in the cache and memory small
@@ -30,15 +31,21 @@ _FLAGGED = _range_errors_are_flagged()
 watching_the_range = np.errstate(over="raise", under="raise", divide="ignore", invalid="ignore")
 
 
-def evaluate(curve: Any, formula: Callable[..., Any], t: Any, *arrays: Any) -> Any:
+def evaluate(
+    curve: Any, formula: Callable[..., Any], t: Any, *arrays: Any, doubled: bool = False
+) -> Any:
     """`formula(solution, *arrays)` for the curve at the times `t`, to which `arrays` broadcast.
 
-    A formula that returns a tuple gives a tuple of arrays.
+    A formula that returns a tuple gives a tuple of arrays. With `doubled`, it runs on Doubled
+    numbers, which take ten to twenty times as long.
     """
     if curve.shape and t.shape != curve.shape:
         t = _broadcast(t, curve)
     if t.size > BLOCK:
-        return _in_blocks(curve, formula, t, arrays)
+        return _in_blocks(curve, formula, t, arrays, doubled)
+    if doubled:
+        with np.errstate(all="ignore"):
+            return _in_wides(curve, curve.doubled_pieces, formula, t, arrays, Doubled)
     try:
         return _in_floats(curve, None, formula, t, arrays)
     except FloatingPointError:
@@ -62,8 +69,8 @@ def _in_floats(curve: Any, pieces: Any, formula: Any, t: Any, arrays: Any) -> An
     return _rounded(formula(curve.solve(pieces or curve.pieces, t), *arrays), t.shape)
 
 
-def _in_wides(curve: Any, pieces: Any, formula: Any, t: Any, arrays: Any) -> Any:
-    return _rounded(formula(curve.solve(pieces, Wide.time(t)), *arrays), t.shape)
+def _in_wides(curve: Any, pieces: Any, formula: Any, t: Any, arrays: Any, kind: Any = Wide) -> Any:
+    return _rounded(formula(curve.solve(pieces, kind.time(t)), *arrays), t.shape)
 
 
 def _with_tails(curve: Any, formula: Any, t: Any, arrays: Any) -> Any:
@@ -93,7 +100,7 @@ def _rounded(result: Any, shape: tuple[int, ...]) -> Any:
     return result if shape and np.shape(result) == shape else np.full(shape, result, np.float64)[()]
 
 
-def _in_blocks(curve: Any, formula: Any, t: Floats, arrays: Any) -> Any:
+def _in_blocks(curve: Any, formula: Any, t: Floats, arrays: Any, doubled: bool) -> Any:
     """Cut the first axis that must be cut, and walk the ones before it entry by entry."""
     axis = next(i for i in range(t.ndim) if math.prod(t.shape[i + 1 :]) <= BLOCK)
     step = BLOCK // math.prod(t.shape[axis + 1 :])
@@ -103,7 +110,9 @@ def _in_blocks(curve: Any, formula: Any, t: Floats, arrays: Any) -> Any:
     for *outer, first in np.ndindex(*t.shape[:axis], -(-t.shape[axis] // step)):
         index = (*outer, slice(first * step, (first + 1) * step))
         part = curves[index] if curves else curve
-        found = evaluate(part, formula, t[index], *(array[index] for array in arrays))
+        found = evaluate(
+            part, formula, t[index], *(array[index] for array in arrays), doubled=doubled
+        )
         entries = found if type(found) is tuple else (found,)
         results = results or [np.empty(t.shape) for _ in entries]
         for result, entry in zip(results, entries, strict=True):

@@ -24,8 +24,8 @@ _PAST_ALL_FLOATS = 400  # digits
 @lru_cache
 def context(digits: int) -> decimal.Context:
     """Our own, so that the caller's plays no part. Like float64, it gives inf and NaN."""
-    limits = {"Emin": decimal.MIN_EMIN, "Emax": decimal.MAX_EMAX}
-    return decimal.Context(digits, decimal.ROUND_HALF_EVEN, clamp=0, traps=[], **limits)
+    smallest, largest = decimal.MIN_EMIN, decimal.MAX_EMAX
+    return decimal.Context(digits, decimal.ROUND_HALF_EVEN, smallest, largest, clamp=0, traps=[])
 
 
 def _decimal(x: Any) -> Decimal:
@@ -79,7 +79,7 @@ class Precise:
     __lt__, __le__, __gt__, __ge__ = map(
         _comparison, (operator.lt, operator.le, operator.gt, operator.ge)
     )
-    __eq__, __ne__ = map(_comparison, (operator.eq, operator.ne))  # type: ignore[assignment]
+    __eq__, __ne__ = map(_comparison, (operator.eq, operator.ne))
 
     def exp(self) -> "Precise":
         return Precise(self.context.exp(self.value), self.context)
@@ -104,7 +104,7 @@ class Precise:
         return Precise(self.context.plus(result.value), self.context)
 
 
-def precise(*floats: float, least_digits: int = DIGITS) -> list[Precise]:
+def precise(*floats: Any, least_digits: int = DIGITS) -> list[Number]:
     """The arguments of a formula. The further they are from 1, the more it can cancel."""
     decades = sum(abs(math.log10(abs(x))) for x in floats if 0 < abs(x) < math.inf)
     digits = context(min(least_digits + 2 * round(decades), MOST_DIGITS))
@@ -123,8 +123,8 @@ def refined(
         rows = floats.reshape(-1, len(arguments)).tolist()
         found = np.array([_mantissas_and_exponents(formula, *row) for row in rows])
         m, k = found.transpose(1, 2, 0).reshape(2, -1, *floats.shape[:-1])
-        if type(arguments[0]) is Wide:
-            return tuple(map(Wide, m, k.astype(np.int64)))
+        if isinstance(arguments[0], Wide):
+            return tuple(map(type(arguments[0]), m, k.astype(np.int64)))
         return tuple(np.ldexp(m, k.clip(-2000, 2000).astype(np.intc)))  # NumPy flags an overflow
 
     shape = np.broadcast_shapes(*(np.shape(x) for x in (doubtful, *estimates, *arguments)))

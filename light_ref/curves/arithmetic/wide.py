@@ -35,10 +35,17 @@ class Wide(NDArrayOperatorsMixin):
     """
 
     __slots__ = ("h", "k", "m")
+    parts: tuple[str, ...] = ("m", "k")  # the arrays that it always has
 
     def __init__(self, m: Any, k: Any = 0, h: Any = None) -> None:
         self.m, shift = np.frexp(m)
         self.k, self.h = shift.astype(np.int64) + k, h
+
+    @classmethod
+    def of(cls, x: Number) -> Any:
+        if isinstance(x, cls):
+            return x
+        return cls(x.m, x.k, x.h) if isinstance(x, Wide) else cls(np.asarray(x, dtype=np.float64))
 
     @classmethod
     def time(cls, t: Any) -> "Wide":
@@ -52,27 +59,27 @@ class Wide(NDArrayOperatorsMixin):
     def shape(self) -> tuple[int, ...]:
         return self.m.shape
 
+    def combined_h(self, ufunc: np.ufunc, other: "Wide") -> Any:
+        """The h of a product or a quotient."""
+        return None if self.h is None and other.h is None else ufunc(_h(self), _h(other))
+
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         operation = _OPERATIONS.get(ufunc)
         if operation is None or method != "__call__" or options:
             return NotImplemented
         if ufunc is np.multiply or ufunc is np.divide:  # mantissas cannot leave the range
-            return operation(*map(widen, inputs))
+            return operation(*map(Wide.of, inputs))
         with np.errstate(all="ignore"):
-            return operation(*map(widen, inputs))
+            return operation(*map(Wide.of, inputs))
 
     # `x += y` saves an array a temporary. A Wide is rebound instead, as a scalar is.
     __iadd__ = NDArrayOperatorsMixin.__add__
     __imul__ = NDArrayOperatorsMixin.__mul__
 
 
-def widen(x: Number) -> Wide:
-    return x if type(x) is Wide else Wide(np.asarray(x, dtype=np.float64))
-
-
 def narrow(x: Number) -> Number:
     """The nearest float64."""
-    if type(x) is not Wide:
+    if not isinstance(x, Wide):
         return x
     if flushes_subnormals() and np.any((x.k < -1021) & (x.k > -1075) & (x.m != 0)):
         require_gradual_underflow()
@@ -82,11 +89,13 @@ def narrow(x: Number) -> Number:
 
 def partwise(function: Callable[..., Any], *numbers: Number) -> Number:
     """`function` of arrays, for one that only moves their entries, such as indexing or `where`."""
-    if Wide not in map(type, numbers):
+    kinds = [type(x) for x in numbers if isinstance(x, Wide)]
+    if not kinds:
         return function(*numbers)
-    wides = [widen(x) for x in numbers]
-    result = Wide.__new__(Wide)
-    result.m, result.k = function(*(x.m for x in wides)), function(*(x.k for x in wides))
+    kind = max(kinds, key=lambda kind: len(kind.parts))
+    wides, result = [kind.of(x) for x in numbers], kind.__new__(kind)
+    for part in kind.parts:
+        setattr(result, part, function(*(getattr(x, part) for x in wides)))
     result.h = None if all(x.h is None for x in wides) else function(*map(_h, wides))
     return result
 
@@ -114,24 +123,30 @@ def _clipped(x: Any, bound: float) -> Any:
     return np.minimum(np.maximum(x, -bound), bound) if np.size(x) < 2000 else x.clip(-bound, bound)
 
 
-def _scaled(m: Any, k: Any) -> Any:
+def scaled(m: Any, k: Any) -> Any:
     return np.ldexp(m, _clipped(k, 2000).astype(np.intc))
 
 
 def _rounded(x: Wide) -> Any:
-    return _scaled(x.m, x.k if x.h is None else np.where(x.h == 0, x.k, np.sign(x.h) * 2000))
+    return scaled(x.m, x.k if x.h is None else np.where(x.h == 0, x.k, np.sign(x.h) * 2000))
 
 
-def _aligned(x: Wide, y: Wide) -> tuple[Any, Any, Any, Any]:
-    """Both mantissas on the scale of the larger number, and its k and h."""
+def alignment(x: Wide, y: Wide) -> tuple[Any, Any, Any, Any]:
+    """The shifts that bring both mantissas to the scale of the larger number, and its k and h."""
     kx, ky = np.where(x.m == 0, _BELOW_ALL, x.k), np.where(y.m == 0, _BELOW_ALL, y.k)
     h = None
     if x.h is not None or y.h is not None:
         hx, hy = np.where(x.m == 0, -np.inf, _h(x)), np.where(y.m == 0, -np.inf, _h(y))
         kx, ky = np.where(hx < hy, _BELOW_ALL, kx), np.where(hy < hx, _BELOW_ALL, ky)
-        h = np.nan_to_num(np.maximum(hx, hy), neginf=0)
+        h = np.maximum(hx, hy)
+        h = np.where(h == -np.inf, 0.0, h)
     k = np.maximum(kx, ky)
-    return _scaled(x.m, kx - k), _scaled(y.m, ky - k), k, h
+    return kx - k, ky - k, np.where(k == _BELOW_ALL, 0, k), h
+
+
+def _aligned(x: Wide, y: Wide) -> tuple[Any, Any, Any, Any]:
+    shift_x, shift_y, k, h = alignment(x, y)
+    return scaled(x.m, shift_x), scaled(y.m, shift_y), k, h
 
 
 def _sum(ufunc: np.ufunc) -> Callable[[Wide, Wide], Wide]:
@@ -143,11 +158,7 @@ def _sum(ufunc: np.ufunc) -> Callable[[Wide, Wide], Wide]:
 
 
 def _product(ufunc: np.ufunc, on_exponents: np.ufunc) -> Callable[[Wide, Wide], Wide]:
-    def operation(x: Wide, y: Wide) -> Wide:
-        h = None if x.h is None and y.h is None else on_exponents(_h(x), _h(y))
-        return Wide(ufunc(x.m, y.m), on_exponents(x.k, y.k), h)
-
-    return operation
+    return lambda x, y: Wide(ufunc(x.m, y.m), on_exponents(x.k, y.k), x.combined_h(on_exponents, y))
 
 
 def _comparison(ufunc: np.ufunc) -> Callable[[Wide, Wide], Any]:
@@ -175,7 +186,7 @@ def _exp(x: Wide) -> Wide:
 
 def _log(x: Wide) -> Wide:
     k = x.k * ((x.k < -1021) | (x.k > 1024))
-    log = Wide(np.log(_scaled(x.m, x.k - k)) + k * LN2_TAIL + k * LN2_HEAD)
+    log = Wide(np.log(scaled(x.m, x.k - k)) + k * LN2_TAIL + k * LN2_HEAD)
     return log if x.h is None else log + Wide(x.h, _H_UNIT)
 
 
