@@ -23,7 +23,7 @@ def pieces_through_N_T(
     after = harvested(before, E, q, _b_through_N_T, r, E, K, T, N_T, q)
     start = -np.inf if always else T
     return Pieces(
-        after if always else before, after, start, log_limit(after, q), Either(before, after)
+        after if always else before, after, start, log_limit(after, q), (), Either(before, after)
     )
 
 
