@@ -26,6 +26,8 @@ def diagnose(verdicts: Sequence[Verdict], known: Sequence[Mistake] = ()) -> Diag
     failing = [verdict for verdict in verdicts if verdict.onset is not None]
     search = Search(verdicts, known)
     model, nearest = search.extend(())
+    if known and not model:  # a fault that is certain hides whatever else is wrong
+        return [(known[0].cause, "")]
     if not model:
         if found := _by_step_number(verdicts) or _by_rounding(verdicts, failing):
             return found

@@ -14,22 +14,20 @@ Where two models give the same steps, the earlier one is named.
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
+from itertools import permutations
 from typing import Any
 
 import numpy as np
 
 from ...arguments import Floats
 from ...learning import (
+    OPTIMIZERS,
     SGD,
-    Adadelta,
-    Adagrad,
     Adam,
-    AdamW,
     CrossEntropy,
     Deficit,
     GrowingLoss,
     LogMargin,
-    RMSprop,
 )
 from ..families import family_of, parameters_of
 from ..precision import PRECISIONS, Array
@@ -149,10 +147,7 @@ def _of_rates(method: Method) -> Iterator[Mistake]:
         "learning_rate", words, rate=lambda eta, s, x: eta.astype("float32").astype(float)
     )
     if isinstance(method.loss, GrowingLoss):
-        for power, words in ((1, "times"), (-1, "without")):
-            hook = partial(lambda p, eta, s, x: eta * s.method.loss.step_size(1.0) ** p, power)
-            words = f"the rate is {words} growing descent's factor (b - a)·|ln u(0)|·r"
-            yield mistake("learning_rate", words, rate=hook)
+        yield from _of_growing_descent()
     yield mistake(
         "learning_rate",
         "the rate is {x} times the declared one" + dampened,
@@ -187,6 +182,24 @@ def _of_rates(method: Method) -> Iterator[Mistake]:
     ):
         words = f"after k steps the rate is {words}"
         yield mistake("rate_schedule", words, guesses, rate=times(factor), common=True)
+
+
+def _of_growing_descent() -> Iterator[Mistake]:
+    """The step is η_r = (b − a) |ln u(0)| r η."""
+
+    def times(factor: Callable[[Any], float], power: int) -> Hook:
+        return lambda eta, s, x: eta * factor(s.method.loss) ** power
+
+    for name, factor in {
+        "(b - a)·|ln u(0)|·r": lambda f: f.step_size(1.0),
+        "(b - a)·|ln u(0)|": lambda f: f.step_size(1.0) / f.curve.r,
+        "|ln u(0)|": lambda f: f.step_size(1.0) / f.curve.r / (f.curve.b - f.curve.a),
+        "b - a": lambda f: f.curve.b - f.curve.a,
+        "r": lambda f: f.curve.r,
+    }.items():
+        for power, verb in ((-1, "lacks"), (1, "is multiplied by")):
+            words = f"the rate {verb} growing descent's factor {name}"
+            yield mistake("learning_rate", words, rate=times(factor, power))
 
 
 class _OddAdam(Adam):
@@ -317,7 +330,7 @@ def _of_other_optimizers(declared: Any) -> Iterator[Mistake]:
         return lambda o, s, x: replace(other, learning_rate=x) if x else other
 
     others: list[Any] = [SGD(), SGD(momentum=0.9), SGD(momentum=0.9, nesterov=True)]
-    kinds = (Adam, AdamW, Adagrad, RMSprop, Adadelta)
+    kinds: list[Any] = [kind for kind in OPTIMIZERS.values() if kind is not SGD]
     others += [kind(convention=name) for kind in kinds for name in kind.DEFAULTS]
     for other in others:
         alike = type(other) is type(declared) or isinstance(other, Adam)  # AdamW is Adam with decay
@@ -575,6 +588,8 @@ def _of_losses(declared: Any) -> Iterator[Mistake]:
             v + (opposite(s) - v) * np.abs(s.positive - (s.positive.sum(1) / s.rows)[:, None])
         ),
     )
+    words = "the slope lacks the factor r"
+    yield mistake("missing_factor", words, slopes=lambda v, s, x: v / s.method.loss.curve.r)
     words = "the slope is N - y"
     yield mistake("sigmoid_shortcut", words, slopes=lambda _, s, x: N(s) - s.positive)
     yield mistake(
@@ -583,6 +598,10 @@ def _of_losses(declared: Any) -> Iterator[Mistake]:
         slopes=lambda _, s, x: s.method.loss.curve.r * (N(s) - s.positive),
     )
     other = partial(mistake, "wrong_loss")
+    if isinstance(declared, GrowingLoss):
+        for k in {1, 2, 3} - {declared.k}:
+            hook = under(partial(lambda k, f, x: replace(f, k=k), k))
+            yield other(f"the map is composed k = {k} times", slopes=hook)
     for kind in (CrossEntropy, LogMargin, Deficit):
         if type(declared) is not kind:
             hook = under(partial(lambda kind, f, x: kind(f.curve), kind))
@@ -597,10 +616,6 @@ def _of_losses(declared: Any) -> Iterator[Mistake]:
         ),
     }.items():
         yield other(words, slopes=partial(lambda slopes, _, s, x: slopes(s), slopes))
-    if isinstance(declared, GrowingLoss):
-        for k in {1, 2, 3} - {declared.k}:
-            hook = under(partial(lambda k, f, x: replace(f, k=k), k))
-            yield other(f"the map is composed k = {k} times", slopes=hook)
     if isinstance(declared, CrossEntropy):
         clipped = under(lambda f, x: replace(f, clip=x))
         yield mistake("clip_missing", "", slopes=clipped)
@@ -609,6 +624,13 @@ def _of_losses(declared: Any) -> Iterator[Mistake]:
     if hasattr(declared.curve, "harvest"):
         yield mistake("harvest_never", "", slopes=on_curve(lambda c, x: {"E": 0}), common=True)
         yield mistake("harvest_always", "", slopes=on_curve(lambda c, x: {"harvest": "always"}))
+        yield mistake("parameter_ignored", "T is 0", slopes=on_curve(lambda c, x: {"T": 0}))
+        yield mistake("K_ignored", "", slopes=on_curve(lambda c, x: {"K": 1}))
+        for given, taken in permutations(("N_T", "N_0")):
+            hook = on_curve(
+                partial(lambda g, t, c, x: {t: c.pop(g)} if g in c else {}, given, taken)
+            )
+            yield mistake(f"{taken}_for_{given}", "", slopes=hook)
         for name, q in (("Verhulst's", 1), ("Gompertz's", np.inf)):
             yield mistake("q_ignored", name, slopes=on_curve(partial(lambda q, c, x: {"q": q}, q)))
     for name in [name for name in parameters_of(declared.curve) if name not in ("q", "nu")]:
