@@ -50,7 +50,8 @@ def epochs_of_batches(jobs: Sequence[Job], settings: Settings) -> Iterator[Itera
     seeds, seed_of_run = distinct_items([job.seed for job in jobs])
 
     def shuffled(*permutations: NDArray[np.intp]) -> Iterator[Batch]:
-        order = first_row + np.array(permutations).take(seed_of_run, axis=0)
+        order = np.array([permutations[i] for i in seed_of_run])
+        order += first_row
         for batch in batches:
             rows = order[batch]  # all in range, and under "clip" NumPy writes straight to `out`
             yield all_rows.take(rows, 0, buffer(rows.shape), "clip"), positive.take(rows)

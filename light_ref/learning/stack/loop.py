@@ -1,6 +1,5 @@
 """The training loop of a stack."""
 
-import math
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import count, islice, repeat
@@ -42,9 +41,9 @@ def train_stack(jobs: Sequence[Job], settings: Settings) -> list[Run]:
             divisor = z.shape[1] if settings.reduction == "mean" else 1
             stack.descend(gradient, divisor, next(rates), t)
 
-            # A weight that is not finite spoils θ. One dot product clears all the runs at once.
-            if not math.isfinite(np.vdot(stack.theta, stack.theta)):
-                diverged[(diverged == 0) & ~np.isfinite(stack.theta).all(axis=(1, 2))] = t
+            finite = np.isfinite(stack.theta)  # any weight that is not finite spoils θ
+            if np.count_nonzero(finite) < finite.size:
+                diverged[(diverged == 0) & ~finite.all(axis=(1, 2))] = t
         if histories:
             histories.append(stack.theta[:, 0])
         if "weights" in settings.record:
