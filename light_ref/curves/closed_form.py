@@ -159,7 +159,6 @@ def value_from_the_nearer(s: Solution) -> Number:
     """N = K e^(−Λ) = N_T e^(−(Λ − L)), by whichever exponent is smaller."""
     p, from_K, from_NT = s.piece, log_K_over_N(s), log_NT_over_N(s)
     nearer = (abs(from_NT) < abs(from_K)) & (abs(from_NT) < 1500)  # beyond, N is out of range
-    nearer &= (s.x > -1) | (abs(from_K) > 3)  # near N*, the gradient shares the rounding of Λ
     level, exponent = where(nearer, (p.N_T, from_NT), (p.K, from_K))
     far = (p.nu == 1) & (abs(exponent) > 1)  # there K/u rounds less than either
     return cases(far, lambda: p.K / s.u, lambda: level * exp_without_underflow(-exponent))

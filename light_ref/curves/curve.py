@@ -30,10 +30,10 @@ SMALLEST_Q = 1e-9  # keeps the exponent of (K/N)^ν well inside a Wide number's
 class Formulas(NamedTuple):
     """The formulas of one kind of curve. A gradient is a tuple, in the order of its keys."""
 
+    gradient: Formula  # of N
     log_gradient: Formula  # of ln N
     log_limit_gradient: Formula  # of ln N(∞)
     log_limit_over_N_gradient: Callable[[Solution, Any], Any]  # of ln(N(∞)/N), given the first
-    gradient: Formula | None = None  # of N, if that is not best taken as N times the first
     value: Formula = closed_form.value
     limit: Formula = lambda s: closed_form.limit(s.curve.after)
     second_derivative: Formula = closed_form.second_derivative
@@ -91,12 +91,7 @@ class Curve(ABC):
 
     def parameter_gradient(self, t: ArrayLike) -> dict[str, Floats]:
         """The derivative of N(t) in each parameter, by name. The shape enters as ν = 1/q."""
-
-        def formula(s: Solution) -> tuple[Number, ...]:
-            N = closed_form.value_from_the_nearer(s)
-            return tuple(N * entry for entry in self.formulas.log_gradient(s))
-
-        entries = evaluate(self, self.formulas.gradient or formula, _times(t))
+        entries = evaluate(self, self.formulas.gradient, _times(t))
         return dict(zip(self.gradient_keys, entries, strict=True))
 
     @property

@@ -118,6 +118,7 @@ class Definition1(Curve):
 
     anchor = "N_T"
     formulas = Formulas(
+        lambda s: gradient.times_N(s, _log_gradient(s)),
         _log_gradient,
         _log_limit_gradient,
         _log_limit_over_N_gradient,

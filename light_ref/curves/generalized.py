@@ -90,10 +90,8 @@ def log_complement_second_derivative(s: Solution) -> Number:
 
 def parameter_gradient(s: Solution) -> tuple[Number, ...]:
     """∂P/∂(r, a, b, P_0, ν)"""
-    of_log = gradient.log_gradient(s)
-    X = closed_form.value_from_the_nearer(s)
-    by_b, by_P_0 = X * of_log.K, X * of_log.anchor
-    return X * of_log.r, _by_a(s, by_b, by_P_0), by_b, by_P_0, X * of_log.nu
+    of_X = gradient.Gradient(*gradient.times_N(s, gradient.log_gradient(s)))
+    return of_X.r, _by_a(s, of_X.K, of_X.anchor), of_X.K, of_X.anchor, of_X.nu
 
 
 def _by_a(s: Solution, by_b: Number, by_P_0: Number) -> Number:
@@ -122,8 +120,9 @@ def _by_a(s: Solution, by_b: Number, by_P_0: Number) -> Number:
 
 def log_gradient(s: Solution) -> tuple[Number, ...]:
     """Of ln P. Without a floor, X may be far below any float, and must not enter twice."""
-    of_log, share = gradient.log_gradient(s), share_above_a(s)
-    by_a = parameter_gradient(s)[1] / value(s)
+    of_log, share, P = gradient.log_gradient(s), share_above_a(s), value(s)
+    X = closed_form.value(s)
+    by_a = _by_a(s, X * of_log.K, X * of_log.anchor) / P
     return share * of_log.r, by_a, share * of_log.K, share * of_log.anchor, share * of_log.nu
 
 
@@ -155,10 +154,10 @@ class GeneralizedLogistic(Curve):
     anchor = "P_0"
     _numeric = "r", "a", "b", "P_0", "nu"
     formulas = Formulas(
+        parameter_gradient,
         log_gradient,
         lambda s: (0.0, 0.0, 1 / s.curve.parameters[1], 0.0, 0.0),
         log_b_over_P_gradient,
-        gradient=parameter_gradient,
         value=value,
         limit=lambda s: s.curve.parameters[1],
         log=log,

@@ -5,19 +5,22 @@ derivative comes from w = w_T g + E I, from u = u_T g + r I or from w = w_T − 
 leaves terms of one sign.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from .arithmetic import Number, anywhere, least_cancelling, where
+from .arithmetic import Number, anywhere, exp_without_underflow, least_cancelling, where
 from .closed_form import (
     Piece,
     Solution,
     integral,
     log_derivative,
     log_K_over_limit,
+    log_K_over_N,
     log_limit_over_N,
     share_of_the_start,
+    value_from_the_nearer,
 )
 from .gradient_in_nu import log_by_nu
 from .special import phi, psi
@@ -121,3 +124,15 @@ def log_limit_over_N_gradient(s: Solution, way: Path, of_log: Gradient) -> Gradi
             -D * D * phi(-p.nu * D),
         ),
     )
+
+
+def times_N(s: Solution, of_log: Sequence[Number]) -> tuple[Number, ...]:
+    """The gradient of N, from that of ln N.
+
+    An entry has few roundings to spare where it peaks. That in the anchor peaks near T, so there N
+    is measured from N_T. That in ν peaks near Λ = 2, so there N shares the rounding of Λ with it.
+    """
+    N, Lambda = value_from_the_nearer(s), log_K_over_N(s)
+    N_from_Lambda = where(abs(Lambda) < 3, s.piece.K * exp_without_underflow(-Lambda), N)
+    factors = Gradient(N, N, N, N, N, nu=N_from_Lambda)
+    return tuple(factor * entry for factor, entry in zip((*factors, N), of_log, strict=False))

@@ -24,14 +24,8 @@ _NODES = 16
 
 def log_by_nu(s: Solution) -> Number:
     """∂ln N/∂ν = −δ"""
-    p = s.piece
-    # Before T, follow the curve from t forwards to T. As N_T is fixed, δ must undo that move.
-    from_t = p._replace(T=s.t, L=log_K_over_N(s), w_T=s.w, b=p.b * s.g)
-    u_T, before = 1 + p.nu * p.w_T, s.t < p.T
-    forwards = where(before, Solution(s.curve, from_t, p.T, -s.x, 1 / s.g, p.w_T, u_T), s)
-    harvested = np.broadcast_to(p.E > 0, np.shape(before))
-    delta = piecewise(harvested, _harvested, _unharvested, forwards)
-    return where(before, share_of_the_start(s) * delta, -delta)
+    harvested = np.broadcast_to(s.piece.E > 0, np.shape(s.x))
+    return -piecewise(harvested, _harvested, _unharvested, s)
 
 
 def _H(nu: Number, y: Number, exp_nu_y: Number = None) -> Number:
@@ -39,22 +33,45 @@ def _H(nu: Number, y: Number, exp_nu_y: Number = None) -> Number:
 
 
 def _L_minus_Lambda(s: Solution, Lambda: Number) -> Number:
-    """For a small νΛ, δ is a variance about Λ, and a shared rounding of Λ drops out of it."""
-    shared = (abs(s.piece.nu * Lambda) < 1) & (s.piece.r * (s.t - s.piece.T) > 1e-6)
+    """A rounding of Λ that this shares can drop out: of δ after T, and of Nδ near Λ = 2."""
+    p = s.piece
+    shared = (abs(p.nu * Lambda) < 1) & (p.r * abs(s.t - p.T) > 1e-6)
+    shared &= (s.t > p.T) | (abs(Lambda) < 3)
     return cases(shared, lambda: s.piece.L - Lambda, lambda: -log_NT_over_N(s))
 
 
+# Before T, each of the next two follows the curve from t forwards to T, where its terms are
+# positive. N_T is fixed, so δ must undo that move, which reaches t with the factor u_T g/u.
+
+
 def _unharvested(s: Solution) -> Number:
-    """δ = g H(L − Λ) + (1 − g) H(−Λ)"""
+    """δ = g H(L − Λ) + (1 − g) H(−Λ), or −(H(Λ − L) + (g − 1) H(−L)) u_T/u before T."""
     p, Lambda = s.piece, log_K_over_N(s)
-    grown = _H(p.nu, _L_minus_Lambda(s, Lambda), (1 + p.nu * p.w_T) / s.u)
-    return s.g * grown - np.expm1(s.x) * _H(p.nu, -Lambda, 1 / s.u)
+    u_T, grown = 1 + p.nu * p.w_T, _L_minus_Lambda(s, Lambda)
+
+    def after_T() -> Number:
+        return s.g * _H(p.nu, grown, u_T / s.u) - np.expm1(s.x) * _H(p.nu, -Lambda, 1 / s.u)
+
+    def before_T() -> Number:
+        terms = _H(p.nu, -grown, s.u / u_T) + np.expm1(s.x) * _H(p.nu, -p.L, 1 / u_T)
+        return -terms * (u_T / s.u)
+
+    return cases(s.t < p.T, before_T, after_T)
 
 
 def _harvested(s: Solution) -> Number:
-    p = s.piece
-    short = np.maximum(p.r, p.nu * p.E) * (s.t - p.T) < _SHORT
-    return piecewise(short, _by_quadrature, _after_a_long_time, s)
+    def after_T(s: Solution) -> Number:
+        p = s.piece
+        short = np.maximum(p.r, p.nu * p.E) * (s.t - p.T) < _SHORT
+        return piecewise(short, _by_quadrature, _after_a_long_time, s)
+
+    def before_T(s: Solution) -> Number:
+        p = s.piece
+        from_t = p._replace(T=s.t, L=log_K_over_N(s), w_T=s.w, b=p.b * s.g)
+        at_T = Solution(s.curve, from_t, p.T, -s.x, 1 / s.g, p.w_T, 1 + p.nu * p.w_T)
+        return -share_of_the_start(s) * after_T(at_T)
+
+    return piecewise(s.t < s.piece.T, before_T, after_T, s)
 
 
 def _by_quadrature(s: Solution) -> Number:

@@ -50,6 +50,7 @@ class Light(Curve):
     anchor = "N_T"
     _numeric = "r", "E", "K", "T", "N_T", "q"
     formulas = Formulas(
+        lambda s: gradient.times_N(s, gradient.log_gradient(s)),
         gradient.log_gradient,
         lambda s: gradient.log_limit_gradient(s.curve.after),
         lambda s, of_log: gradient.log_limit_over_N_gradient(s, gradient.path(s), of_log),
@@ -137,6 +138,7 @@ class _FromInitial(Light):
     anchor = "N_0"
     _numeric = "r", "E", "K", "T", "N_0", "q"
     formulas = Light.formulas._replace(
+        gradient=lambda s: gradient.times_N(s, initial.log_gradient(s)),
         log_gradient=initial.log_gradient,
         log_limit_over_N_gradient=initial.log_limit_over_N_gradient,
     )
