@@ -16,15 +16,14 @@ DOUBTFUL = 2.0**-20  # a difference this much smaller than its terms has under t
 
 
 def pieces_through_N_T(
-    r: Number, E: Number, K: Number, T: Number, N_T: Number, q: Number, always: bool = False
+    r: Number, E: Number, K: Number, T: Number, N_T: Number, q: Number, *, always: bool = False
 ) -> Pieces:
     """The curve that passes N_T at T, and is harvested from then on, or `always`."""
     before = unharvested(r, K, 1 / q, T, N_T, K - N_T)
     after = harvested(before, E, q, _b_through_N_T, r, E, K, T, N_T, q)
-    start = -np.inf if always else T
-    return Pieces(
-        after if always else before, after, start, log_limit(after, q), (), Either(before, after)
-    )
+    if always:
+        return Pieces(after, after, -np.inf, log_limit(after, q))
+    return Pieces(before, after, T, log_limit(after, q), before_or_after=Either(before, after))
 
 
 def harvested(

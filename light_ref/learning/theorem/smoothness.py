@@ -30,7 +30,7 @@ class NotSmoothError(InputError):
 def smoothness(loss: Loss) -> Any:
     """β = sup |ℓ''|, over all logits and both labels. Raises NotSmoothError where there is none.
 
-    >>> from light_ref import Light
+    >>> from light_ref import Light, LogMargin
     >>> smoothness(LogMargin(Light(r=4)))
     4.0
     """
