@@ -21,6 +21,8 @@ Apply = Callable[[Tensors, Callable[[Any], Tensor]], Tensor]
 class Autodiff(ABC):
     """Tensors and their derivatives on one device."""
 
+    compiles = False  # whether each new shape, or choice of tensors to differentiate, costs seconds
+
     @abstractmethod
     def scope(self, dtype: str) -> AbstractContextManager[Any]:
         """The settings under which `dtype` and gradients work. Leaving it restores the user's."""
@@ -61,8 +63,8 @@ class Framework(Autodiff):
     ) -> tuple[Tensors, Any]:
         """One update by the framework's own optimizer. `state` is None at the first."""
 
-    def sum(self, tensor: Tensor, axis: int) -> Tensor:
-        return tensor.sum(axis)
+    def sum(self, tensor: Tensor, axis: int | None) -> Tensor:
+        return tensor.sum() if axis is None else tensor.sum(axis)
 
     def is_module(self, code: Any) -> bool:
         return False

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from ..precision import Array
-from .framework import Autodiff, Function, Tensor, Tensors
+from .framework import Framework, Function, Tensor, Tensors
 
 Arrays = dict[str, Array]
 
 
 @dataclass(frozen=True)
 class Graph:
-    framework: Autodiff
+    framework: Framework
     dtype: str
     function: Function
     leaves: Mapping[str, Array]  # t, and each trainable tensor
@@ -32,7 +32,7 @@ class Graph:
         framework = self.framework
         with framework.scope(self.dtype):
             at = self._tensors(self.leaves)
-            wanted = {name: at[name] for name in only or at}
+            wanted = {name: at[name] for name in self._moving(only or list(at))}
             output, pull_back = framework.vjp(lambda some: self.function(at | some), wanted)
             result = framework.array(output)
             if len(upstreams) > 1:
@@ -44,24 +44,30 @@ class Graph:
         """The gradient of Σ weights · (the leaf's gradient), in each leaf and in the upstream."""
         framework = self.framework
 
-        def gradient(at: Tensors) -> Tensor:
-            leaves = {name: at[name] for name in self.leaves}
-            return framework.vjp(self.function, leaves)[1](at["upstream"])[leaf]
+        def weighted(at: Tensors) -> Tensor:
+            _, pull_back = framework.vjp(self.function, {name: at[name] for name in self.leaves})
+            gradients = pull_back(at["upstream"])
+            return sum(framework.sum(gradients[name] * x, None) for name, x in along.items())
 
         with framework.scope(self.dtype):
-            _, pull_back = framework.vjp(
-                gradient, self._tensors({**self.leaves, "upstream": upstream})
-            )
-            return self._arrays(pull_back(framework.tensor(weights, self.dtype)))
+            along, at = self._along(leaf, weights), {**self.leaves, "upstream": upstream}
+            return self._arrays(framework.gradient(weighted, self._tensors(at)))
 
     def forward(self, leaf: str, tangent: Array) -> Array:
         """The derivative of the output as one leaf moves along a tangent."""
-        with self.framework.scope(self.dtype):
-            at, tangents = self._tensors(self.leaves), self._tensors({leaf: tangent})
-            moving = {leaf: at[leaf]}
-            return self.framework.array(
-                self.framework.jvp(lambda x: self.function(at | x), moving, tangents)
-            )
+        framework = self.framework
+        with framework.scope(self.dtype):
+            at, tangents = self._tensors(self.leaves), self._along(leaf, tangent)
+            moving = {name: at[name] for name in tangents}
+            return framework.array(framework.jvp(lambda x: self.function(at | x), moving, tangents))
+
+    def _moving(self, leaves: Sequence[str]) -> Sequence[str]:
+        """A framework that compiles differentiates in every leaf each time, so it compiles once."""
+        return list(self.leaves) if self.framework.compiles else leaves
+
+    def _along(self, leaf: str, direction: Array) -> Tensors:
+        still = {name: np.zeros_like(self.leaves[name]) for name in self._moving([leaf])}
+        return self._tensors(still | {leaf: direction})
 
     def _tensors(self, arrays: Mapping[str, Array]) -> Tensors:
         return {

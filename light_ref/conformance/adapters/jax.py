@@ -16,6 +16,8 @@ _enable_x64 = (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x
 
 
 class Jax(Framework):
+    compiles = True
+
     def __init__(self, device: Any) -> None:
         if isinstance(device, str):
             platform, _, index = device.partition(":")

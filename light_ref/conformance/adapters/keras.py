@@ -37,6 +37,7 @@ class Keras(Framework):
         self.device = f"{kind.replace('cuda', 'gpu')}:{index or 0}"
         backend = getattr(import_module(f".{module}", __package__), name)
         self.backend: Autodiff = backend(self.device.replace("gpu", gpu))
+        self.compiles = self.backend.compiles
 
     @contextmanager
     def scope(self, dtype: str) -> Iterator[None]:
@@ -72,7 +73,7 @@ class Keras(Framework):
     ) -> Tensors:
         return self.backend.mapped_gradient(function, at, *rows)
 
-    def sum(self, tensor: Tensor, axis: int) -> Tensor:
+    def sum(self, tensor: Tensor, axis: int | None) -> Tensor:
         return keras.ops.sum(tensor, axis)
 
     def descend(
