@@ -18,7 +18,7 @@ _VANISHING = 1e-200  # stands for a ν or an a of 0, so that the formulas need n
 def locate_edge(points: Points) -> Any:
     """The t at which each point's quantity stops existing, or NaN if it exists everywhere."""
     is_rate = points.quantity.name == "convergence_rate"
-    if not (is_rate or (points.harvest == "always" and points.quantity.arguments)):
+    if not (is_rate or (points.harvest == "always" and "t" in points.quantity.arguments)):
         return np.nan
     place = _edge(points.parameters, is_rate, np)
     exists = np.isfinite(place) & (place > 0 if is_rate else points.light.nu > 0)

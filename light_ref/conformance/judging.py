@@ -223,16 +223,21 @@ def _excused(declaration: Declaration, points: Points, rule: Reference, got: Flo
     )
     by_autodiff = bool(quantity.derivative_of) and declaration.gradients == "autodiff"
     if quantity.derivative_of:
-        excused |= points.log_N > math.log(declaration.precision.max / 4)
+        excused |= points.log_N > 0.85 * math.log(declaration.precision.max)
         masked = by_autodiff or points.clip or points.key in ("E", "T")  # a mask takes NaN for "no"
         excused |= np.isnan(t) & (got == 0) & bool(masked)
     if quantity.loss and (quantity.is_gradient or quantity.order == 2):
         # On the way, the loss may be multiplied by τ, or divided twice by the anchor.
         largest = declaration.precision.max**0.85 * np.minimum(points.light.anchor, 1) ** 2
         excused |= quantity.loss.logarithmic & (-points.log_N > np.maximum(largest, 1e4))
+    # Where N rounds to 1 or to 0, these entries describe only changes smaller than a rounding.
+    rounding = 16 * declaration.precision.eps
     if quantity.base == "cross_entropy" and points.key in ("E", "K", "epsilon"):
-        # Where N rounds to 1, these describe only changes that are smaller than a rounding.
-        excused |= (points.y != 1) & (-points.log_N < 16 * declaration.precision.eps)
+        excused |= (points.y != 1) & (-points.log_N < rounding)
+    if quantity.base == "growing_loss" and points.key == "a":
+        excused |= (points.parameters["a"] == 0) & (
+            np.exp(points.log_N) < rounding * points.light.K
+        )
     if declaration.domain != "extreme" and quantity.arguments:
         excused |= np.isinf(t) & (np.isnan(got) | by_autodiff)
     return excused

@@ -28,7 +28,7 @@ def with_leeway(rule: Reference, points: Points, declaration: Declaration) -> Re
     else:
         terms = _of_logarithms(rule, points, eps) + _differences(rule, points, eps)
         if declaration.gradients == "autodiff" and quantity.derivative_of:
-            terms = terms + chain_rule(points, eps)
+            terms = terms + chain_rule(points, eps) + _through_expm1(rule, points, eps)
             rule = replace(rule, floor=_flushed_terms(rule, points))
         if points.clip:
             rounding = _rounded_probability(points, declaration)
@@ -146,10 +146,28 @@ def chain_rule(points: Points, eps: float) -> Floats:
     rates |= dict.fromkeys(("K", "b"), 2 / K) | dict.fromkeys(("N_T", "N_0", "P_0"), 1 / anchor)
     rates |= {"T": r + E, "nu": (1 + _anchor_below_K(points)) * (1 + E * span)}
     rates |= {"a": 2 / K + 1 / anchor, "epsilon": 1 / points.parameters.get("epsilon", 1.0)}
+    if points.family.name == "definition1":  # each term of c is multiplied by e^(−rτ)
+        response = response * np.maximum(np.exp(-r * points.tau), 1)
     terms = {key: response * rates[key] for key in ([points.key] if points.key else points.keys)}
-    if "a" in terms:  # P = a + N has a itself as a term
-        terms["a"] = terms["a"] + response * np.exp(-points.log_N)
+    if "a" in terms:  # P = a + N has a itself as a term, and a moves both b − a and P_0 − a
+        by_anchor = np.abs(points.entry("P_0").evaluate())
+        terms["a"] = terms["a"] + response * np.exp(-points.log_N) + 2 * by_anchor
     return _by_key(points, terms)
+
+
+def _through_expm1(rule: Reference, points: Points, eps: float) -> Any:
+    """A shortfall from ℓ(∞) is an expm1, whose backward pass finds N/ℓ(∞) as its result plus 1."""
+    base, floor = points.quantity.base, points.parameters.get("a", 0.0)
+    if base != "deficit" and not (base in ("log", "growing_loss") and np.any(floor > 0)):
+        return 0.0
+    N, of_curve = np.exp(points.log_N), rule.truth
+    if points.quantity.is_gradient:  # without the part of ℓ(∞)
+        curve = points.asking("parameter_gradient").changed(t=points.sign * points.t)
+        sizes = dict(zip(points.keys, np.abs(curve.evaluate()), strict=True))
+        sizes["a"] = sizes.get("a", 0) + sizes.get("P_0", 0)
+        of_curve = _by_key(points, sizes) / (1 if base == "deficit" else floor + N)
+    lost = np.minimum(points.light.K / N, 1 / eps) * ((base == "deficit") | (floor > 0))
+    return np.abs(of_curve) * lost
 
 
 def _by_key(points: Points, terms: dict[str, Any]) -> Floats:

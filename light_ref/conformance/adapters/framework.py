@@ -49,6 +49,10 @@ class Autodiff(ABC):
     ) -> Tensors:
         """The gradient of function(at, *row) for each row. It raises if that cannot be mapped."""
 
+    def compiled(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """A function of tensors, made quick for a thousand calls."""
+        return function
+
     def gradient(self, function: Function, at: Tensors) -> Tensors:
         """The gradient of the sum of the function's output, in reverse mode as in training."""
         return self.vjp(function, at)[1](None)

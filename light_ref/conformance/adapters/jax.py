@@ -54,9 +54,26 @@ class Jax(Framework):
     ) -> Tensors:
         return jax.vmap(lambda *row: self.gradient(lambda at: function(at, *row), at))(*rows)
 
+    def compiled(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        current = jax.jit(function)
+
+        def call(*arguments: Any) -> Any:
+            nonlocal current
+            try:
+                return current(*arguments)
+            except Exception:  # code that branches on values cannot be traced; a real fault recurs
+                current = function
+                return function(*arguments)
+
+        return call
+
     def descend(
         self, optimizer: Any, parameters: Tensors, gradients: Tensors, state: Any
     ) -> tuple[Tensors, Any]:
-        state = optimizer.init(parameters) if state is None else state
-        updates, state = optimizer.update(gradients, state, parameters)
-        return {n: (x + updates[n]).astype(x.dtype) for n, x in parameters.items()}, state
+        def update(parameters: Tensors, gradients: Tensors, state: Any) -> tuple[Tensors, Any]:
+            updates, state = optimizer.update(gradients, state, parameters)
+            return {n: (x + updates[n]).astype(x.dtype) for n, x in parameters.items()}, state
+
+        step, own = state or (self.compiled(update), optimizer.init(parameters))
+        moved, own = step(parameters, gradients, own)
+        return moved, (step, own)

@@ -73,6 +73,9 @@ class Keras(Framework):
     ) -> Tensors:
         return self.backend.mapped_gradient(function, at, *rows)
 
+    def compiled(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        return self.backend.compiled(function)
+
     def sum(self, tensor: Tensor, axis: int | None) -> Tensor:
         return keras.ops.sum(tensor, axis)
 

@@ -69,6 +69,7 @@ class AdaptedPort:
         """Set the attributes through which `check` reads a port."""
         code, self._declaration = self._code, declaration
         self.signatures, self.pointwise, self.unrecognised_weights = {}, list[str](), list[str]()
+        self._trainer: dict[Any, Callable[..., Tensors]] = {}
         learns = code.learnable or code.builds or code.is_built
         for name, quantity in QUANTITIES.items():
             origin = name if name in code.functions else quantity.base
@@ -201,23 +202,31 @@ class AdaptedPort:
         **parameters: float,
     ) -> tuple[list[Array], list[Array], Any]:
         framework, dtype, depth = self._framework, self._dtype_of(X), range(len(weights))
-        reduction = self.declares.get("reduction", self._declaration.reduction)
-        count, loss = len(y) if reduction == "mean" else 1, self._declaration.loss_function
-        with self._model(dtype, parameters) as model:
-            rows, labels = framework.tensor(X, dtype), framework.tensor(y, dtype)
+        with framework.scope(dtype):
+            key = dtype, *((name, np.asarray(x).tobytes()) for name, x in parameters.items())
+            if key not in self._trainer:  # a run keeps one curve, so the last one is enough
+                gradient = partial(self._network_gradient, self._code.model(dtype, parameters))
+                self._trainer = {key: framework.compiled(gradient)}
             network = {f"W{k}": framework.tensor(weights[k], dtype) for k in depth}
             network |= {f"b{k}": framework.tensor(biases[k], dtype) for k in depth}
-
-            def losses(network: Tensors) -> Tensor:
-                z = rows
-                for k in depth:  # z @ W is written out, since a GPU's may keep only 11 bits
-                    z = framework.sum(z[:, :, None] * network[f"W{k}"], 1) + network[f"b{k}"]
-                return model.call(loss, model.trainable, z[:, 0], labels) / count
-
-            gradients = framework.gradient(losses, network)
+            rows, labels = framework.tensor(X, dtype), framework.tensor(y, dtype)
+            gradients = self._trainer[key](network, rows, labels)
             network, state = framework.descend(self._optimizer, network, gradients, state)
             new = {name: framework.array(tensor) for name, tensor in network.items()}
         return [new[f"W{k}"] for k in depth], [new[f"b{k}"] for k in depth], state
+
+    def _network_gradient(self, model: Model, network: Tensors, X: Tensor, y: Tensor) -> Tensors:
+        reduction = self.declares.get("reduction", self._declaration.reduction)
+        count, loss = y.shape[0] if reduction == "mean" else 1, self._declaration.loss_function
+
+        def losses(network: Tensors) -> Tensor:
+            z = X
+            for k in range(len(network) // 2):
+                # z @ W is written out, since a GPU's may keep only 11 bits.
+                z = self._framework.sum(z[:, :, None] * network[f"W{k}"], 1) + network[f"b{k}"]
+            return model.call(loss, model.trainable, z[:, 0], y) / count
+
+        return self._framework.gradient(losses, network)
 
     def _dtype_of(self, array: Array | None = None, *_: Array) -> str:
         own = "float64" if array is None else np.asarray(array).dtype.name
