@@ -22,9 +22,10 @@ from .report.reproducers import Reproducer, keywords, literal, outcome
 # r(t − T), and an upstream gradient for each: of both signs and many sizes, and some of them 0.
 EXPONENTS = np.array([0.06, 0.2, 0.45, 0.8, 1.2, 1.7, 2.3, 3.1, 4.3, 6.5, 11, 23]) * [[1], [-0.9]]
 UPSTREAM = np.resize([0.7, -1.3, 3.9, 0, -0.11, 2.3, -0.6], EXPONENTS.shape)
+STRETCH = -64.0  # of a tangent, so that it is never 1
 # Which of the chosen curves are tried, for the declared shapes in turn. They hold E = 0, E = q r,
 # E > q r, K ≠ 1 and T < 0.
-PICKS = (0, 1, 2, 15, 4), (0, 3, 20)
+PICKS = (0, 1, 2, 15, 4), (0, 1, 3, 20)
 # A step and a relative tolerance: for a port declared in float64, for one in a narrower dtype that
 # can be run in float64, and for one that rounds to float32 whatever it is given.
 WIDE, NARROW, NOISY = (2.0**-14, 1e-7), (2.0**-14, 5e-6), (2.0**-7, 1e-3)
@@ -35,6 +36,9 @@ class Difference(NamedTuple):
 
     slope: Floats
     allowed: Floats
+
+    def times(self, factor: Any) -> "Difference":
+        return Difference(factor * self.slope, np.abs(factor) * self.allowed)
 
 
 class Move(NamedTuple):
@@ -190,12 +194,10 @@ class Comparison:
         one_point = np.arange(v.size).reshape(v.shape) == 2
         upstreams = [np.ones(v.shape), v, v * 2.0**30, v * 2.0**-30, -np.abs(v), one_point * v]
         pulled = run(graph.reverse, *upstreams)[1] + run(graph.reverse, v, only=[leaf])[1]
-        total = np.asarray if leaf == "t" else np.sum
+        total: Any = np.asarray if leaf == "t" else np.sum
         for upstream, gradients in zip([*upstreams, v], pulled, strict=True):
             cause = "upstream_gradient" if upstream is not upstreams[0] else "wrong_backward"
-            expected = Difference(
-                total(upstream * first.slope), total(np.abs(upstream) * first.allowed)
-            )
+            expected = Difference(*map(total, first.times(upstream)))
             call = f'reverse({literal(upstream)})[1][0]["{leaf}"] * {literal(direction)}'
             got = total(gradients[leaf] * direction)
             yield self._verdict(cause, leaf, call, got, expected, summed=leaf != "t")
@@ -203,17 +205,20 @@ class Comparison:
 
     def other_modes(self) -> Iterator[Group | str | None]:
         for graph, leaf, direction, v, first, second in self.moves:
-            arguments = f'"{leaf}", {literal(direction)}'
-            got = yield from self._optional("forward mode", partial(graph.forward, leaf, direction))
+            weights = STRETCH * direction
+            arguments = f'"{leaf}", {literal(weights)}'
+            got = yield from self._optional("forward mode", partial(graph.forward, leaf, weights))
             if got is not None:
-                yield self._verdict("forward_mode", leaf, f"forward({arguments})", got, first)
+                yield self._verdict(
+                    "forward_mode", leaf, f"forward({arguments})", got, first.times(STRETCH)
+                )
             got = yield from self._optional(
-                "double backward", partial(graph.double, v, leaf, direction)
+                "double backward", partial(graph.double, v, leaf, weights)
             )
             for name, expected in ({} if got is None else second | {"upstream": first}).items():
-                call = f'double({literal(v)}, {arguments})["{name}"]'
+                call, pair = f'double({literal(v)}, {arguments})["{name}"]', f"{leaf} and {name}"
                 yield self._verdict(
-                    "double_backward", f"{leaf} and {name}", call, got[name], expected
+                    "double_backward", pair, call, got[name], expected.times(STRETCH)
                 )
 
     def reproducer(self, line: str) -> str:

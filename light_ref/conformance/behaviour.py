@@ -1,7 +1,7 @@
 """How a port treats arrays: shapes, lengths, strides, and calls that follow one another."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any, NamedTuple
@@ -26,24 +26,26 @@ class Layout(NamedTuple):
 
     def arrange(self, x: Array) -> Array:
         whole = np.resize(x, self.shape + x.shape[1:])
-        return (
-            whole.swapaxes(0, 1) if self.view == TRANSPOSED else whole[::2] if self.view else whole
-        )
+        return VIEWS[self.view](whole)
 
     def template(self, channels: tuple[int, ...]) -> str:
         return f"np.resize({{}}, {self.shape + channels}){self.view}"
 
 
-TRANSPOSED = ".swapaxes(0, 1)"
+VIEWS: dict[str, Callable[[Array], Array]] = {
+    "": lambda x: x,
+    ".swapaxes(0, 1)": lambda x: x.swapaxes(0, 1),
+    "[::2]": lambda x: x[::2],
+}
 LAYOUTS = (
     Layout("on an empty array", (0,)),
-    *(Layout(f"at length {n}", (n,)) for n in (1, 2, 7, 64, 1001, 4099)),
+    *(Layout(f"at length {n}", (n,)) for n in (1, 2, 7, 64, 1001, 65539)),
     Layout("on a column", (7, 1)),
     Layout("on a matrix", (3, 5)),
     Layout("on a 3-D array", (2, 3, 4)),
 )
 STRIDED = (
-    Layout("on a transposed matrix", (5, 3), TRANSPOSED),
+    Layout("on a transposed matrix", (5, 3), ".swapaxes(0, 1)"),
     Layout("on a strided array", (14,), "[::2]"),
 )
 SCALAR = Layout("on a 0-d array", ())
@@ -74,27 +76,35 @@ class Behaviour:
     def layouts(self, parts: Sequence[Results], with_million: bool) -> Iterator[Group | None]:
         """`parts` are the results of one case."""
         d, case = self.port.declaration, parts[0].cases[0]
-        failed = (
-            np.any([part.failed for part in parts], axis=0).reshape(len(case.t), -1).any(axis=1)
+        failed = np.any([part.failed for part in parts], axis=0).reshape(len(case.t), -1)
+        x = _exponents(parts[0])
+        sound = np.flatnonzero(~failed.any(axis=1) & np.isfinite(x))
+        bend = np.sort(
+            sound[np.argsort(np.abs(np.log(np.abs(x[sound]))), kind="stable")[: len(x) // 4]]
         )
-        tau = _distances(parts[0])
-        pool = np.flatnonzero(~failed & (np.abs(tau) < 3) & (np.abs(tau) > 0.01))
-        if pool.size < 11:
+        if bend.size < 11:  # too little passes to compare with
             return
-        mixed = pool[np.arange(11) * 7 % 11 * (pool.size - 1) // 10][::-1]  # out of order
+        mixed = bend[np.arange(11) * 7 % 11 * (bend.size - 1) // 10][::-1]  # out of order
         # Autodiff takes its shapes from the forward pass, and compiles anew for each of them.
         derived = d.gradients == "autodiff" and case.quantity.derivative_of
-        layouts = (
-            [*STRIDED] if derived else [*LAYOUTS, *STRIDED, *[SCALAR] * (d.domain == "extreme")]
-        )
+        layouts = [*(() if derived else LAYOUTS), *STRIDED]
+        layouts += [SCALAR] if d.domain == "extreme" and not derived else []
         if with_million and d.effort and not (derived and case.quantity.is_gradient):
-            rows = MILLION // math.prod(d.channels)
-            layouts.append(Layout(f"at length {rows}", (rows,)))
+            layouts.append(Layout("at a length of a million", (MILLION,)))
         for layout in layouts:
+            if layout.shape and layout.shape[0] > 10**4:  # a layer's channels count in the length
+                layout = layout._replace(shape=(-(-layout.shape[0] // math.prod(d.channels)),))
             yield self.laid_out(parts, mixed, layout)
-        for side, rows in {"before": pool[tau[pool] < 0], "after": pool[tau[pool] > 0]}.items():
+        # A port may choose a formula for the whole array, if all its entries are of one kind.
+        in_order = sound[np.argsort(x[sound], kind="stable")]
+        kinds = {"t before T": bend[x[bend] < 0], "t after T": bend[x[bend] > 0]}
+        kinds |= {"t far before T": in_order[:7], "t far after T": in_order[-7:]}
+        if case.y is not None:
+            labels = case.y.reshape(len(x), -1)[bend, 0]
+            kinds |= {f"y = {y}": bend[labels == y][::3] for y in (0, 1)}
+        for kind, rows in kinds.items():
             if rows.size:
-                yield self.laid_out(parts, rows[-7:], Layout(f"with every t {side} T", (7,)))
+                yield self.laid_out(parts, rows[-7:], Layout(f"with every {kind}", (7,)))
 
     def laid_out(self, parts: Sequence[Results], rows: Array, layout: Layout) -> Group | None:
         whole = parts[0].cases[0]
@@ -123,7 +133,7 @@ class Behaviour:
         first, held = case, self.port.held(function)
         seconds = {"on a second call": first}
         if case.t is not None:  # points on the bend of the curve
-            near = np.argsort(np.abs(np.abs(_distances(part)) - 1), kind="stable")
+            near = np.argsort(np.abs(np.abs(_exponents(part)) - 1), kind="stable")
             first = seconds["on a second call"] = case.at(np.sort(near[:21])[::3])
             seconds["after a call with another t"] = first.at(slice(None, None, -1))
         fixed = (*held, "q", "nu", "k", *["K", "b"] * (d.domain == "paper"))
@@ -193,7 +203,7 @@ class Behaviour:
 
 
 def mild_cases(entries: Sequence[Results]) -> Iterator[list[Results]]:
-    """For each q, the results on a mild harvested curve, so that no other fault shows in them."""
+    """For each q, the results on two mild curves, with E and without, free of other faults."""
     first = entries[0]
     entries = [entry for entry in entries if len(entry.cases) == len(first.cases)]
     curves = first.points.at(first.starts[:-1])
@@ -203,7 +213,10 @@ def mild_cases(entries: Sequence[Results]) -> Iterator[list[Results]]:
     shapes = curves.parameters["q" if "q" in curves.parameters else "nu"]
     for shape in list(dict.fromkeys(shapes))[: len(first.declaration.q)]:
         best = min(np.flatnonzero(shapes == shape), key=(2 * ~mild + failing).__getitem__)
-        yield [entry.of_case(best) for entry in entries]
+        yield [entry.of_case(int(best)) for entry in entries]
+        plain = np.flatnonzero((shapes == shape) & (curves.parameters.get("a", E) == 0) & ~failing)
+        for other in {*plain[:1]} - {best}:
+            yield [entry.of_case(int(other)) for entry in entries]
 
 
 def unrepeatable(port: Port, entries: Sequence[Results]) -> Case | None:
@@ -221,9 +234,9 @@ def unrepeatable(port: Port, entries: Sequence[Results]) -> Case | None:
     return None
 
 
-def _distances(part: Results) -> Array:
-    """t − T for each row of a case, in its first channel."""
-    return part.points.tau.reshape(len(part.cases[0].t), -1)[:, 0]
+def _exponents(part: Results) -> Array:
+    """r(t − T) for each row of a case, in its first channel."""
+    return (part.points.light.r * part.points.tau).reshape(len(part.cases[0].t), -1)[:, 0]
 
 
 def _first_wrong(part: Results, index: Array, got: Array) -> int | None:

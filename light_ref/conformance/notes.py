@@ -64,27 +64,16 @@ def unchecked(port: Port, calls: Calls, tried: Mapping[str, bool]) -> Iterator[s
 
 def _strangers(port: Any) -> list[str]:
     """The port's own public functions that have none of the known names."""
-    if isinstance(port, Mapping):
-        found = port
-    elif isinstance(port, ModuleType):
-        found = {
-            n: x for n, x in vars(port).items() if getattr(x, "__module__", 0) == port.__name__
-        }
-    elif inspect.isclass(port) or not (callable(port) or hasattr(port, "graph")):
-        found = {
-            **vars(port if inspect.isclass(port) else type(port)),
-            **getattr(port, "__dict__", {}),
-        }
-    else:
-        found = {}
-    return [
-        str(name)
-        for name, x in found.items()
-        if callable(x)
-        and not inspect.isclass(x)
-        and name not in (*NAMES, *HOOKS)
-        and str(name)[:1] != "_"
-    ]
+    found = dict(port) if isinstance(port, Mapping) else {}
+    if inspect.isclass(port) or not (
+        isinstance(port, Mapping) or callable(port) or hasattr(port, "graph")
+    ):
+        found = {**vars(type(port)), **getattr(port, "__dict__", {})}
+    if isinstance(port, ModuleType):  # not what it imports
+        found = {n: x for n, x in found.items() if getattr(x, "__module__", 0) == port.__name__}
+    known = (*NAMES, *HOOKS)
+    functions = [str(n) for n, x in found.items() if callable(x) and not inspect.isclass(x)]
+    return [name for name in functions if name not in known and not name.startswith("_")]
 
 
 def notes(port: Port, calls: Calls, results: Mapping[str, Results]) -> Iterator[str]:

@@ -60,9 +60,7 @@ class Points:
             parameters |= {} if t is None else {"E": real_array("E", t)}
             t = np.inf
         assert t is not None
-        times, labels = real_array("t", t), np.True_
-        if y is not None:
-            labels = samples(0.0, y)[1]
+        times, labels = real_array("t", t), samples(0.0, 1 if y is None else y)[1]
         try:
             shape = np.broadcast_shapes(
                 times.shape, labels.shape, *map(np.shape, parameters.values())
@@ -136,8 +134,8 @@ class Points:
             parts = [index] if not valid.all() else np.array_split(index, 2) * (index.size > 1)
             if any(map(np.ndim, self.parameters.values())):
                 for part in parts:
-                    where = np.unravel_index(part, self.t.shape)
-                    result[(..., *where)] = self.at(where).evaluate()
+                    where: Any = np.unravel_index(part, self.t.shape)
+                    result[(Ellipsis, *where)] = self.at(where).evaluate()
             return result
 
     @property

@@ -8,7 +8,7 @@ import sys
 import traceback
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -214,7 +214,7 @@ class Port:
         }
         try:
             answer = self.call(case.function, *arguments, **parameters)
-            got = self.results(case.function, answer, case.shape)
+            got = self.results(case.function, answer, case.shape, spread=not case.is_single)
         except Fault as fault:
             return Answer(None, fault)
         misbehaviour = []
@@ -229,16 +229,21 @@ class Port:
             misbehaviour.append(Fault("modifies_input", ""))
         return Answer(got, None, tuple(misbehaviour))
 
-    def results(self, name: str, answer: Any, shape: tuple[int, ...]) -> Any:
-        """A function's answer as a float64 array of the input's shape, or a dict of them."""
+    def results(self, name: str, answer: Any, shape: tuple[int, ...], spread: bool = False) -> Any:
+        """A function's answer as a float64 array of the input's shape, or a dict of them.
+
+        With `spread`, an entry of a dict may lack the axes of parameters that it does not use.
+        """
         if not QUANTITIES[name].is_dict:
             return self.array(answer, shape)
         answer = answer._asdict() if hasattr(answer, "_asdict") else answer
         if not isinstance(answer, Mapping):
             raise Fault("bad_result", f"returned a {type(answer).__name__}, not a dict")
-        return {key: self.array(entry, shape) for key, entry in answer.items()}
+        if missing := [key for key in QUANTITIES[name].keys if key not in answer]:
+            raise Fault("bad_result", f"its dict has no {', '.join(missing)}")
+        return {key: self.array(entry, shape, spread) for key, entry in answer.items()}
 
-    def array(self, answer: Any, shape: tuple[int, ...]) -> Array:
+    def array(self, answer: Any, shape: tuple[int, ...], spread: bool = False) -> Array:
         try:
             array = np.asarray(answer)
         except Exception as error:
@@ -246,6 +251,8 @@ class Port:
         if array.dtype.kind not in "fiu" and array.dtype.name != "bfloat16":
             kind = f"an array of {array.dtype}" if array.ndim else type(answer).__name__
             raise Fault("bad_result", f"returned {kind}, not real numbers")
+        with suppress(ValueError):
+            array = np.broadcast_to(array, shape) if spread else array
         if array.shape != shape:
             raise Fault("wrong_shape", f"returned shape {array.shape} where {shape} is due")
         with np.errstate(all="ignore"):

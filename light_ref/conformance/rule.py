@@ -112,7 +112,7 @@ def _unclipped(oracle: Oracle, points: Points, precision: Precision) -> Referenc
     unit = np.where(np.isfinite(unit), unit, np.sqrt(precision.eps) * np.abs(truth))
     unit = np.where(np.isfinite(truth), unit, 0)
 
-    floor = precision.tiny
+    floor: Any = precision.tiny
     if np.any(carried := carries_N(points)):  # N may be flushed before f/N multiplies it
         lost = np.exp(np.log(np.abs(truth)) - points.log_N + np.log(precision.tiny))
         floor += np.where(carried, _finite(lost), 0)

@@ -44,10 +44,16 @@ def assert_close(
     >>> assert_close(1 / (1 + np.exp(-t)), "value", lr.Light(), t)
     """
     __tracebackhide__ = True
-    implied = implied_by(curve) | {"q": 1}  # no case is drawn, so the shapes do not matter
+    implied: Any = implied_by(curve) | {"q": 1}  # no case is drawn, so the shapes do not matter
     points = Points.of(function, curve, t, y)
     entries = _entries(points, got)
-    options = {"gradients": gradients, "clip": clip, "k": k, "constant": constant, "atol": atol}
+    options: Any = {
+        "gradients": gradients,
+        "clip": clip,
+        "k": k,
+        "constant": constant,
+        "atol": atol,
+    }
     declaration = Declaration(_dtype_of(entries) if dtype is None else dtype, **implied, **options)
     points = declaration.points(points.quantity.name, points.parameters, points.t, points.y)
     points = rounded_points(points, declaration.precision)

@@ -51,7 +51,7 @@ def curves(
     has a cross-entropy, and with `increasing` the margin losses. With a `shape` it is an array of
     curves. `curve.parameters` are the keywords of a port's functions.
     """
-    options = {"anchor": anchor, "harvest": harvest, "domain": domain, "family": family}
+    options: Any = {"anchor": anchor, "harvest": harvest, "domain": domain, "family": family}
     declaration = Declaration(dtype, "any" if q is None else q, **options)
     is_paper_b = family == "generalized"
     function = ("log_complement" if is_paper_b else "cross_entropy") if probability else "value"

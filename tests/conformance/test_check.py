@@ -199,7 +199,7 @@ def whole_blocks(value, t, p, memory):
         (lambda f, t, p, _: f(t, **p).ravel(), "wrong_shape"),
         (lambda f, t, p, _: f(t, **p).squeeze(), "wrong_shape"),
         (lambda f, t, p, _: f(t, **p).astype(float), "wrong_dtype"),
-        (lambda f, t, p, _: f(t, **p) + 0 * np.isnan(t).max(), "raises"),
+        (lambda f, t, p, _: f(t, **p) + 0 * int(np.isnan(t).max()), "raises"),
     ],
 )
 def test_a_fault_of_behaviour_is_named(right, fault, cause):

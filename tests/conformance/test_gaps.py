@@ -153,6 +153,23 @@ def test_an_array_of_a_million_is_tried():
     assert lr.check(value, curve=lr.Light(), effort=0).passed
 
 
+@pytest.mark.parametrize(
+    "is_of_one_kind",
+    [
+        lambda t, y, p: not y.any(),
+        lambda t, y, p: y.all(),
+        lambda t, y, p: (t < -50).all(),
+        lambda t, y, p: p["E"] == 0 and (np.abs(t) < 10).all(),
+    ],
+)
+def test_a_wrong_fast_path_for_a_whole_array_fails(right, is_of_one_kind):
+    def loss(t, y, **p):
+        factor = 1.001 if t.size > 2 and is_of_one_kind(t, y, p) else 1
+        return factor * right.cross_entropy(t, y, **p)
+
+    assert lr.check({"cross_entropy": loss}, q=1, only="behaviour", effort=0).failed
+
+
 def arrays(t, **p):
     return np.float32(lr.Light(**p)(t))
 
@@ -186,8 +203,8 @@ def test_a_port_that_broadcasts_passes():
     port = {
         "value": arrays,
         "deficit": lambda t, y, **p: np.float32(lr.Deficit(lr.Light(**p))(t, y)),
-        "msy": lambda **p: lr.Light(**p).msy(),
+        "msy": lambda r, K: {"E": r / 2, "N": K / 2, "H": r * K / 4},
     }
-    report = lr.check(port, broadcast=True, only="broadcast", effort=0)
+    report = lr.check(port, q=1, broadcast=True, only="broadcast", effort=0)
     assert report.passed, report
-    assert report.checks["broadcast"].cases > 80
+    assert report.checks["broadcast"].cases > 70

@@ -168,7 +168,7 @@ class AdaptedPort:
             except Exception:  # code that branches on t cannot be mapped; a real fault recurs below
                 pass
         each = [
-            framework.gradient(lambda at, row=row: function(at, *row), at)
+            framework.gradient(partial(_on_row, function, row), at)
             for row in zip(*rows, strict=True)
         ]
         return {
@@ -236,3 +236,7 @@ class AdaptedPort:
     def _model(self, dtype: str, parameters: Parameters) -> Iterator[Model]:
         with self._framework.scope(dtype):
             yield self._code.model(dtype, parameters)
+
+
+def _on_row(function: Callable[..., Tensor], row: Sequence[Tensor], at: Tensors) -> Tensor:
+    return function(at, *row)
