@@ -1,11 +1,11 @@
-"""The CPU time of a default check in a fresh process, with the port's own time taken out."""
+"""The CPU time of a default check of seven functions in a fresh process, the port's included."""
 
 import subprocess
 import sys
 import time
 
-# A fault that no cause fits is the slowest, since every wrong model is tried.
-PORTS = {"right": 1.0, "faulty": 1.3}
+PORTS = {"right": 1.0, "faulty": 1.3}  # the factor on r
+NAMES = "value", "derivative", "cross_entropy", "cross_entropy_derivative", "parameter_gradient"
 
 
 def measure(name: str, dtype: str) -> float:
@@ -13,21 +13,13 @@ def measure(name: str, dtype: str) -> float:
 
     from .ports import in_numpy
 
-    spent = []
+    def scaled(function):
+        return lambda *arguments, r, **keywords: function(*arguments, r=r * PORTS[name], **keywords)
 
-    def timed(function):
-        def call(*arguments, r, **keywords):
-            start = time.process_time()
-            result = function(*arguments, r=r * PORTS[name], **keywords)
-            spent.append(time.process_time() - start)
-            return result
-
-        return call
-
-    names = (*lr.conformance.FUNCTIONS, "step", "train_epochs")
-    report = lr.check({name: timed(getattr(in_numpy, name)) for name in names}, dtype=dtype)
+    port = {x: scaled(getattr(in_numpy, x)) for x in (*NAMES, "step", "train_epochs")}
+    report = lr.check(port, dtype=dtype)
     assert report.passed == (name == "right"), report
-    return time.process_time() - sum(spent)
+    return time.process_time()
 
 
 if __name__ == "__main__":

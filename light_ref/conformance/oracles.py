@@ -18,6 +18,7 @@ from .points import Points
 # A relative step far above float64's rounding. It is too long only within 1e-12 of a special
 # relation, where no narrower dtype has a number.
 STEP = 2.0**-42
+FEW = 2000  # points, which cost the library about as much as a call on one
 
 
 class Measured(NamedTuple):
@@ -51,7 +52,22 @@ def inexact_inputs(curve: Any) -> list[str]:
 
 def quick(points: Points, eps: float) -> Measured:
     """Any quantity, with sensitivities by one-sided differences."""
+    if points.t.size <= FEW:
+        return _by_differences(points, eps)
+    # One point that leaves float64's range sends its neighbours down the library's slow route.
+    r, E, *_, nu = points.light
+    exponent = np.abs((r - nu * E * points.harvested) * points.tau)
+    far = ~(np.maximum(exponent, np.abs(points.log_N)) < 150)
+    if far.all() or not far.any():
+        return _by_differences(points, eps)
+    keys = (len(points.keys),) if points.keys and not points.key else ()
+    truth, unit = np.empty((2, *keys, *points.t.shape))
+    for part in (far, ~far):
+        truth[..., part], _, unit[..., part] = _by_differences(points.at(part), eps)
+    return Measured(truth, 0.0, unit)
 
+
+def _by_differences(points: Points, eps: float) -> Measured:
     def moved(name: str, direction: Any) -> Parameters:
         x = points.t if name == "t" else points.parameters[name]
         return {name: x + STEP * np.where(np.abs(x) < 1e308, np.abs(x), 0) * direction}
@@ -72,8 +88,8 @@ def quick(points: Points, eps: float) -> Measured:
 
 
 def _evaluated(points: Points, moves: Sequence[Parameters]) -> Iterable[Floats]:
-    """The quantity after each move. One call of the library costs as much as a thousand points."""
-    if points.t.size > 2000:
+    """The quantity after each move, in one call of the library if the points are few."""
+    if points.t.size > FEW:
         return [points.changed(**move).evaluate() for move in moves]
     stacked = {
         name: np.array([np.broadcast_to(move.get(name, x), points.t.shape) for move in moves])

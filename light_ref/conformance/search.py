@@ -13,6 +13,7 @@ from .cases import FEWER, calls, labelled, times, within_reach
 from .declaration import Declaration
 from .domain import crossed, table, usable
 from .judging import Results
+from .oracles import STEP
 
 ROUNDS = 6  # for each unit of effort
 PEAKS, STEPS, RESTARTS = 4, 2, 4  # in a round: the worst points, the steps from each, new curves
@@ -40,6 +41,8 @@ class Search:
             points = part.points
             scores = np.where(part.undecided | np.isnan(points.t), 0, part.needed)
             scores[np.isinf(points.t) & bool(points.quantity.arguments)] = 0
+            # Within a few steps of rest, differences understate the sensitivities.
+            scores[(points.distance_from_rest > 0) & (points.distance_from_rest < 64 * STEP)] = 0
             best = np.maximum.reduceat(scores, part.starts[:-1])
             for case in np.argsort(-best, kind="stable")[:PEAKS]:
                 start = part.starts[case]
