@@ -17,7 +17,7 @@ from .report import Group
 from .report.reproducers import Reproducer, literal, outcome
 
 
-class Layout(NamedTuple):
+class Arrangement(NamedTuple):
     """A way to repeat a few points over an array. A layer's channels come after its axes."""
 
     region: str
@@ -38,17 +38,17 @@ VIEWS: dict[str, Callable[[Array], Array]] = {
     "[::2]": lambda x: x[::2],
 }
 LAYOUTS = (
-    Layout("on an empty array", (0,)),
-    *(Layout(f"at length {n}", (n,)) for n in (1, 2, 7, 64, 1001, 65539)),
-    Layout("on a column", (7, 1)),
-    Layout("on a matrix", (3, 5)),
-    Layout("on a 3-D array", (2, 3, 4)),
+    Arrangement("on an empty array", (0,)),
+    *(Arrangement(f"at length {n}", (n,)) for n in (1, 2, 7, 64, 1001, 65539)),
+    Arrangement("on a column", (7, 1)),
+    Arrangement("on a matrix", (3, 5)),
+    Arrangement("on a 3-D array", (2, 3, 4)),
 )
 STRIDED = (
-    Layout("on a transposed matrix", (5, 3), ".swapaxes(0, 1)"),
-    Layout("on a strided array", (14,), "[::2]"),
+    Arrangement("on a transposed matrix", (5, 3), ".swapaxes(0, 1)"),
+    Arrangement("on a strided array", (14,), "[::2]"),
 )
-SCALAR = Layout("on a 0-d array", ())
+SCALAR = Arrangement("on a 0-d array", ())
 MILLION = 2**20 + 3  # past any block of a power of two, with a remainder
 
 
@@ -90,7 +90,7 @@ class Behaviour:
         layouts = [*(() if derived else LAYOUTS), *STRIDED]
         layouts += [SCALAR] if d.domain == "extreme" and not derived else []
         if with_million and d.effort and not (derived and case.quantity.is_gradient):
-            layouts.append(Layout("at a length of a million", (MILLION,)))
+            layouts.append(Arrangement("at a length of a million", (MILLION,)))
         for layout in layouts:
             if layout.shape and layout.shape[0] > 10**4:  # a layer's channels count in the length
                 layout = layout._replace(shape=(-(-layout.shape[0] // math.prod(d.channels)),))
@@ -104,9 +104,9 @@ class Behaviour:
             kinds |= {f"y = {y}": bend[labels == y][::3] for y in (0, 1)}
         for kind, rows in kinds.items():
             if rows.size:
-                yield self.laid_out(parts, rows[-7:], Layout(f"with every {kind}", (7,)))
+                yield self.laid_out(parts, rows[-7:], Arrangement(f"with every {kind}", (7,)))
 
-    def laid_out(self, parts: Sequence[Results], rows: Array, layout: Layout) -> Group | None:
+    def laid_out(self, parts: Sequence[Results], rows: Array, layout: Arrangement) -> Group | None:
         whole = parts[0].cases[0]
         case, region = whole.at(rows), f"in {whole.function} {layout.region}"
         inputs = self.source.inputs(case, layout.template(whole.t.shape[1:]))

@@ -12,7 +12,7 @@ from .judging import Results, judge_cases
 from .port import Fault, Port
 from .report import Group
 from .report.reproducers import Reproducer
-from .search import ROUNDS, Search
+from .search import ROUNDS, ErrorSearch
 
 POINTWISE = 3  # points of a case that are asked of a function which costs a call for each
 
@@ -29,7 +29,7 @@ class Calls:
         held = self.port.held(function)
         parts = [self._judged(cases_of(self.declaration, function, held))]
         if parts[0] and self.declaration.effort and not self._fails(function, parts[0]):
-            search = Search(self.declaration, list(parts[0].values()), held)
+            search = ErrorSearch(self.declaration, list(parts[0].values()), held)
             for _ in range(ROUNDS * self.declaration.effort):
                 parts.append(self._judged(search.propose()))
                 if self._fails(function, parts[-1]):

@@ -13,10 +13,10 @@ from ..curves import invariant_limit
 from ..learning.loss import Bools
 from ..printed.experiments import GRID_ANCHOR, GRID_E, GRID_R, GRID_T
 from .declaration import Declaration
-from .families import Parameters, Row
+from .families import CurveRow, Parameters
 from .precision import Precision
 
-Shaped = tuple[Sequence[float], float]  # a Row's numbers, and q
+Shaped = tuple[Sequence[float], float]  # a CurveRow's numbers, and q
 
 # fmt: off
 CHOSEN = (
@@ -168,7 +168,7 @@ def table(
     declaration: Declaration, function: str, curves: Sequence[Shaped], held: Collection[str] = ()
 ) -> dict[str, Floats]:
     """The keywords of a function on each curve, exact in the dtype, with the `held` ones fixed."""
-    row = Row(*np.array([numbers for numbers, _ in curves], float).reshape(-1, 5).T)
+    row = CurveRow(*np.array([numbers for numbers, _ in curves], float).reshape(-1, 5).T)
     q = np.array([q for _, q in curves], float)
     if declaration.k > 1 and function.startswith("growing_loss"):
         row = row._replace(r=foldable(row.r, 1 / q, declaration.precision))

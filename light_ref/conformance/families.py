@@ -12,7 +12,7 @@ from ..curves import Definition1, GeneralizedLogistic, Light
 Parameters = Mapping[str, Any]  # a port's keywords, each a number or an array
 
 
-class Row(NamedTuple):
+class CurveRow(NamedTuple):
     """A curve in terms that every family shares. `share` is the anchor over K."""
 
     r: Any
@@ -47,7 +47,9 @@ class Family:
     loss: str  # what `step` trains on, unless another loss is declared
     build: Callable[[Parameters, str], Any]  # from the keywords and the harvest
     admits: Callable[[Parameters], Any]  # where `build` succeeds
-    from_row: Callable[[Row, Any], dict[str, Any]]  # every keyword that a port may get, given q
+    from_row: Callable[
+        [CurveRow, Any], dict[str, Any]
+    ]  # every keyword that a port may get, given q
     as_light: Callable[[Parameters], LightTerms]
 
 
@@ -71,7 +73,7 @@ def _admits_generalized(p: Parameters) -> Any:
     return np.isfinite(p["r"] + p["b"]) & (p["r"] > 0) & (p["nu"] >= 0) & ordered
 
 
-def _light_row(row: Row, q: Any) -> dict[str, Any]:
+def _light_row(row: CurveRow, q: Any) -> dict[str, Any]:
     """A given ε is 1 at T = 0, and lies on either side of 1 as T does of 0."""
     r, E, K, T, share = row
     anchors = {"N_T": share * K, "N_0": share * K}
@@ -79,7 +81,7 @@ def _light_row(row: Row, q: Any) -> dict[str, Any]:
     return {"r": r, "E": E, "K": K, "T": T, **anchors, "q": q, "epsilon": epsilon}
 
 
-def _generalized_row(row: Row, q: Any) -> dict[str, Any]:
+def _generalized_row(row: CurveRow, q: Any) -> dict[str, Any]:
     """This curve has no harvest, so E sets the lower asymptote, which is 0 where E is."""
     a = row.K * row.E / (row.r + row.E)
     P_0 = a * (1 - row.share) + row.K * row.share

@@ -19,7 +19,7 @@ ROUNDS = 6  # for each unit of effort
 PEAKS, STEPS, RESTARTS = 4, 2, 4  # in a round: the worst points, the steps from each, new curves
 
 
-class Search:
+class ErrorSearch:
     """The search on one function. `propose` gives a round's cases; `note` takes the results."""
 
     def __init__(self, declaration: Declaration, results: Sequence[Results], held: Sequence[str]):

@@ -16,7 +16,7 @@ from ..conformance.quantities import QUANTITIES
 from . import strategies
 
 
-class Result(NamedTuple):
+class AllowedResult(NamedTuple):
     """`allowed` is infinite where the rule leaves a point undecided."""
 
     got: Floats
@@ -43,7 +43,7 @@ class Trial:
     def inputs(self, curve: Any, function: str) -> strategies.Strategy:
         return strategies.arguments(self.declaration, function, curve)
 
-    def result(self, function: str, curve: Any, t: Array, y: Array | None = None) -> Result:
+    def result(self, function: str, curve: Any, t: Array, y: Array | None = None) -> AllowedResult:
         """A result for a law. At a jump a law cannot say which side is due, but the rule does."""
         answer = self._answer(function, curve, t, y)
         (part,) = judge_cases(self.declaration, [answer]).values()
@@ -51,7 +51,7 @@ class Trial:
         if (jump & part.failed).any():
             raise MismatchError(partial(judge, self.declaration, [answer]))
         open_ = part.undecided | jump | (part.rule.to_edge < np.inf)
-        return Result(part.got, part.truth, np.where(open_, np.inf, part.allowed))
+        return AllowedResult(part.got, part.truth, np.where(open_, np.inf, part.allowed))
 
     def match(self, function: str, curve: Any, t: Array, y: Array | None = None) -> None:
         """Assert that the port agrees with the oracle."""

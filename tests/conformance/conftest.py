@@ -26,3 +26,9 @@ def edited():
 @pytest.fixture(scope="session")
 def right(edited):
     return edited()
+
+
+@pytest.fixture
+def undiagnosed(monkeypatch):
+    """For tests of verdicts alone, which the diagnosis cannot change and would only slow."""
+    monkeypatch.setattr("light_ref.conformance.grading.diagnose", lambda verdict: ())

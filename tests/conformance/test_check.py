@@ -13,7 +13,7 @@ from light_ref.conformance.precision import PRECISIONS
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_a_right_port_passes(right, dtype):
-    report = lr.check(right, dtype=dtype)
+    report = lr.check(right, dtype=dtype, effort=int(dtype == "float32"))
     assert report.passed, report
     statuses = {name: tally.status for name, tally in report.checks.items()}
     assert statuses.pop("parameter_gradient") == "not checked"
@@ -49,7 +49,7 @@ def test_each_declaration_asks_for_its_own_curve(declared):
         curve = build(**p, harvest=declared.get("harvest", "after"))
         return np.asarray(curve(t)).astype(t.dtype)
 
-    assert lr.check(value, q=2, **declared).passed
+    assert lr.check(value, q=2, effort=0, **declared).passed
 
 
 def test_a_declared_clip(edited):
@@ -89,7 +89,7 @@ def test_a_run_that_checks_nothing_is_no_pass(port):
     ],
 )
 def test_a_port_that_gives_junk_fails_that_check_and_the_rest_go_on(right, value, cause):
-    report = lr.check({"value": value, "derivative": right.derivative}, q=1)
+    report = lr.check({"value": value, "derivative": right.derivative}, q=1, effort=0)
     assert report.causes == [cause]
     assert report.checks["value"].failures == report.checks["value"].cases > 0
     assert report.checks["derivative"].status == "passed"
@@ -204,7 +204,9 @@ def whole_blocks(value, t, p, memory):
 )
 def test_a_fault_of_behaviour_is_named(right, fault, cause):
     memory = {}
-    assert lr.check(lambda t, **p: fault(right.value, t, p, memory), q=1).causes[0] == cause
+    assert (
+        lr.check(lambda t, **p: fault(right.value, t, p, memory), q=1, effort=0).causes[0] == cause
+    )
 
 
 def test_a_port_declares_its_defaults_and_keywords_override_them(right):

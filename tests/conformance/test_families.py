@@ -8,6 +8,8 @@ import pytest
 import light_ref as lr
 from light_ref.conformance import FUNCTIONS, Declaration, cases, needed_constant
 
+pytestmark = pytest.mark.usefixtures("undiagnosed")
+
 LOSSES = {
     "cross_entropy": lr.CrossEntropy,
     "log_margin": lr.LogMargin,

@@ -7,6 +7,8 @@ import pytest
 
 import light_ref as lr
 
+pytestmark = pytest.mark.usefixtures("undiagnosed")
+
 
 def fails(port, function="value", **declared):
     return lr.check({function: port}, only=function, **{"q": 1, "effort": 0} | declared).failed

@@ -64,7 +64,7 @@ def test_reproducers_of_a_file_need_nothing_else(first_attempt, capsys):
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_reproducers_of_losses_and_training_give_what_was_reported(edited, capsys, dtype):
     port = edited("y == 1", "y == 0")
-    report = lr.check(port, q=math.inf, dtype=dtype)
+    report = lr.check(port, q=math.inf, dtype=dtype, effort=0)
     assert {"training", "cross_entropy"} <= {group.check for group in report.groups}
     assert_reproduces(report, capsys, port=port)
 
@@ -79,7 +79,7 @@ def test_reproducers_reach_any_kind_of_port(right, capsys):
 
     gradient = {"parameter_gradient": lambda t, **p: {"T": right.derivative(t, **p)}}
     for port in (ravelled, {"value": ravelled}, Adapter(), gradient):
-        assert_reproduces(lr.check(port, q=1), capsys, port=port)
+        assert_reproduces(lr.check(port, q=1, effort=0), capsys, port=port)
 
 
 def test_reproducers_of_behaviour_run(right, capsys):
@@ -93,7 +93,7 @@ def test_reproducers_of_behaviour_run(right, capsys):
         return right.derivative(t, **p | {"T": 0})
 
     port = {"value": value, "derivative": derivative}
-    report = lr.check(port, q=1)
+    report = lr.check(port, q=1, effort=0)
     assert {*report.causes} == {"wrong_dtype", "keeps_state", "modifies_input"}
     assert all(printed_by(group, capsys, port=port) for group in report.groups)
 

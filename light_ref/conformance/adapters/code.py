@@ -20,7 +20,7 @@ SAMPLE = {"r": 1.375, "E": 0.3125, "K": 0.875, "T": 0.625, "N_T": 0.25, "N_0": 0
 SAMPLE |= {"epsilon": 0.75, "a": 0.125, "b": 0.875, "P_0": 0.25}
 
 
-class Model(NamedTuple):
+class BoundCode(NamedTuple):
     """The user's code at one set of parameters."""
 
     trainable: Tensors
@@ -114,7 +114,7 @@ class Code:
             return Signature() if self.is_built else self.signatures["value"]
         return self.signatures[name]
 
-    def model(self, dtype: str, parameters: Parameters) -> Model:
+    def model(self, dtype: str, parameters: Parameters) -> BoundCode:
         """To be made and used within the framework's scope."""
         framework = self.framework
 
@@ -134,7 +134,7 @@ class Code:
                 return function(*arguments, **keywords)
 
             own = self._holding(weights, parameters) if self.is_built else self._own
-            return Model(weights, tuple(name for name in weights if name in own), of_module)
+            return BoundCode(weights, tuple(name for name in weights if name in own), of_module)
 
         numbers = {n: x for s in self.signatures.values() for n, x in s.select(parameters).items()}
         learnable = {
@@ -151,7 +151,7 @@ class Code:
                 hint = "the parameters are floats; learnable=True makes them tensors"
                 raise TypeError(f"{error} ({hint})") from error
 
-        return Model(learnable, tuple(learnable), of_function)
+        return BoundCode(learnable, tuple(learnable), of_function)
 
     def _module(self, dtype: str, parameters: Parameters) -> Any:
         if self.builds:

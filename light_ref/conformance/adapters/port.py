@@ -14,7 +14,7 @@ from ..declaration import Declaration
 from ..families import Parameters
 from ..precision import PRECISIONS, Array
 from ..quantities import LOSSES, QUANTITIES, Quantity
-from .code import SAMPLE, Code, Model
+from .code import SAMPLE, BoundCode, Code
 from .framework import Tensor, Tensors
 from .graph import Graph
 
@@ -122,7 +122,7 @@ class AdaptedPort:
             return framework.array(result)
 
     def _derivative(
-        self, model: Model, quantity: Quantity, parameters: Parameters, dtype: str
+        self, model: BoundCode, quantity: Quantity, parameters: Parameters, dtype: str
     ) -> Callable[..., Tensor]:
         """The quantity as a function of tensors: the code's own, or a derivative in t of that."""
         if quantity.name in self._code.functions:
@@ -147,7 +147,7 @@ class AdaptedPort:
         return self._framework.tensor(np.broadcast_to(self._framework.array(tensor), whole), dtype)
 
     def _gradient(
-        self, model: Model, quantity: Quantity, arrays: Sequence[Array], parameters: Parameters
+        self, model: BoundCode, quantity: Quantity, arrays: Sequence[Array], parameters: Parameters
     ) -> dict[str, Array]:
         """The gradient in the curve's parameters, point by point."""
         framework, dtype, shape = self._framework, self._dtype_of(*arrays), np.shape(arrays[0])
@@ -176,14 +176,14 @@ class AdaptedPort:
         }
 
     @staticmethod
-    def _in_own(model: Model, quantity: Quantity) -> tuple[Tensors, Callable[..., Tensor]]:
+    def _in_own(model: BoundCode, quantity: Quantity) -> tuple[Tensors, Callable[..., Tensor]]:
         """The trainable parameters of the curve, and the quantity's base as a function of them."""
         at = {name: model.trainable[name] for name in model.own}
         return at, lambda at, *arguments: model.call(
             quantity.base, model.trainable | at, *arguments
         )
 
-    def _can_map(self, model: Model, quantity: Quantity, declaration: Declaration) -> bool:
+    def _can_map(self, model: BoundCode, quantity: Quantity, declaration: Declaration) -> bool:
         row = self._framework.tensor(np.ones((2, 1, *declaration.channels)), declaration.dtype)
         at, function = self._in_own(model, quantity)
         try:
@@ -215,7 +215,9 @@ class AdaptedPort:
             new = {name: framework.array(tensor) for name, tensor in network.items()}
         return [new[f"W{k}"] for k in depth], [new[f"b{k}"] for k in depth], state
 
-    def _network_gradient(self, model: Model, network: Tensors, X: Tensor, y: Tensor) -> Tensors:
+    def _network_gradient(
+        self, model: BoundCode, network: Tensors, X: Tensor, y: Tensor
+    ) -> Tensors:
         reduction = self.declares.get("reduction", self._declaration.reduction)
         count, loss = y.shape[0] if reduction == "mean" else 1, self._declaration.loss_function
 
@@ -233,7 +235,7 @@ class AdaptedPort:
         return self._dtype or choice("the array's dtype", own, PRECISIONS)
 
     @contextmanager
-    def _model(self, dtype: str, parameters: Parameters) -> Iterator[Model]:
+    def _model(self, dtype: str, parameters: Parameters) -> Iterator[BoundCode]:
         with self._framework.scope(dtype):
             yield self._code.model(dtype, parameters)
 

@@ -13,7 +13,7 @@ from ...arguments import Floats, InputError, choice
 from ..case import Case
 from ..declaration import Declaration
 from ..domain import parameters_for
-from ..families import Row
+from ..families import CurveRow
 from ..precision import Array, precision_of
 from .steps import Method, Steps
 from .trace import Trace
@@ -157,7 +157,7 @@ def _method(d: Declaration, name: str, q: float, held: Collection[str]) -> Metho
     if d.domain == "paper":
         K, T = 1, abs(T)
     for rate, harvest in ((r, E), (r, min(E, r) / 16), (r, 0), (r / 16, r / 8)):
-        row = Row(rate, harvest, K, T, share)
+        row = CurveRow(rate, harvest, K, T, share)
         if keywords := parameters_for(d, f"{d.loss_function}_derivative", row, q, held):
             try:
                 return method_of(d, keywords)
