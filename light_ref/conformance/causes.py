@@ -24,44 +24,44 @@ CAUSES = {
         "Harvesting is on before T too, as in paper A's eqs. 6 and 8 read literally",
         'Use E only where t >= T, or declare harvest="always".',
     ),
-    "harvest_after_only": Cause(
-        'Harvesting starts at T, though harvest="always" is declared',
-        'Keep E before T too, or declare harvest="after".',
+    "wrong_switch": Cause(
+        "Harvesting is in force at other times than declared",
+        'Use E where t >= T, or everywhere under harvest="always" and in Definition 1.',
     ),
-    "harvest_from_zero": Cause(
-        "Harvesting starts at t = 0 rather than at T", "Compare t - T with 0, not t."
+    "wrong_anchor": Cause(
+        "N_T, the value at T, is confused with N_0, the value at t = 0",
+        "Carry N_0 along the unharvested curve to T, or declare the anchor that the port has.",
     ),
-    "harvest_reversed": Cause(
-        "Harvesting is on before T and off after it", "Exchange the two branches."
+    "wrong_parameter": Cause(
+        "The results are those of another value of a parameter, or of the input",
+        "Follow it through the formula. The exponent is nu = 1/q, which is paper B's q; the net "
+        "rate is r - E/q; and time is measured as t - T.",
     ),
-    "net_rate": Cause(
-        "The net rate under harvesting is wrong",
-        "Use a = r - E/q, which is r - E for Verhulst and r for Gompertz.",
+    "wrong_formula": Cause(
+        "Another formula is computed",
+        "Compare with docs/mathematics.md. docs/errata.md lists the printed formulas that are wrong.",
     ),
-    "N_0_for_N_T": Cause(
-        "N_T is taken as the value at t = 0, not at T",
-        'Measure time from T, so that N(T) = N_T, or declare anchor="N_0".',
+    "wrong_quantity": Cause(
+        "Another quantity is returned under this name",
+        "Check the names, and the order of the keys.",
     ),
-    "N_T_for_N_0": Cause(
-        "N_0 is taken as the value at T, not at t = 0",
-        'Carry N_0 along the unharvested curve to T first, or declare anchor="N_T".',
+    "special_case": Cause(
+        "A special case is mishandled, or its shortcut is taken near it as well",
+        "Test for a special case with ==, never with isclose or a threshold; or use the general "
+        "formula, which needs none.",
     ),
-    "reciprocal_q": Cause(
-        "q is read as its reciprocal, which is paper B's q",
-        "Use nu = 1/q as the exponent: q = inf is Gompertz.",
+    "past_collapse": Cause(
+        "The case E >= q·r, in which the population dies out, is mishandled",
+        "The limit, the equilibrium and the yield are 0 there, and a = r - E/q may be negative.",
+    ),
+    "bad_interval": Cause(
+        "The results are wrong on a narrow interval of the input or of an exponent",
+        "Check that entry of the table, or that piece of the approximation.",
     ),
     "q_ignored": Cause(
         "The curve has another q's shape",
         "Use q = 1 for Verhulst and q = inf for Gompertz, or declare only the q that is covered.",
     ),
-    "finite_q": Cause(
-        "A large finite q stands in for q = inf", "Use ln(N/K) = -w itself where 1/q is 0."
-    ),
-    "K_ignored": Cause(
-        "K is taken as 1, in all of the formula or in a part",
-        'Use N_T/K inside and multiply by K outside, or declare domain="paper".',
-    ),
-    "T_sign": Cause("The sign of T is lost or flipped", "Use tau = t - T. T may be negative."),
     "parameter_ignored": Cause("A parameter has no effect", "Pass it through to the formula."),
     "clamped_parameter": Cause(
         "A parameter is held within narrower bounds than its domain",
@@ -76,54 +76,25 @@ CAUSES = {
         "The derivative is zero everywhere",
         "Keep the input in the graph: look for float(), detach(), stop_gradient or math.log.",
     ),
-    "parameters_swapped": Cause("Two parameters are exchanged", "Pass them by keyword."),
-    "printed_eq9": Cause(
-        "This is paper A's eq. 9 (Definition 1): a Gompertz curve for every q",
-        f"Solve the differential equation: ln(N/K) = -q·log1p(w/q), {_STABLE_FORM}.",
-    ),
-    "printed_eq11": Cause(
-        "This is paper A's printed eq. 11, with t for t - T and an extra -E/r",
-        "Differentiate the curve itself: N' = -r·N·ln_q(N/K) - E·N.",
-    ),
-    "printed_appendix": Cause(
-        "This is a form from paper A's appendix, which is not its eq. 6 or 8",
-        f"Solve the differential equation: ln(N/K) = -q·log1p(w/q), {_STABLE_FORM}.",
-    ),
-    "printed_eq6_pole": Cause(
-        "A number comes back from past the pole of paper A's eq. 6, where there is no curve",
-        "Return NaN where 1 + w/q <= 0.",
-    ),
-    "tsallis_logarithm": Cause(
-        "ln_q is Tsallis' logarithm, which paper A cites but does not use",
-        "Use ln_q(x) = q·(x^(1/q) - 1).",
-    ),
     "labels_swapped": Cause(
         "The two classes are exchanged", "Use -ln N for y = 1 and -ln(1 - N) for y = 0."
-    ),
-    "signed_labels": Cause(
-        "The labels are read as -1 and 1",
-        "y is 0 or 1: use -ln N(t) for y = 1 and -ln(1 - N(t)) for y = 0.",
-    ),
-    "slope_without_harvest": Cause(
-        "The slope's term -E·N is missing after T, or present before it",
-        "Use N' = -r·N·ln_q(N/K) - E·N·[t >= T].",
-    ),
-    "sigmoid_shortcut": Cause(
-        "The slope uses an identity that holds for the sigmoid alone",
-        "Use N' of this curve, then -N'/N for y = 1 and N'/(1 - N) for y = 0.",
-    ),
-    "gradient_in_q": Cause(
-        'The entry "nu" holds the derivative in q', "Multiply it by -q², since nu = 1/q."
-    ),
-    "gradients_swapped": Cause(
-        "An entry of the gradient holds another parameter's derivative",
-        "Check the order of the keys.",
     ),
     "wrong_sign": Cause(
         "The sign is flipped",
         "Return the quantity itself. Paper A's eqs. 10 and 11 carry a minus sign.",
     ),
     "missing_factor": Cause("A factor is missing or extra", "Go through the chain rule again."),
+    "missing_term": Cause(
+        "A term is missing, extra or of the wrong sign", "Compare with the formula, term by term."
+    ),
+    "sigmoid_shortcut": Cause(
+        "A derivative uses an identity that holds for the sigmoid alone",
+        "Use N' of this curve, then -N'/N for y = 1 and N'/(1 - N) for y = 0.",
+    ),
+    "signed_labels": Cause(
+        "The labels are read in another convention",
+        "y is 0 or 1. A margin loss takes the curve at (2y - 1)·t, and cross-entropy at t.",
+    ),
     "scaled": Cause(
         "The results are off by a constant factor",
         "Look for a truncated constant, a safety margin or a logarithm in another base.",
@@ -167,19 +138,17 @@ CAUSES = {
         "logaddexp(0, ln(w/q)), and N' = exp(ln N + ln|N'/N|).",
     ),
     "zero_over_zero": Cause(
-        "Paper A's eq. 6 is 0/0 at E = q·r", f"Use {_STABLE_FORM}, which has no special case."
+        "A formula is 0/0 at a special case, as paper A's eq. 6 is at E = q·r",
+        f"Take the limit there. {_STABLE_FORM}, needs no special case.",
+    ),
+    "cancellation": Cause(
+        "Nearly equal terms are subtracted, and digits are lost",
+        "Use expm1 and log1p, and take a derivative from N'/N = (a·w_T - E)·exp(-a·tau)/(1 + w/q). "
+        'For autodiff, declare gradients="autodiff".',
     ),
     "cancellation_near_E_r": Cause(
         "Digits are lost near E = q·r: paper A's eq. 6 cancels, or is patched",
         f"Use {_STABLE_FORM}, with expm1 inside exprel.",
-    ),
-    "cancellation_in_eq8": Cause(
-        "Paper A's eq. 8 adds E/r and takes it away again, which loses digits where E/r is large",
-        "Use ln(N/K) = ln(N_T/K)·exp(-r·tau) + (E/r)·expm1(-r·tau).",
-    ),
-    "cancellation_at_large_q": Cause(
-        "1 + w/q, or a power close to 1, is rounded, and a large q magnifies that",
-        "Use q·log1p(w/q) and q·expm1(ln(K/N_T)/q).",
     ),
     "complement_by_subtraction": Cause(
         "1 - N is found by subtraction, which loses it, or N, to rounding",
@@ -189,14 +158,19 @@ CAUSES = {
         "The loss is taken from N after N has rounded towards 0 or 1",
         "Work from ln N = ln K - q·log1p(w/q), with ln(1 - N) = log(-expm1(ln N)), and from N'/N.",
     ),
-    "slope_cancellation": Cause(
-        "The slope is a difference of nearly equal terms, and is lost in the tail",
-        "Use N'/N = (a·w_T - E)·exp(-a·tau)/(1 + w/q). For autodiff, declare "
-        'gradients="autodiff".',
-    ),
     "lower_precision": Cause(
         "The errors are those of a lower precision than declared",
         "Look for a cast, or for a constant or a parameter made in a default dtype.",
+    ),
+    "absolute_error": Cause(
+        "The error has an absolute bound, so small results lose their digits",
+        "If that is intended, as in a hardware sigmoid, declare it with atol=. Otherwise look for "
+        "a sum that cancels, such as (1 + tanh(x/2))/2.",
+    ),
+    "not_finite": Cause(
+        "NaN or an infinity in the input is mishandled",
+        "Let NaN through, and give the limit at ±inf. Look for nan_to_num, fmax, fmin, or a "
+        "comparison that is false for NaN.",
     ),
     "finite_differences": Cause(
         "The slope is a finite difference", "Use the closed form, or autodiff."

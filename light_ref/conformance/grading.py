@@ -46,13 +46,15 @@ def explain(verdict: Verdict, source: Reproducer) -> Iterator[Group]:
     """Every failure in one group, under the first cause that the diagnosis gives it."""
     if not any(part.failed.any() for part in verdict.results.values()):
         return
-    claims: dict[str, dict[str, list[Attribution]]] = defaultdict(lambda: defaultdict(list))
+    claims: dict[str, dict[str | None, list[Attribution]]] = defaultdict(lambda: defaultdict(list))
     for claim in diagnose(verdict):
         claims[claim.name][claim.cause].append(claim)
     for name, part in verdict.results.items():
         left = np.array(part.failed)
         for cause, same in claims[name].items():
             points = left & np.any([claim.points for claim in same], axis=0)
-            yield from groups(part, points, source, cause, same[0].detail, same[0].only_where)
+            regions = dict.fromkeys(claim.only_where for claim in same)
+            where = ", or where ".join(regions) if all(regions) else ""
+            yield from groups(part, points, source, cause, same[0].detail, where)
             left &= ~points
         yield from groups(part, left, source)

@@ -20,7 +20,7 @@ class Attribution(NamedTuple):
     """The diagnosis's claim that the failures among some points have one cause."""
 
     name: str  # a key of `Verdict.results`
-    cause: str  # a key of CAUSES
+    cause: str | None  # a key of CAUSES, or None if only the manner and the region are known
     points: Bools
     detail: str = ""
     only_where: str = ""  # where the fault lies; by default, what its failures have in common

@@ -1,6 +1,7 @@
 """Each kind of fault gets its own cause, and an unknown fault gets none."""
 
 import math
+import re
 
 import numpy as np
 import pytest
@@ -21,14 +22,14 @@ N = "(N := np.exp(log_N))"
 
 EDITS = [
     ("harvest_never", VALUE, {}, HARVEST, "0 * tau"),
-    ("N_0_for_N_T", VALUE, {}, TAU + "\n    E = " + HARVEST, "tau = t\n    E = 0 * t"),
+    ("wrong_anchor", VALUE, {}, TAU + "\n    E = " + HARVEST, "tau = t\n    E = 0 * t"),
     ("parameter_ignored", VALUE, V, TAU, "tau = t"),
-    ("T_sign", VALUE, V, TAU, "tau = t - abs(T)"),
-    ("reciprocal_q", VALUE, {}, "1 / q", "q"),
-    ("reciprocal_q", SLOPE, {"q": 2}, "1 / q", "q"),
+    ("wrong_parameter", VALUE, V, TAU, "tau = t - abs(T)"),
+    ("wrong_parameter", VALUE, {}, "1 / q", "q"),
+    ("wrong_parameter", SLOPE, {"q": 2}, "1 / q", "q"),
     ("q_ignored", LOSS, {}, "1 / q", "1"),
-    ("finite_q", VALUE, {}, "1 / q", "max(1 / q, 1e-3)"),
-    ("K_ignored", VALUE, V, "np.log(K / N_T)", "np.log(1 / N_T)"),
+    ("clamped_parameter", VALUE, {}, "1 / q", "max(1 / q, 1e-3)"),
+    ("wrong_parameter", VALUE, V, "np.log(K / N_T)", "np.log(1 / N_T)"),
     ("missing_factor", VALUE, V, "np.log(K) - ", "-"),
     ("clamped_parameter", VALUE, V, "np.log(K / N_T)", "np.log(K / max(N_T, K * 0 + 1e-7))"),
     ("clamped_input", VALUE, V, TAU, "tau = np.clip(t - T, -30, 30)"),
@@ -53,10 +54,10 @@ EDITS = [
     ),
     ("overflow", SLOPE, {"q": math.inf}, RESULT[SLOPE], "sign * np.exp(log_N) * np.exp(log_rate)"),
     ("kink", VALUE, V, "tau >= 0", "tau >= 0.01"),
-    ("net_rate", VALUE, {"q": 2}, "r - nu * E", "r - E"),
+    ("wrong_parameter", VALUE, {"q": 2}, "r - nu * E", "r - E"),
     ("perturbed_parameter", VALUE, V, TAU, TAU + "\n    r = r + r / 2**14"),
     (
-        "cancellation_at_large_q",
+        "cancellation",
         VALUE,
         {"q": (1, 1000)},
         "np.expm1(nu * L)",
@@ -112,7 +113,8 @@ EDITS = [
 @pytest.mark.parametrize("row", EDITS, ids=lambda row: row[0])
 def test_an_edit_is_named(edited, row):
     cause, function, declared, *edits = row
-    assert lr.check(edited(*edits, keep=[function]), **declared).causes[0] == cause
+    report = lr.check(edited(*edits, keep=[function]), only=function, effort=0, **declared)
+    assert report.causes[:1] == [cause], report
 
 
 def on(curve, function=VALUE):
@@ -157,22 +159,22 @@ def off(function, where):
 
 FORMULAS = [
     ("harvest_always", SLOPE, {}, on(always, SLOPE)),
-    ("harvest_after_only", VALUE, {"q": 1, "harvest": "always"}, on(lr.Light)),
-    ("N_0_for_N_T", VALUE, V, on(initial)),
-    ("N_T_for_N_0", VALUE, V | {"anchor": "N_0"}, on(lambda N_0, **p: lr.Light(N_T=N_0, **p))),
-    ("printed_eq9", VALUE, {}, lambda port, t, p: lr.printed.A.eq9(t, **p)),
-    ("printed_eq11", SLOPE, {}, lambda port, t, p: lr.printed.A.eq11(t, **p)),
-    ("printed_eq11", SLOPE, {}, lambda port, t, p: lr.printed.A.eq11(t, **p, epsilon=1)),
-    ("printed_appendix", VALUE, V, without_q(lr.printed.A.eq13)),
-    ("printed_appendix", VALUE, {"q": math.inf}, without_q(lr.printed.A.eq14)),
-    ("N_0_for_N_T", VALUE, V, anchored_at_zero_before_T),
+    ("wrong_switch", VALUE, {"q": 1, "harvest": "always"}, on(lr.Light)),
+    ("wrong_anchor", VALUE, V, on(initial)),
+    ("wrong_anchor", VALUE, V | {"anchor": "N_0"}, on(lambda N_0, **p: lr.Light(N_T=N_0, **p))),
+    ("wrong_formula", VALUE, {}, lambda port, t, p: lr.printed.A.eq9(t, **p)),
+    ("wrong_formula", SLOPE, {}, lambda port, t, p: lr.printed.A.eq11(t, **p)),
+    ("wrong_formula", SLOPE, {}, lambda port, t, p: lr.printed.A.eq11(t, **p, epsilon=1)),
+    ("wrong_formula", VALUE, V, without_q(lr.printed.A.eq13)),
+    ("wrong_formula", VALUE, {"q": math.inf}, without_q(lr.printed.A.eq14)),
+    ("wrong_anchor", VALUE, V, anchored_at_zero_before_T),
     (
-        "printed_eq6_pole",
+        "wrong_formula",
         VALUE,
         {"q": 1, "harvest": "always"},
         lambda port, t, p: np.nan_to_num(always(**p)(t), nan=-1),
     ),
-    ("scaled", VALUE, {}, off(VALUE, lambda t, p: (t > 2) & (t < 2.1))),
+    ("bad_interval", VALUE, {}, off(VALUE, lambda t, p: (t > 2) & (t < 2.1))),
     ("scaled", SLOPE, {}, off(SLOPE, lambda t, p: p["E"] > p["r"])),
     ("scaled", SLOPE, {}, off(SLOPE, lambda t, p: p["N_T"] < 1e-5)),
     ("scaled", VALUE, {}, off(VALUE, lambda t, p: p["T"] < 0 and p["q"] > 1)),
@@ -190,9 +192,9 @@ FORMULAS = [
     ("kink", SLOPE, V, lambda port, t, p: port.derivative(t, **p) * (t != p["T"])),
     ("detached", SLOPE, V, lambda port, t, p: 0 * t),
     ("finite_differences", SLOPE, WIDE, central_difference),
-    ("slope_cancellation", SLOPE, V, by_the_equation),
+    ("cancellation", SLOPE, V, by_the_equation),
     (
-        "slope_without_harvest",
+        "missing_term",
         SLOPE,
         V,
         lambda port, t, p: (
@@ -210,7 +212,8 @@ def port_of(right, function, formula):
 @pytest.mark.parametrize("row", FORMULAS, ids=lambda row: row[0])
 def test_a_formula_is_named(right, row):
     cause, function, declared, formula = row
-    assert lr.check(port_of(right, function, formula), **declared).causes[0] == cause
+    report = lr.check(port_of(right, function, formula), only=function, effort=0, **declared)
+    assert report.causes[:1] == [cause], report
 
 
 @pytest.mark.parametrize(
@@ -225,7 +228,7 @@ def test_an_unknown_fault_gets_no_cause(right, function, factor):
     def formula(port, t, p):
         return getattr(port, function)(t, **p) * factor(t, p)
 
-    report = lr.check(port_of(right, function, formula))
+    report = lr.check(port_of(right, function, formula), only=function)
     assert report.failed
     assert report.causes == []
     assert "No known cause fits" in str(report)
@@ -235,9 +238,9 @@ def test_an_unknown_fault_gets_no_cause(right, function, factor):
     ("cause", "change"),
     [
         ("wrong_sign", lambda g, p: {"T": -g["T"]}),
-        ("gradients_swapped", lambda g, p: {"r": g["E"]}),
-        ("harvest_always", lambda g, p: {"E": g["E"] + (g["E"] == 0) * g["r"]}),
-        ("gradient_in_q", lambda g, p: {"nu": -g["nu"] / p["q"] ** 2}),
+        ("wrong_quantity", lambda g, p: {"r": g["E"]}),
+        ("wrong_quantity", lambda g, p: {"E": g["E"] + (g["E"] == 0) * g["r"]}),
+        ("wrong_quantity", lambda g, p: {"nu": -g["nu"] / p["q"] ** 2}),
         ("missing_factor", lambda g, p: {"N_T": g["N_T"] * p["N_T"]}),
     ],
 )
@@ -277,6 +280,54 @@ def test_pytorchs_loss_on_a_rounded_output_is_one_cause(right):
 def test_a_nan_slope_of_a_finite_value_is_blamed_on_autodiff_if_declared(edited, gradients, cause):
     port = edited(RESULT[SLOPE], "sign * np.exp(log_N) * np.exp(log_rate)", keep=[VALUE, SLOPE])
     assert lr.check(port, q=math.inf, gradients=gradients).causes == [cause]
+
+
+def through(right, change):
+    return {VALUE: lambda t, **p: right.value(t, **p | change(p))}
+
+
+@pytest.mark.parametrize(
+    ("change", "detail"),
+    [
+        (lambda p: {"E": p["E"] * (p["E"] >= 3e-4)}, "as if E were 0 wherever E < 0.0003"),
+        (lambda p: {"r": min(p["r"], 7)}, "as if r were held <= 7"),
+        (lambda p: {"E": p["E"] * p["K"]}, "as if E were E·K"),
+        (lambda p: {"T": p["T"] + 0.125}, "as if 0.125 were added to T"),
+    ],
+)
+def test_the_report_gives_the_fitted_numbers_and_the_probed_edge(right, change, detail):
+    report = lr.check(through(right, change), only=VALUE, q=1)
+    assert {group.detail for group in report.groups} == {detail}
+
+
+@pytest.mark.parametrize(
+    ("change", "factor", "causes"),
+    [
+        (lambda p: {"E": 0}, 1.01, {"harvest_never", "scaled"}),
+        (lambda p: {"E": 0, "T": abs(p["T"])}, 1, {"harvest_never", "wrong_parameter"}),
+    ],
+)
+def test_two_faults_in_one_function_get_two_causes(right, change, factor, causes):
+    value = through(right, change)[VALUE]
+    assert {*lr.check(lambda t, **p: value(t, **p) * factor, only=VALUE, q=1).causes} == causes
+
+
+def test_a_wrong_fast_path_is_not_taken_for_state(right):
+    port = through(right, lambda p: {"T": 0.0} if p["r"] == 2 else {})
+    report = lr.check(port, only=VALUE, q=1)
+    assert report.causes == ["parameter_ignored"]
+    assert report.groups[0].detail == "as if T were 0 wherever r = 2"
+
+
+def test_an_absolute_error_gets_an_atol_that_accepts_it():
+    def sigmoid(t):
+        return (1 + np.tanh(t / 2)) / 2
+
+    report = lr.check(sigmoid, curve=lr.Light(), only=VALUE)
+    assert report.causes == ["absolute_error"]
+    atol = float(re.search(r"atol=(\S+)", report.groups[0].detail)[1])
+    assert atol < 3e-7
+    assert lr.check(sigmoid, curve=lr.Light(), only=VALUE, atol=atol).passed
 
 
 def test_every_cause_is_explained_in_a_line():

@@ -1,4 +1,4 @@
-"""Score the checker and its peers on every faulty port, and rewrite docs/checker-evidence.md."""
+"""Score the checker and its peers on every faulty port, and rewrite docs/evidence.md."""
 
 import argparse
 import os
@@ -10,24 +10,27 @@ os.environ.setdefault("KERAS_BACKEND", "jax")
 
 from ..pages import rewrite
 from ..speed.page import markdown
+from . import families
 from .peers import PEERS, caught_by, left_out
 from .score import FAULTS, KINDS, score
 
-PAGE = Path(__file__).parents[2] / "docs" / "checker-evidence.md"
+PAGE = Path(__file__).parents[2] / "docs" / "evidence.md"
 
 
 def main() -> int:
     argparse.ArgumentParser(prog="python -m validation.faulty", description=__doc__).parse_args()
     scores, peers = {}, {}
     for fault in FAULTS:
-        scores[fault.name], peers[fault.name] = score(fault), caught_by(fault)
+        scores[fault.name] = score(fault)
+        peers[fault.name] = [] if fault in families.FAULTS else caught_by(fault)
         print(f"{fault.name}: {scores[fault.name]} {peers[fault.name]}", file=sys.stderr)
 
     rows = []
     for kind, faults in {**KINDS, "**all**": FAULTS}.items():
         names = [fault.name for fault in faults]
         own = [sum(scores[name][field] for name in names) for field in (0, 1)]
-        rows.append([kind, len(names), *own, *(sum(p in peers[n] for n in names) for p in PEERS)])
+        theirs = [sum(peer in peers[name] for name in names) for peer in PEERS]
+        rows.append([kind, len(names), *own, *(["–"] * 4 if faults is families.FAULTS else theirs)])
     header = ["Faults", "Count", "`check` catches", "and names the cause", *PEERS]
     misnamed = [
         [

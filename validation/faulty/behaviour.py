@@ -55,4 +55,19 @@ FAULTS = [
             "    return out"
         ),
     ),
+    fault(
+        "labels overwritten with ±1",
+        "modifies_input",
+        added(
+            "def cross_entropy(t, y, right=cross_entropy, **p):\n"
+            "    y[y == 0] = -1\n"
+            "    return right(t, y, **p)"
+        ),
+    ),
+    fault("output squeezed", "wrong_shape", returns("derivative", "np.squeeze(right(t, **p))")),
+    fault(
+        "harvest switched by all()",
+        "depends_on_layout",
+        ("where(after, E, 0)", "where(after & after.all(), E, 0)"),
+    ),
 ]

@@ -1,12 +1,13 @@
 """A fault is a small edit to the right NumPy port, so that nothing else about it is wrong."""
 
 import inspect
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any
 
-from ..ports import in_numpy
+from . import right
 
 Edit = tuple[str, str]  # text of the right port, and what replaces it
 
@@ -19,10 +20,11 @@ class Fault:
     causes: tuple[str, ...]
     build: Callable[[], Any]
     declares: dict[str, Any] = field(default_factory=dict)
+    replaces: tuple[str, ...] = ()  # the functions that it writes anew
 
 
 def edited(*edits: Edit) -> ModuleType:
-    source = inspect.getsource(in_numpy)
+    source = inspect.getsource(right)
     for old, new in edits:
         if old not in source:
             raise LookupError(f"the right port no longer has {old!r}")
@@ -33,7 +35,8 @@ def edited(*edits: Edit) -> ModuleType:
 
 
 def fault(name: str, cause: str, *edits: Edit, **declares: Any) -> Fault:
-    return Fault(name, (cause,), lambda: edited(*edits), declares)
+    replaces = tuple(re.findall(r"def (\w+)", " ".join(new for _, new in edits)))
+    return Fault(name, tuple(cause.split()), lambda: edited(*edits), declares, replaces)
 
 
 def first(statement: str) -> Edit:

@@ -2,17 +2,29 @@
 
 from math import inf
 
-from .fault import added, after, fault, first, returns
+from .fault import Edit, added, after, fault, first, returns
 
 PRINTED = added("from light_ref.printed import A")
 SWITCH = "after = tau >= 0"
 RICHARDS = (0.5, 1, 3, inf)
 
+
+def printed(function: str, expression: str) -> Edit:
+    """Replace a function by a formula in eq. 9's c, with H for the harvest at t."""
+    return added(
+        f"def {function}(t, r, E, K, T, N_T, q):\n"
+        "    u = t.astype(float)\n"
+        "    tau, H = u - T, where(u >= T, E, 0)\n"
+        "    c = H / r + (N_T / K - 1 if q == 1 else log(N_T / K))\n"
+        f"    return ({expression}).astype(t.dtype)"
+    )
+
+
 FAULTS = [
     fault("harvest never starts", "harvest_never", first("E = real(0)")),
     fault("harvest before T too", "harvest_always", (SWITCH, "after = np.full(tau.shape, True)")),
-    fault("harvest starts at t = 0", "harvest_from_zero", (SWITCH, "after = t >= 0")),
-    fault("declared always, starts at T", "harvest_after_only", harvest="always"),
+    fault("harvest starts at t = 0", "wrong_switch", (SWITCH, "after = t >= 0")),
+    fault("declared always, starts at T", "wrong_switch", harvest="always"),
     fault("harvest starts 0.001 late", "kink", (SWITCH, "after = tau >= 1e-3")),
     fault(
         "switch smoothed by a steep sigmoid",
@@ -21,7 +33,7 @@ FAULTS = [
     ),
     fault(
         "N_T taken as the value at 0",
-        "N_0_for_N_T",
+        "wrong_anchor",
         (
             "L = log(K / N_T)",
             "L = log1p(expm1(nu * log(K / N_T)) * exp(-r * T)) / nu if nu"
@@ -30,28 +42,28 @@ FAULTS = [
     ),
     fault(
         "N_0 taken as the value at T",
-        "N_T_for_N_0",
+        "wrong_anchor",
         ("def solve(t, r, E, K, T, N_T, q):", "def solve(t, r, E, K, T, N_0, q):\n    N_T = N_0"),
         ('"N_T": c.decay', '"N_0": c.decay'),
         anchor="N_0",
     ),
-    fault("paper B's q", "reciprocal_q", ("1 / q))", "q))"), q=(0.5, 1, 3)),
+    fault("paper B's q", "wrong_parameter", ("1 / q))", "q))"), q=(0.5, 1, 3)),
     fault("every finite q is Verhulst", "q_ignored", first("nu = real(nu > 0)"), q=RICHARDS),
-    fault("K fixed at 1", "K_ignored", first("K = real(1)")),
-    fault("t + T for t − T", "T_sign", ("t.astype(real) - T", "t.astype(real) + T")),
-    fault("negative T mirrored", "T_sign", first("T = abs(T)")),
+    fault("K fixed at 1", "parameter_ignored", first("K = real(1)")),
+    fault("t + T for t − T", "wrong_parameter", ("t.astype(real) - T", "t.astype(real) + T")),
+    fault("negative T mirrored", "wrong_parameter", first("T = abs(T)")),
     fault("N_T fixed at a half", "parameter_ignored", first("N_T = real(0.5)")),
-    fault("r − E for r − νE", "net_rate", ("r - nu * harvest", "r - harvest")),
+    fault("r − E for r − νE", "wrong_parameter", ("r - nu * harvest", "r - harvest")),
     fault("E capped at r", "clamped_parameter", first("E = min(E, r)")),
     fault(
         "A eq. 9 as printed",
-        "printed_eq9",
+        "wrong_formula",
         PRINTED,
         returns("value", "A.eq9(t, **p).astype(t.dtype)"),
     ),
     fault(
         "A eq. 11 as printed",
-        "printed_eq11",
+        "wrong_formula",
         PRINTED,
         returns("derivative", "A.eq11(t, **p).astype(t.dtype)"),
         q=inf,
@@ -81,7 +93,7 @@ FAULTS = [
     fault("1e-7 added to the output", "offset", returns("value", "right(t, **p) + 1e-7")),
     fault(
         "slope lacks −EN",
-        "slope_without_harvest",
+        "missing_term",
         ("times(c.N, c.growth).astype", "times(c.N, c.growth + c.harvest).astype"),
     ),
     fault("slope lacks r", "missing_factor", returns("derivative", "right(t, **p) / p['r']")),
@@ -90,7 +102,7 @@ FAULTS = [
     fault("∂/∂T has the slope's sign", "wrong_sign", ('"T": -c.growth', '"T": c.growth')),
     fault(
         "∂/∂r and ∂/∂E swapped",
-        "gradients_swapped",
+        "wrong_quantity",
         ('"E": where', '"r": where'),
         ('"r": by_rate', '"E": by_rate'),
     ),
@@ -104,4 +116,64 @@ FAULTS = [
         "hidden_clipping",
         after("N = K * exp(-drop)", "N = np.minimum(N, 1)"),
     ),
+    fault("harvest dropped for Gompertz only", "harvest_never", first("E = E if nu else real(0)")),
+    fault(
+        "N_T read as a share of K",
+        "wrong_parameter",
+        ("log(K / N_T)", "log(1 / min(N_T, real(1)))"),
+    ),
+    fault("T left out", "parameter_ignored", first("T = real(0)")),
+    fault(
+        "∂/∂E not masked before T",
+        "harvest_always",
+        ("where(c.after, -(c.span", "where(True, -(c.span"),
+    ),
+    fault("slope's size only", "wrong_sign", returns("derivative", "abs(right(t, **p))")),
+    fault("loss halved", "scaled", returns("cross_entropy", "right(t, y, **p) / 2")),
+    fault("eq. 9 without ε", "wrong_formula", printed("value", "K * exp(c * exp(-r * tau))")),
+    fault(
+        "eq. 11 without ε",
+        "wrong_formula",
+        printed("derivative", "-K * r * c * exp(-H / r - r * tau + c * exp(-r * u))"),
+        q=inf,
+    ),
+    fault(
+        "eq. 13",
+        "wrong_formula",
+        printed("value", "K * (1 - H / r) / (1 - c * exp(-r * tau) * N_T / K * exp(1 - H / r))"),
+        q=1,
+    ),
+    fault(
+        "eq. 14", "wrong_formula", printed("value", "K * exp(c * exp(-r * tau) * -E / r)"), q=inf
+    ),
+    fault("E held in an integer", "clamped_parameter", first("E = real(int(E))")),
+    fault(
+        "harvest before T for Gompertz only",
+        "harvest_always",
+        ("where(after, E, 0)", "where(after | (nu == 0), E, 0)"),
+    ),
+    fault(
+        "loss without the harvest",
+        "harvest_never",
+        returns("cross_entropy", "right(t, y, **p | {'E': 0})"),
+    ),
+    fault(
+        "N_0 for N_T before T only",
+        "wrong_anchor",
+        returns("value", "where(t >= p['T'], right(t, **p), right(t, **p | {'T': 0, 'E': 0}))"),
+    ),
+    fault(
+        "q for ν, but 0 at inf",
+        "wrong_parameter",
+        first("nu = real(q if nu else 0)"),
+        q=(1, 2, inf),
+    ),
+    fault("e taken as 2.718", "scaled", ("N = K * exp(-drop)", "N = 2.718 ** (log(K) - drop)")),
+    fault(
+        "r (N - y) for the loss's slope",
+        "sigmoid_shortcut",
+        returns("cross_entropy_derivative", "p['r'] * (value(t, **p) - y)"),
+    ),
+    fault("∂/∂T with the slope's sign", "wrong_sign", ('"T": -c.growth', '"T": c.growth')),
+    fault("∂/∂ln r for ∂/∂r", "missing_factor", ('"r": by_rate', '"r": c.r * by_rate')),
 ]

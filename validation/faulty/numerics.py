@@ -52,7 +52,7 @@ FAULTS = [
     ),
     fault(
         "w formed without scaling",
-        "overflow",
+        "overflow unselected_branch",  # before T, the inf is multiplied by E = 0
         ("s = np.maximum(g, 0)", "s = 0 * g"),
         ("exp(np.minimum(g, 0))", "exp(g)"),
         ("exp(-where(a * tau < 0, nu * L, s))", "exp(np.maximum(-a * tau, 0))"),
@@ -95,7 +95,7 @@ FAULTS = [
     fault("log of N itself", "log_of_rounded_output", ("y == 1, c.log_N", "y == 1, log(c.N)")),
     fault(
         "slope from the differential equation",
-        "slope_cancellation",
+        "cancellation",
         ("times(c.N, c.growth).astype", "(c.r * c.N * (1 - c.N / c.K) - c.harvest * c.N).astype"),
         q=1,
     ),
@@ -137,14 +137,119 @@ FAULTS = [
     ),
     fault(
         "Gompertz as q = 1e9",
-        "finite_q",
+        "clamped_parameter",
         ("1 / q))", "1 / min(q, 1e9)))"),
         dtype="float64",
     ),
     fault(
         "log(1 + νw) at large q",
-        "cancellation_at_large_q",
+        "cancellation",
         ("log1p(nu * w)", "log(1 + nu * w)"),
         q=(1, 1000, inf),
+    ),
+    fault(
+        "loss's slope zero outside a clip of 1e-6",
+        "hidden_clipping",
+        returns(
+            "cross_entropy_derivative", "right(t, y, **p) * (abs(value(t, **p) - 0.5) < 0.5 - 1e-6)"
+        ),
+    ),
+    fault(
+        "log(N + 1e-12) for one class",
+        "epsilon_in_log",
+        ("y == 1, c.log_N", "y == 1, np.logaddexp(c.log_N, log(1e-12))"),
+        dtype="float64",
+    ),
+    fault(
+        "exp's argument capped at 80",
+        "clamped_input",
+        after("g = nu * L - a * tau", "g = np.minimum(g, 80)"),
+    ),
+    fault(
+        "parameters passed through float16",
+        "lower_precision",
+        first("r, E = real(np.float16(r)), real(np.float16(E))"),
+    ),
+    fault(
+        "t cast to float32",
+        "lower_precision",
+        ("t.astype(real)", "t.astype(np.float32).astype(real)"),
+        dtype="float64",
+    ),
+    fault(
+        "slope by a forward difference",
+        "finite_differences",
+        returns("derivative", "(value(t + 1e-3, **p) - value(t, **p)) / 1e-3"),
+    ),
+    fault(
+        "w_T overflows at small q",
+        "overflow",
+        after("v = ramp(nu, L)", "v = v * exp(nu * L) / exp(nu * L)"),
+        q=(0.1, 1, inf),
+    ),
+    fault(
+        "loss held to 100",
+        "hidden_clipping",
+        returns("cross_entropy", "np.minimum(right(t, y, **p), 100)"),
+    ),
+    fault(
+        "N held above 1e-12 for one class",
+        "hidden_clipping",
+        ("y == 1, c.log_N", "y == 1, np.maximum(c.log_N, -27.631021)"),
+    ),
+    fault("N held above 1e-30", "hidden_clipping", returns("value", "right(t, **p).clip(1e-30)")),
+    fault(
+        "sides blended by a mask",
+        "unselected_branch",
+        added(
+            "def value(t, r, E, K, T, N_T, q):\n"
+            "    on, tau, a = (t >= T).astype(t.dtype), t - T, r - E / q\n"
+            "    w_T = K / N_T - 1 if q == 1 else float(log(K / N_T))\n"
+            "    w = on * (w_T * exp(-a * tau) + E * (-expm1(-a * tau) / a if a else tau))\n"
+            "    w += (1 - on) * w_T * exp(-r * tau)\n"
+            "    return K / (1 + w) if q == 1 else K * exp(-w)"
+        ),
+    ),
+    fault(
+        "losses blended by the label",
+        "unselected_branch",
+        ("where(y == 1, c.log_N, log_rest)", "(y * c.log_N + (1 - y) * log_rest)"),
+    ),
+    fault(
+        "ln(K/N_T) in float32",
+        "lower_precision",
+        ("log(K / N_T)", "real(np.float32(log(K / N_T)))"),
+        dtype="float64",
+    ),
+    fault(
+        "exponent cut to 16 bits",
+        "lower_precision",
+        after(
+            "g = nu * L - a * tau",
+            "x, e = np.frexp(a * tau); g = nu * L - np.ldexp(np.round(x * 2**16) / 2**16, e)",
+        ),
+    ),
+    fault("exprel is 1 below 1e-3", "cancellation_near_E_r", ("b * x < 1e-18", "b * x < 1e-3")),
+    fault(
+        "exp(x) - 1 for expm1",
+        "cancellation_near_E_r",
+        (RAMP, "where(b * x == 0, x, (1 - exp(-b * x)) / b)"),
+        dtype="float64",
+    ),
+    fault(
+        "softplus is x above 20",
+        "early_asymptote",
+        ("s + log(scale))", "s + log(where(w > exp(20), m, scale)))"),
+        dtype="float64",
+    ),
+    fault(
+        "log(-expm1(ln N)) throughout",
+        "complement_by_subtraction",
+        ("c.N < 0.5, log1p", "False, log1p"),
+    ),
+    fault(
+        "slope zeroed beyond an exponent of 30",
+        "clamped_input",
+        returns("derivative", "where(abs(p['r'] * (t - p['T'])) > 30, 0, right(t, **p))"),
     ),
 ]

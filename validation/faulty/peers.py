@@ -1,4 +1,4 @@
-"""What the frameworks' own checkers make of a fault. docs/checker-evidence.md has the method."""
+"""What the frameworks' own checkers make of a fault. docs/evidence.md has the method."""
 
 import warnings
 from collections.abc import Callable, Iterator
@@ -15,7 +15,7 @@ import light_ref as lr
 from light_ref.conformance import Case, Declaration, cases, expected
 from light_ref.printed.experiments import GRID_ANCHOR, GRID_E, GRID_R, GRID_T
 
-from ..ports import in_numpy
+from . import right
 from .fault import Fault
 
 OFFSETS = np.array([-5, -2, -0.5, -0.1, 0.1, 0.5, 2, 5])  # from T, and clear of the kink
@@ -96,7 +96,7 @@ def fair_calls(test: Callable[..., None], q: float, anchor: str) -> list[tuple[A
     """The calls on which the test accepts the right port, since the others tell nothing."""
     calls = []
     for (parameters, t), function in product(grid(Declaration("float64", q)), SLOPES):
-        if not rejects(test, Differentiable(in_numpy, function, parameters, t)):
+        if not rejects(test, Differentiable(right, function, parameters, t)):
             renamed = {anchor if name == "N_T" else name: x for name, x in parameters.items()}
             calls.append((function, renamed, t))
     return calls
@@ -124,7 +124,7 @@ def fair_cases(hard: bool, *settings: Any) -> tuple[list[tuple[Case, Any]], int]
     known = [(case, expected(d, case)) for case in every]
     if (d.anchor, d.harvest) != ("N_T", "after"):  # the right port does not cover these
         return known, 0
-    fair = [pair for pair in known if not rejects(assert_close, in_numpy, *pair)]
+    fair = [pair for pair in known if not rejects(assert_close, right, *pair)]
     return fair, len(known) - len(fair)
 
 
@@ -176,7 +176,7 @@ PEERS = {
 
 
 def caught_by(fault: Fault) -> list[str]:
-    declaration = Declaration(**fault.declares)
+    declaration = Declaration.of(fault.declares)
     return [name for name, catches in PEERS.items() if catches(fault.build(), declaration)]
 
 

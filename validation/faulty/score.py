@@ -3,18 +3,20 @@
 from typing import NamedTuple
 
 import light_ref as lr
+from light_ref.conformance import FUNCTIONS, Report
+from light_ref.conformance.port import member
 
-from . import behaviour, first_attempts, model, numerics, second_round, third_round, training
+from . import behaviour, families, first_attempts, model, numerics, special_cases, training
 from .fault import Fault
 
 KINDS = {
     "wrong model": model.FAULTS,
+    "other families and quantities": families.FAULTS,
+    "special cases": special_cases.FAULTS,
     "numerics": numerics.FAULTS,
     "behaviour": behaviour.FAULTS,
     "training": training.FAULTS,
     "first attempts": first_attempts.FAULTS,
-    "second round": second_round.FAULTS,
-    "third round": third_round.FAULTS,
 }
 FAULTS = [fault for faults in KINDS.values() for fault in faults]
 
@@ -25,6 +27,20 @@ class Score(NamedTuple):
     causes: list[str]
 
 
-def score(fault: Fault) -> Score:
-    report = lr.check(fault.build(), **fault.declares)
+def quick_report(fault: Fault) -> Report:
+    """The first check that the fault fails, without the search. A whole check can only catch more."""
+    port, declares = fault.build(), {"effort": 0} | fault.declares
+    checks = [name for name in FUNCTIONS if member(port, name)]
+    if fault in training.FAULTS:
+        checks = ["training"]
+    elif fault in behaviour.FAULTS or not checks:
+        return lr.check(port, only=[*FUNCTIONS, "behaviour"], **declares)
+    for name in sorted(checks, key=lambda name: name not in fault.replaces):
+        if (report := lr.check(port, only=name, **declares)).failed:
+            break
+    return report
+
+
+def score(fault: Fault, quick: bool = False) -> Score:
+    report = quick_report(fault) if quick else lr.check(fault.build(), **fault.declares)
     return Score(report.failed, any(c in fault.causes for c in report.causes[:1]), report.causes)

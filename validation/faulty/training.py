@@ -20,6 +20,8 @@ ADAM = (
     ),
 )
 BY_ADAM = {"optimizer": lr.Adam()}
+MOMENTUM = "v = state[key] = 0.9 * v + 0.01 * g"
+BY_MOMENTUM = {"optimizer": lr.SGD(0.01, momentum=0.9)}
 COUNTED = ("    layers = [X]\n", "    layers, state = [X], (state or 0) + 1\n")
 
 
@@ -178,4 +180,52 @@ FAULTS = [
         ("X[rows], y[rows]", "X[i[rows]], y[i[rows]]"),
     ),
     fault("one epoch too few", "other_batches", ("range(epochs)", "range(1, epochs)")),
+    fault(
+        "Adam with epsilon under the root",
+        "optimizer_convention",
+        *ADAM,
+        ("np.sqrt(v) + 1e-7", "np.sqrt(v + 1e-7)"),
+        optimizer=lr.Adam(),
+    ),
+    fault(
+        "step ascends",
+        "wrong_sign",
+        ("weights[k] - 0.01", "weights[k] + 0.01"),
+        ("biases[k] - 0.01", "biases[k] + 0.01"),
+    ),
+    fault(
+        "bias gradient averaged twice", "bias_gradient", ("delta.sum(axis=0)", "delta.mean(axis=0)")
+    ),
+    fault("every batch divided by 32", "last_batch_size", (MEAN, " / 32\n")),
+    fault(
+        "batch summed, with momentum",
+        "sum_for_mean",
+        *through(MOMENTUM, "return v"),
+        (MEAN, "\n"),
+        **BY_MOMENTUM,
+    ),
+    fault(
+        "last batch dropped even if full",
+        "dropped_last_batch",
+        ("range(0, len(y), batch_size)", "range(0, len(y) - batch_size, batch_size)"),
+    ),
+    fault(
+        "RMSprop with PyTorch's epsilon",
+        "optimizer_convention",
+        *through("v = state[key] = 0.9 * v + 0.1 * g * g", "return 0.001 * g / (v**0.5 + 1e-8)"),
+        optimizer=lr.RMSprop(),
+    ),
+    fault(
+        "Adam restarted at each epoch",
+        "state_not_carried",
+        *ADAM,
+        ("in range(epochs):\n", "in range(epochs):\n        state = None\n"),
+        optimizer=lr.Adam(),
+    ),
+    fault(
+        "Nesterov's momentum",
+        "wrong_optimizer",
+        *through(MOMENTUM, "return 0.9 * v + 0.01 * g"),
+        **BY_MOMENTUM,
+    ),
 ]

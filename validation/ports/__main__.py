@@ -10,7 +10,7 @@ from light_ref.conformance import FUNCTIONS, Report
 
 from .catalogue import ALL, DTYPES, checked, obstacle
 
-PAGE = Path(__file__).parents[2] / "docs" / "checker-evidence.md"
+PAGE = Path(__file__).parents[2] / "docs" / "evidence.md"
 HEADER = (
     "| Port | dtype | Verdict | C allowed | Value | Slope | Loss | Loss slope | Gradient "
     "| Training |\n|" + " --- |" * 10

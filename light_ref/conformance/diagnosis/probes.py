@@ -1,53 +1,93 @@
 """Causes that results alone cannot show, found by calling the port again."""
 
-import math
+from dataclasses import replace
 
 import numpy as np
 
-from ..behaviour import unrepeatable
+from ...learning.loss import Bools
+from ..behaviour import mild_cases, unrepeatable
+from ..case import Case, joined
 from ..judging import Results
 from ..verdict import Verdict
+from .evidence import Evidence, oracle, share, spread
+from .symbols import shape
 
 
-def probe(verdict: Verdict, results: Results) -> str | None:
-    """The cause of one function's failures, if more calls show it."""
+def misbehaviour(verdict: Verdict, results: Results) -> tuple[str, str] | None:
+    """The cause of one function's failures, with its words, if more calls show it."""
     if verdict.port is None:
         return None
-    failing = [results.of_case(i) for i in np.unique(results.owner[results.failed])]
-    varied = [part.got.tobytes() for part in failing if np.unique(part.got).size > 8]
-    if len(set(varied)) < len(varied) / 4 or unrepeatable(verdict.port, [results]):
-        return "keeps_state"
-    sample = failing[:: len(failing) // 6 + 1]
-    if sum(_passes_nudged(verdict, *pair) for pair in enumerate(sample, 1)) > 0.8 * len(sample):
-        return "keeps_state"
-    if sum(_passes_alone(verdict, part) for part in sample) > 0.8 * len(sample):
-        return "depends_on_layout"
-    return "reciprocal_q" if len(failing) > 10 and _reads_nu(verdict, failing[0]) else None
+    owners = np.unique(results.owner[results.failed])
+    sample = [results.of_case(i) for i in owners[:: owners.size // 6 + 1]]
+    is_broad = results.failed.mean() > 0.005
+    if unrepeatable(verdict.port, [results]) or (is_broad and _depends_on_order(verdict, results)):
+        return "keeps_state", ""
+    if all(_passes_alone(verdict, part) for part in sample):
+        return "depends_on_layout", ""
+    return ("wrong_parameter", "as if nu were 1/nu") if _inverts_nu(verdict, sample[0]) else None
+
+
+def is_rough(verdict: Verdict, evidence: Evidence, left: Bools) -> bool:
+    """Whether the errors change out of all proportion when the inputs move a little, as noise does."""
+    some = evidence.at(spread(left & evidence.telling & (evidence.error < abs(evidence.truth)), 24))
+    held = verdict.port.held(some.points.quantity.name) if verdict.port else ()
+    free = {
+        name: x for name, x in some.points.parameters.items() if name not in (*held, "q", "nu", "k")
+    }
+    moved = {name: x * (1 - (name not in ("K", "b")) / 97) for name, x in free.items()}
+    points = verdict.rounded(some.points.changed(t=some.points.t * (1 - 1 / 97), **moved))
+    before, after = some.got / some.truth - 1, verdict.probe(points) / oracle(points) - 1
+    return share(np.abs(after / before - 1) < 0.2, np.isfinite(after)) < 0.6
+
+
+def _inverts_nu(verdict: Verdict, part: Results) -> bool:
+    """Reading q as ν gives only junk at ν = 0, so ask the port what it makes of ν = 1/2."""
+    name = "q" if "q" in part.points.parameters else "nu"
+    if np.any(shape(part.points) != 0) or part.failed.mean() < 0.5:
+        return False
+    points = part.points.changed(**{name: 0.5})
+    got, meant = verdict.probe(points), oracle(points.changed(**{name: 2.0}))
+    differs = ~np.isclose(meant, oracle(points), rtol=0.1, atol=0) & np.isfinite(meant)
+    return share(np.isclose(got, meant, rtol=0.02, atol=0), differs) > 0.8
 
 
 def _passes_alone(verdict: Verdict, part: Results) -> bool:
     """Whether the worst failure of a case goes away in an array of its own."""
+    if not part.points.quantity.arguments:
+        return False
     worst = int(np.argmax(np.where(part.failed, part.needed, -1)))
-    alone = verdict.ask([part.cases[0].at([worst])]).get(part.name)
-    limit = min(part.needed[worst] / 8, verdict.declaration.constant)
-    return alone is not None and bool(alone.needed[0] < limit)
+    got = verdict.probe(part.points.at([worst]))
+    needed = part.rule.at([worst]).needed(got)[0]
+    return bool(needed < min(part.needed[worst] / 8, verdict.declaration.constant))
 
 
-def _passes_nudged(verdict: Verdict, nudge: int, part: Results) -> bool:
-    """Whether a case that fails broadly passes with rates that no cache has seen."""
-    if part.failed.mean() < 1 / 10 or verdict.declaration.curve is not None:
+def _depends_on_order(verdict: Verdict, results: Results) -> bool:
+    """Whether, of two calls that differ in one parameter, it is always the second that fails.
+
+    That is what a cache does whose key lacks the parameter. Each pair has numbers of its own.
+    """
+    assert verdict.port
+    case, d = next(mild_cases([results]))[0].cases[0], verdict.declaration
+    case = case.at(slice(len(case.t) // 4, None, 7)) if case.t is not None else case
+    free = [x for x in case.parameters if x not in (*verdict.port.held(case.function), "k")]
+    shapes, pairs = {"q": d.q[-1], "nu": 1 / d.q[-1]}, []
+    for name in free:
+        for order in (1, -1):
+            nudge = 1 - (len(pairs) + 1) / 128
+            fresh = {x: case.parameters[x] * nudge for x in free if x not in shapes}
+            other = fresh | {name: shapes[name] if name in shapes else fresh[name] * 0.9}
+            pairs.append([_rounded(verdict, case, x) for x in (fresh, other)[::order]])
+    calls = [call for pair in pairs for call in pair]
+    got = [answer.got for answer in verdict.port.answers(calls)]
+    if not calls or not case.is_single or any(x is None for x in got):
         return False
-    case, rounded = part.cases[0], verdict.declaration.precision.parameter
-    rates = {
-        n: rounded(x * (1 + nudge / 64)) for n, x in case.parameters.items() if n in ("r", "E")
-    }
-    nudged = verdict.ask([case.changed(**rates)]).get(part.name)
-    return nudged is not None and not nudged.failed.any()
+    got = [x.get(results.key, np.full(case.shape, np.nan)) if results.key else x for x in got]
+    truth = replace(joined(d, calls), key=results.key).evaluate().reshape(len(calls), -1)
+    error = np.abs(np.reshape(got, truth.shape) - truth) / np.abs(truth)
+    fails = ((error > max(1e-3, 16 * d.precision.eps)).mean(axis=1) > 0.1).reshape(-1, 4)
+    return bool((fails == [False, True, False, True]).all(axis=1).any())
 
 
-def _reads_nu(verdict: Verdict, part: Results) -> bool:
-    """Reading q as ν gives only junk at q = inf, so ask the port what it makes of q = 2."""
-    if part.cases[0].parameters.get("q") != math.inf:
-        return False
-    got, meant = verdict.probe(part.points.changed(q=2.0)), part.points.changed(q=0.5).evaluate()
-    return bool(np.isclose(got, meant, rtol=1e-2, atol=0).mean() > 0.8)
+def _rounded(verdict: Verdict, case: Case, parameters: dict[str, float]) -> Case:
+    exact = verdict.declaration.precision.parameter
+    return case.changed(**{name: exact(x) for name, x in parameters.items()})

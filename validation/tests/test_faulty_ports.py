@@ -1,0 +1,24 @@
+"""Every faulty port is caught, and the cause that the report puts first is a true one."""
+
+import os
+
+import pytest
+
+import light_ref as lr
+from validation.faulty.fault import edited
+from validation.faulty.score import FAULTS, score
+from validation.faulty.training import ADAM
+
+os.environ.setdefault("KERAS_BACKEND", "jax")
+
+
+def test_the_ports_that_the_faults_spoil_are_right():
+    assert lr.check(edited()).passed
+    assert lr.check(edited(*ADAM), only="training", optimizer=lr.Adam()).passed
+
+
+@pytest.mark.parametrize("fault", FAULTS, ids=lambda fault: fault.name)
+def test_a_faulty_port_is_caught_and_named(fault):
+    found = score(fault, quick=True)
+    assert found.caught
+    assert found.named, found.causes
