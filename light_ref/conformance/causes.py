@@ -39,7 +39,7 @@ CAUSES = {
     ),
     "wrong_formula": Cause(
         "Another formula is computed",
-        "Compare with docs/mathematics.md. docs/errata.md lists the printed formulas that are wrong.",
+        "Compare with docs/mathematics.md. docs/errata.md lists the misprinted formulas.",
     ),
     "wrong_quantity": Cause(
         "Another quantity is returned under this name",

@@ -1,4 +1,4 @@
-"""Score the diagnosis on faults that are drawn at random, so that it cannot have been tuned to them."""
+"""Score the diagnosis on faults that are drawn at random, so that it is not tuned to them."""
 
 import argparse
 import random

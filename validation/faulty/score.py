@@ -28,7 +28,7 @@ class Score(NamedTuple):
 
 
 def quick_report(fault: Fault) -> Report:
-    """The first check that the fault fails, without the search. A whole check can only catch more."""
+    """The first check that the fault fails, without the search. A whole check has this one."""
     port, declares = fault.build(), {"effort": 0} | fault.declares
     checks = [name for name in FUNCTIONS if member(port, name)]
     if fault in training.FAULTS:

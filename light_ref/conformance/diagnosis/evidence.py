@@ -81,7 +81,7 @@ def predictions(models: Sequence[Model], right: Function, points: Points) -> lis
         model.of(lambda p: asked.append(p) or p.t)(points)  # type: ignore[func-returns-value]
     kinds = defaultdict(list)
     for p in dict.fromkeys(asked):
-        kinds[p.name, p.family.name, p.harvest, p.clip, p.k, *sorted(p.parameters)].append(p)
+        kinds[p.name, p.family.name, p.harvest, p.clip, p.k, frozenset(p.parameters)].append(p)
     answers: dict[Points, Floats] = {}
     for same in kinds.values():
         columns = [{"t": p.t, "y": p.y, **p.parameters} for p in same]

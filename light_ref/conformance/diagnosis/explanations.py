@@ -59,9 +59,10 @@ class Inquiry:
                     self._take(new._replace(cause=old.cause, words=old.words))
 
     def follow(self, cause: str) -> None:
-        """A function that rounds N or 1 − N spoils its derivatives at the same ends, in many ways."""
-        if cause in ("log_of_rounded_output", "complement_by_subtraction"):
-            points = self.evidence.points
+        """A loss that rounds or clips N is spoiled at both ends, as are its derivatives."""
+        points = self.evidence.points
+        clips = cause == "hidden_clipping" and points.quantity.base == "cross_entropy"
+        if clips or cause in ("log_of_rounded_output", "complement_by_subtraction"):
             ends = np.fmin(height(points), complement(points)) < 0.05
             if share(ends, self.left) > MOST:
                 self._take(Explanation(cause, "", ends))
@@ -69,6 +70,8 @@ class Inquiry:
     def search(self, thorough: bool) -> None:
         """Take whatever explains the most, and go on with the rest."""
         for _ in range(ROUNDS):
+            if self.found and self.found[-1].model:
+                self.follow(self.found[-1].cause)
             if self.is_done:
                 break
             options = [
@@ -150,10 +153,12 @@ class Inquiry:
         trials.sort(key=lambda x: (-round(x[0] / top * 8), x[1] > 0))
         best, merit = None, 0.0
         for _, _, model in trials[:FINALISTS]:
-            if merit > 0.97 * self.left.sum():
+            if merit > 0.97 * self.left.sum() and best and not best.bounds:
                 break
             if new := self._tested(model):
                 own = (new.points & e.telling).sum() * 0.95 ** len(new.bounds)
+                if new.bounds and model.cause.startswith("clamped"):
+                    own *= 0.9  # a clamp has a region of its own, and seldom needs another
                 if own > 1.02 * merit:
                     best, merit = new, own
         return best
@@ -201,7 +206,11 @@ class Inquiry:
         mistaken = model.of(self.mistaken.right) if model else None
         bounds = [probed(bound, self.verdict, having, mistaken) for bound in found.bounds]
         cause = _cause_of_region(bounds, e) or found.cause
-        if found.cause in ("lower_precision", "keeps_state") or found.cause.startswith("clamped") or (cause == "past_collapse" and found.cause in ("scaled", "offset", "wrong_sign")):
+        if (
+            found.cause in ("lower_precision", "keeps_state")
+            or found.cause.startswith("clamped")
+            or (cause == "past_collapse" and found.cause in ("scaled", "offset", "wrong_sign"))
+        ):
             cause = found.cause
         elif found.cause == "flushed_to_zero" and cause == found.cause:
             cause = _cause_of_zeros(bounds, e)

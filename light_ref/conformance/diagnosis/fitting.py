@@ -135,7 +135,7 @@ class Fit:
         self.effective, self.doubt = self._solved()
 
     def _solved(self) -> tuple[Floats, Floats]:
-        """The root nearest to the given value, and how far the port's rounding may have moved it."""
+        """The root nearest to the given value, and how far rounding may have moved it."""
         pivots, x = self.pivots, self.given[:, None]
         rounding = np.fmin(pivots.allowed / np.abs(pivots.truth), 0.01) * np.abs(pivots.got)
         rounding = np.fmax(rounding, np.abs(pivots.got) * pivots.declaration.precision.eps) / 2

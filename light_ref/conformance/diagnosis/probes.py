@@ -19,6 +19,10 @@ def misbehaviour(verdict: Verdict, results: Results) -> tuple[str, str] | None:
         return None
     owners = np.unique(results.owner[results.failed])
     sample = [results.of_case(i) for i in owners[:: owners.size // 6 + 1]]
+    rows = [results.got[results.starts[i] : results.starts[i + 1]] for i in owners]
+    varied = [row.tobytes() for row in rows if np.unique(row).size > 8]
+    if len(set(varied)) < len(varied) / 4:  # other calls get one call's results
+        return "keeps_state", ""
     is_broad = results.failed.mean() > 0.005
     if unrepeatable(verdict.port, [results]) or (is_broad and _depends_on_order(verdict, results)):
         return "keeps_state", ""
@@ -28,7 +32,7 @@ def misbehaviour(verdict: Verdict, results: Results) -> tuple[str, str] | None:
 
 
 def is_rough(verdict: Verdict, evidence: Evidence, left: Bools) -> bool:
-    """Whether the errors change out of all proportion when the inputs move a little, as noise does."""
+    """Whether the errors change altogether when the inputs move a little, as noise does."""
     some = evidence.at(spread(left & evidence.telling & (evidence.error < abs(evidence.truth)), 24))
     held = verdict.port.held(some.points.quantity.name) if verdict.port else ()
     free = {

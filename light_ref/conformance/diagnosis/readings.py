@@ -117,7 +117,9 @@ def _of_parameters(evidence: Evidence) -> Iterator[Model]:
         yield _set("clamped_parameter", f"{name} were cut to an integer", **whole)
 
     wider = [x for x in PRECISIONS.values() if x.eps > evidence.declaration.precision.eps]
-    for narrow, group in product(wider, (["t"], names, ["t", *names])):
+    for narrow, group in product(
+        wider, (*([name] for name in ("t", *names)), names, ["t", *names])
+    ):
         stored = {
             name: lambda p, name=name, to=narrow.round: to(
                 p.t if name == "t" else p.parameters[name]

@@ -19,7 +19,7 @@ Hazard = tuple[str, str, Bools]  # a cause, its words, and the results that it c
 
 
 def hazards(e: Evidence, left: Bools, base_is_finite: bool) -> Iterator[Hazard]:
-    """The more specific come first. `base_is_finite` is about the function that this derives from."""
+    """The more specific come first. `base_is_finite` is about what this is a derivative of."""
     if is_curve(e.points):
         yield (
             "wrong_formula",
@@ -138,17 +138,16 @@ def _cancellations(e: Evidence, left: Bools) -> Iterator[Hazard]:
     gone = underflows & (p.log_N < np.log(precision.tiny * precision.eps) - 1)
     # If N is formed first, its underflow spoils the logarithm whether or not anything overflows.
     gone &= size < precision.max
-    stuck = ~e.finite | (
-        e.got == np.median(e.got[gone & e.finite] if (gone & e.finite).any() else 0)
-    )
-    underflows &= e.rate(gone & ~_overflows(e)) > MOST or (
-        not derived and e.rate(gone, stuck) > MOST
-    )
+    lost = ~e.finite | (e.got == (0 if derived else 100))  # PyTorch's stand-in for −ln 0
+    established = e.rate(gone & ~_overflows(e) if derived else gone, lost) > MOST
+    underflows &= established & (lost | (e.error < size / 2))
     rounded = cancels(1.0, of_log & (not derived))
     subtracted = cancels((size if derived else 1) * (1 + quantity.order) / rest, of_rest)
     subtracted |= subtracted.any() & of_rest & (rest < rounding)
     if underflows.any() or (rounded.any() and not (loss and loss.of_margin)):
-        yield "log_of_rounded_output", "", underflows | rounded | subtracted
+        held = (left & (e.got == 100) & (size < 90)).any()
+        words = "and held to 100, as by PyTorch's BCELoss" if held else ""
+        yield "log_of_rounded_output", words, underflows | rounded | subtracted
     yield "complement_by_subtraction", "", subtracted
     if loss and loss.of_margin and not derived:
         terms = 1 + np.abs(np.log(N)) if loss.logarithmic else np.fmax(N, limit(p))
@@ -168,7 +167,7 @@ def _cancellations(e: Evidence, left: Bools) -> Iterator[Hazard]:
             "in 1 + w/q or a power close to 1, which a large q magnifies",
             large & (e.error <= rounding * response * q ** (1 + (p.key == "nu"))),
         )
-    if quantity.order == 1:
+    if quantity.order == 1 and share(e.error < size / 4, e.mild & (size > 0.01)) > 0.5:
         yield from _finite_differences(e, left)
     if derived:
         yield (
@@ -227,10 +226,9 @@ def _early_asymptote(e: Evidence, left: Bools) -> Iterator[Hazard]:
 def _flat_tail(e: Evidence, left: Bools) -> Iterator[Hazard]:
     """Far out, the results on each curve stop changing, at a value of that curve's own."""
     tails = e.telling & (e.got != 0) & (np.abs(e.points.light.r * e.points.tau) > 3)
-    pairs = e.case + 1j * np.nan_to_num(e.got)
-    _, which, counts = np.unique(pairs, return_inverse=True, return_counts=True)
+    _, which, counts = np.unique(e.got, return_inverse=True, return_counts=True)
     flat = tails & (counts[which] > 1) & (e.error > np.abs(e.truth) / 20)
-    if share(flat, left) > 0.5 and share(tails, left) > MOST and np.unique(e.got[flat]).size > 5:
+    if share(flat, left) > 0.3 and share(tails, left) > MOST and np.unique(e.got[flat]).size > 5:
         yield "clamped_input", "the results stop changing", tails
 
 
