@@ -1,4 +1,8 @@
-"""The reference implementation of the LIGHT neuron and of growing descent."""
+"""The reference implementation of the LIGHT neuron and of growing descent.
+
+The curve's formulas are in `curves/closed_form.py`, their exact twins in `exact/closed_form.py`,
+and the whole of SGD in `learning/descent.py`.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -45,7 +49,7 @@ if TYPE_CHECKING:  # so that editors and type checkers see what loads on first u
     from . import claims, conformance, exact, printed, study, testing  # noqa: F401
     from .conformance import check  # noqa: F401
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # These load on first use, so that `import light_ref` needs NumPy alone.
 _LAZY_MODULES = ("claims", "conformance", "exact", "printed", "study", "testing")

@@ -3,6 +3,8 @@
 import ast
 import subprocess
 import sys
+from collections import Counter
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -55,13 +57,43 @@ def test_a_name_is_public_and_imported_from_the_module_that_defines_it():
     assert wrong == []
 
 
+def test_no_modules_import_each_other_in_a_circle():
+    modules = {".".join(path.with_suffix("").parts): path for path in SOURCES}
+    graph = {
+        module: {full if full in modules else full.rpartition(".")[0] for full in imports(path)}
+        for module, path in modules.items()
+    }
+    assert set(modules) <= set(TopologicalSorter(graph).static_order())  # it raises on a circle
+
+
+def test_no_two_public_classes_share_a_name():
+    """A twin in `exact` has the name of what it mirrors."""
+    names = Counter(
+        node.name
+        for path in SOURCES
+        if path.parts[1] != "exact"
+        for node in ast.parse((ROOT / path).read_text(encoding="utf-8")).body
+        if isinstance(node, ast.ClassDef) and not node.name.startswith("_")
+    )
+    assert [name for name, count in names.items() if count > 1] == []
+
+
 def test_exact_takes_none_of_the_arithmetic_that_it_checks():
-    arithmetic = "piece", "point", "precise", "wide", "stack", "gradient", "remainders", "descent"
-    for path in SOURCES:
-        if path.parts[1] == "exact":
-            for name in imports(path):
-                if name.startswith(("light_ref.curves", "light_ref.learning")):
-                    assert name.split(".")[2] not in arithmetic or name.endswith(".orders"), path
+    curves = light_ref.Light.from_initial(E=0.2, T=-1, q=2), light_ref.GeneralizedLogistic(a=0.1)
+    losses = [light_ref.Deficit(curve) for curve in curves]
+    files = set()
+    sys.setprofile(lambda frame, *_: files.add(Path(frame.f_code.co_filename).parts[-2:]))
+    try:
+        for loss in losses:
+            light_ref.exact.loss_parameter_gradient(loss, 0.3, 1)
+            light_ref.exact.rounded("second_derivative", loss.curve, [0.3])
+    finally:
+        sys.setprofile(None)
+    assert ("exact", "closed_form.py") in files
+    holders_of_parameters = {"curve.py", "light.py", "generalized.py"}
+    assert {
+        name for folder, name in files if folder in ("curves", "arithmetic")
+    } <= holders_of_parameters
 
 
 def test_importing_the_package_loads_numpy_alone():

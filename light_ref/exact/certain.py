@@ -58,7 +58,7 @@ def certain_mpf(compute: Computation, bits: int, at_infinity: bool = False) -> m
 
 def is_unbounded(x: Interval) -> bool:
     """Whether a result at `closed_form.FAR_PAST` stands for an infinite one."""
-    return not x.below(2**2100)
+    return not x.magnitude_below_2_to(2**2100)
 
 
 def certain_float(compute: Computation, target: Format) -> float:

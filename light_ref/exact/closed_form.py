@@ -3,12 +3,13 @@
     w = ln_q(K/N) obeys  w' = E − a w,   where a = r − νE and ν = 1/q
     w = w* + (w_T − w*) g,               where w* = E/a, g = e^(−aτ) and τ = t − T
     N = K u^(−q),                        where u = 1 + νw; at ν = 0 it is K e^(−w)
-    N' = N b/u,                          where b = a w − E = −w'
+    N' = N (a w − E)/u,                  where a w − E = a (w − w*) = −w'
 
-`Solution.value` and `Solution.derivative` are those lines. Every number carries its error bound,
-so any form that is right on paper gives right digits. A second form appears only where the first
-would subtract equal irrational numbers, for no precision can prove such a difference to be zero,
-or tell on which side of a rounding tie it falls.
+`Solution.value` and `Solution.log_derivative` hold those lines, and q is None for Gompertz. Every
+number carries its error bound, so any form that is right on paper gives right digits. A second
+form has one of two reasons. The first would subtract equal irrational numbers, which no precision
+can prove equal. Or it would leave even mpmath's range, as e^(−w) does here, and as u does at a
+tiny q, for which `light.LightSolution` overrides `value`.
 """
 
 import math
@@ -37,9 +38,9 @@ class Solution(Point):
         self.g = piece.zero if t is None else (-a * self.tau).exp()
         self.at_T = t is not None and self.tau.is_zero
         self.at_anchor = self.at_T and piece.N_T is not None
-        if piece.a_sign:
+        if piece.a_sign != 0:
             self.gap = piece.gap_T * self.g  # w − w*
-        if piece.a_sign and not self.at_T:
+        if piece.a_sign != 0 and not self.at_T:
             self.w = piece.w_star + self.gap
         else:  # the same without w*, which is infinite at a = 0, and would cancel at T
             self.w = piece.w_T * self.g + piece.E * self.integral()
@@ -49,11 +50,11 @@ class Solution(Point):
 
     def value(self) -> Number:
         K, q = self.piece.K, self.piece.q
-        if self.at_anchor:  # N is given. The term in τ is 0, but it has a sensitivity
+        if self.at_anchor:  # N is given. τ is 0, and stays so that differentiation sees dN/dt
             return (1 + self.tau * self.log_derivative()) * self.piece.N_T
         if q is not None:
             return K / self.u.power(q)  # A eq. 6 at q = 1
-        if self.w.below(20):
+        if self.w.magnitude_below_2_to(20):
             return K * (-self.w).exp()  # A eq. 8
         return signed_exp(1, self.log())  # the same, where it may be out of range
 
@@ -62,13 +63,11 @@ class Solution(Point):
 
     def log_derivative(self) -> Number:
         r, a, q = self.piece.r, self.piece.a, self.piece.q
-        if not self.piece.a_sign:
+        if self.piece.a_sign == 0:  # w* is infinite
             return (a * self.w - self.piece.E) / self.u
-        if q is None:
-            return a * self.gap
-        if (small := r / (a * self.u)).below(-1):
-            return q * a * (1 - small)  # b/u again, in a form that tends to exactly qa
-        return a * self.gap / self.u
+        if q is not None and (small := r / (a * self.u)).magnitude_below_2_to(-1):
+            return q * a * (1 - small)  # the same, in a form that tends to exactly qa as u grows
+        return a * self.gap if q is None else a * self.gap / self.u
 
     def second_derivative(self) -> Number:
         r, E = self.piece.r, self.piece.E
@@ -85,19 +84,19 @@ class Solution(Point):
 
     def log_second_derivative(self) -> Number:
         piece = self.piece
-        if self._has_exact_u_squared and piece.q is not None:  # b = −E, and 1/u² = (N/K)^(2ν)
+        if self._has_exact_u_squared and piece.q is not None:  # a w − E = −E, and 1/u² = (N/K)^(2ν)
             return piece.r * piece.E * (self.value() / piece.K).power(2 / piece.q)
         return -piece.r * self.log_derivative() / self.u
 
     def times(self, factor: Number, power: int = 1) -> Number:
         """factor · N, or factor/N for power = −1."""
-        if self.piece.q is not None or self.at_anchor or self.w.below(20):
+        if self.piece.q is not None or self.at_anchor or self.w.magnitude_below_2_to(20):
             return factor * self.value() if power == 1 else factor / self.value()
         sign = factor.sign()  # e^(−w) alone may be out of range, so go through logarithms
         return signed_exp(sign, (factor * sign).log() + self.log() * power) if sign else factor
 
     def integral(self) -> Number:
-        """I = ∫ e^(−as) ds from 0 to τ. At a = 0 the term in a is kept, for its sensitivity."""
+        """I = ∫ e^(−as) ds from 0 to τ. At a = 0, the term in a serves differentiation."""
         a, tau = self.piece.a, self.tau
         return (1 - self.g) / a if self.piece.a_sign else tau * (1 - a * tau / 2)
 
@@ -119,15 +118,15 @@ class Solution(Point):
 
     def deficit(self) -> Number:
         final = self.piece.final
-        if final.a_sign > 0 and not self.at_anchor and (v := self.v(final)).below(0):
+        if final.a_sign > 0 and not self.at_anchor and (v := self.v(final)).magnitude_below_2_to(0):
             return final.N_star * self._shortfall(v)
         return -(self.value() - final.N_star)
 
     def complement(self) -> Number:
         K, N_star = self.piece.K, self.piece.N_star
-        if self._nears_one:  # 1 − N* is 0, but it has a sensitivity
+        if self._nears_one:  # 1 − N* is 0, and stays so that differentiation sees it
             return (1 - N_star) + N_star * self._shortfall(self.v(self.piece))
-        if self.w.below(0) and not self.at_anchor:
+        if self.w.magnitude_below_2_to(0) and not self.at_anchor:
             return (1 - K) + K * self._shortfall(self.w)
         return 1 - self.value()
 
@@ -158,7 +157,7 @@ class Solution(Point):
     def _nears_one(self) -> bool:
         """Whether N is on its last approach to N* = 1, so that 1 − N is about v."""
         piece = self.piece
-        return piece.tends_to_one and not self.at_anchor and self.v(piece).below(-10)
+        return piece.tends_to_one and not self.at_anchor and self.v(piece).magnitude_below_2_to(-10)
 
     def _shortfall(self, v: Number) -> Number:
         """1 − (1 + νv)^(−q)."""
@@ -176,7 +175,9 @@ class Solution(Point):
         """That remainder for a tiny v, by Taylor: (1 + ν) v²/2 · (1 + θ), |θ| < 8 (1 + ν) |v|."""
         arithmetic, q = self.piece.arithmetic, self.piece.q
         tiny = -arithmetic.bits // 2
-        if not v.below(tiny) or not (first := v if q is None else v + v / q).below(tiny):
+        if not v.magnitude_below_2_to(tiny) or not (
+            first := v if q is None else v + v / q
+        ).magnitude_below_2_to(tiny):
             return None
         return first * v / 2 * (1 + arithmetic.unknown_below(first.enclosure().magnitude + 3))
 

@@ -65,7 +65,7 @@ class Point(ABC):
             raise Undefined
         if sign == 0:
             return -math.inf
-        return complement.log() if complement.below(-1) else (-self.value()).log1p()
+        return complement.log() if complement.magnitude_below_2_to(-1) else (-self.value()).log1p()
 
     @abstractmethod
     def hazard(self) -> Number:

@@ -106,7 +106,7 @@ class PieceGradient(Gradient):
         point, piece = self.point, self.piece
         if isinstance(point, Vanished) or point.at_anchor or piece is not piece.final:
             return False
-        return not (point.at_T and self.name == "E") and point.v(piece).below(64)
+        return not (point.at_T and self.name == "E") and point.v(piece).magnitude_below_2_to(64)
 
 
 class LightGradient(PieceGradient):
@@ -162,7 +162,9 @@ class LightGradient(PieceGradient):
     def _start_share(self) -> Number:
         """w_T g/u, which is −g ∂ ln N/∂g."""
         piece, point, q = self.piece, self.solution, self.piece.q
-        if q is not None and (rest := (1 + piece.E * point.integral() / q) / point.u).below(-1):
+        if q is not None and (
+            rest := (1 + piece.E * point.integral() / q) / point.u
+        ).magnitude_below_2_to(-1):
             return q * (1 - rest)  # the same, in a form that tends to exactly q
         return piece.w_T * point.g / point.u
 
@@ -215,7 +217,7 @@ class LightGradient(PieceGradient):
         acquired_share = -(q * a * piece.lead_decay + E) / b_T
         if name == "K":
             return acquired_share / piece.K
-        if acquired_share.below(-1):
+        if acquired_share.magnitude_below_2_to(-1):
             return (1 - acquired_share) / piece.anchor.N
         return q * a * piece.anchor.u * piece.lead_decay / (b_T * piece.anchor.N)
 

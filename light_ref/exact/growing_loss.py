@@ -63,7 +63,7 @@ class GrowingLossTwin(LogMarginTwin):
         """
         r, q = self.curve.r, self.curve.q
         G, log_u = N.log_derivative(), -N.log_deficit()
-        u = N.value() / N.piece.K if log_u.below(19) else None
+        u = N.value() / N.piece.K if log_u.magnitude_below_2_to(19) else None
         for _ in range(self.k - 1):
             if u is None:
                 log_u += G.log()

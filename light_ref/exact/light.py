@@ -21,7 +21,7 @@ class Anchor:
         self.N, self.K, self.q = N, K, q
         self.w = ln_q(K, N, q)
         self.u = K.constant(1) if q is None else self.w / q + 1
-        self.is_vast = not self.u.below(2048)  # u dwarfs every float
+        self.is_vast = not self.u.magnitude_below_2_to(2048)  # u dwarfs every float
 
     @cached_property
     def L(self) -> Number:
@@ -78,7 +78,7 @@ class LightSolution(Solution):
         self.correction = None
         if t is not None and piece.anchor.is_vast:
             correction = self.acquired() / self.inherited()
-            self.correction = correction if correction.below(-1) else None
+            self.correction = correction if correction.magnitude_below_2_to(-1) else None
 
     def value(self) -> Number:
         if self.correction is None:

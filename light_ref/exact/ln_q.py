@@ -14,7 +14,7 @@ def shape_parameter(q: float, arithmetic: Arithmetic) -> Number | None:
 def ln_q(top: Number, bottom: Number, q: Number | None) -> Number:
     """ln_q(top/bottom)."""
     change = (top - bottom) / bottom
-    if change.below(-1):  # the ratio would lose the digits of a small change
+    if change.magnitude_below_2_to(-1):  # the ratio would lose the digits of a small change
         return change.log1p() if q is None else q * change.power1pm1(1 / q)
     return (top / bottom).log() if q is None else q * ((top / bottom).power(1 / q) - 1)
 

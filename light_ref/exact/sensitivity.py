@@ -65,7 +65,7 @@ def _partials(result: Result, at_infinity: bool) -> dict[str, mpmath.mpf]:
 
 def _few_digits(x: Interval, floor: int) -> mpmath.mpf:
     """The entry, if it is certain to `BITS` bits or to within 2^floor."""
-    if x.below(NEGLIGIBLE):
+    if x.magnitude_below_2_to(NEGLIGIBLE):
         return mpmath.mp.zero
     width = x.high - x.low
     if width << BITS > min(abs(x.low), abs(x.high)) and width.bit_length() + x.exponent > floor:

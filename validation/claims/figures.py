@@ -1,4 +1,4 @@
-"""Draw the figures of docs/mathematics.md:  python -m validation.claims.figures"""
+"""Draw the figures of the README and docs/mathematics.md:  python -m validation.claims.figures"""
 
 import math
 from pathlib import Path
@@ -36,6 +36,29 @@ def curves() -> Figure:
     phase.set(title="(b) Slope against value; ● equilibria", xlabel="N", ylabel="dN/dt", ylim=0)
     slope.set(title="(c) The slope drops by E·N_T at T", xlabel="t", ylabel="dN/dt", ylim=0)
     value.legend(loc="lower right", frameon=False)
+    return figure
+
+
+def parameters() -> Figure:
+    """The README's picture: what r, E and T each do to LIGHT-V."""
+    figure = Figure(figsize=(10, 2.7), layout="constrained")
+    t, colours = np.linspace(-5, 7, 601), (RED, BLUE, GREEN)
+    for axes, (name, values, others, title) in zip(
+        figure.subplots(1, 3, sharey=True),
+        (
+            ("r", [1, 0.5, 4], {}, "r sets how steeply it rises"),
+            ("E", [0, 0.3, 0.8], {}, "E lowers where it ends"),
+            ("T", [0, -2, 2], {"E": 0.8}, "T starts the harvest (E = 0.8)"),
+        ),
+        strict=True,
+    ):
+        for value, colour in zip(values, colours, strict=True):
+            curve = lr.Light(**others, **{name: value})
+            label = f"{name} = {value}" + " (the sigmoid)" * (curve == lr.Light())
+            axes.plot(t, curve(t), color=colour, label=label)
+        axes.set(title=title, xlabel="t", ylim=(0, 1.02))
+        axes.legend(loc="upper left", frameon=False, fontsize=8, handlelength=1)
+    figure.axes[0].set(ylabel="N")
     return figure
 
 
@@ -94,5 +117,6 @@ def bifurcation() -> Figure:
 
 
 if __name__ == "__main__":
-    for name, draw in (("curves", curves), ("yield", harvest), ("bifurcation", bifurcation)):
+    figures = {"curves": curves, "parameters": parameters, "yield": harvest}
+    for name, draw in (figures | {"bifurcation": bifurcation}).items():
         draw().savefig(FOLDER / f"{name}.png", dpi=90)

@@ -26,14 +26,14 @@ class Huge(Number):
     def sign(self) -> int:
         return self._sign
 
-    def below(self, power: int) -> bool:
+    def magnitude_below_2_to(self, power: int) -> bool:
         return False
 
     def __neg__(self) -> "Huge":
         return Huge(-self._sign, self.size)
 
     def __add__(self, other: Any) -> "Huge":
-        if isinstance(other, int) or other.below(2**self.size // 2):
+        if isinstance(other, int) or other.magnitude_below_2_to(2**self.size // 2):
             return self
         raise Undecided
 

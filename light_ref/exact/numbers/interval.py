@@ -64,7 +64,7 @@ class Interval(Number):
     def is_zero(self) -> bool:
         return not (self.low or self.high)
 
-    def below(self, power: int) -> bool:
+    def magnitude_below_2_to(self, power: int) -> bool:
         size = self.high if self.high > -self.low else self.low
         return size.bit_length() + self.exponent <= power or not size
 
@@ -138,7 +138,7 @@ class Interval(Number):
             ratio = self.at(fine) / ln2
             n = ratio.low >> -ratio.exponent
             rest = (self.at(fine) - ln2 * n).at(bits)
-            if not rest.below(64):
+            if not rest.magnitude_below_2_to(64):
                 raise Undecided
             rest = rest.exp()
             return Interval(rest.low, rest.high, rest.exponent + n, bits)
@@ -168,12 +168,12 @@ class Interval(Number):
         return result + Interval(0, high - low, 0, bits) / low  # ln(high/low) < high/low − 1
 
     def expm1(self) -> "Interval":
-        if self.below(-self.bits):
+        if self.magnitude_below_2_to(-self.bits):
             return self._nearly()
         return (self.at(self.bits + max(0, -self.magnitude)).exp() - 1).at(self.bits)
 
     def log1p(self) -> "Interval":
-        if self.below(-self.bits):
+        if self.magnitude_below_2_to(-self.bits):
             return self._nearly()
         return (self.at(self.bits + max(0, -self.magnitude)) + 1).log().at(self.bits)
 

@@ -21,7 +21,7 @@ def lambert_w(z: Number, arithmetic: Arithmetic) -> Number:
         w = lambert_w(z.value, arithmetic._replace(differentiate=False))
         return Dual(w, z.times((-w).exp() / (1 + w)))
     x = z.enclosure()
-    if x.below(-x.bits):
+    if x.magnitude_below_2_to(-x.bits):
         return z * (1 + arithmetic.unknown_below(1 - x.bits))  # W(z) = z (1 − z + ...)
     if (x + x.constant(-1).exp()).sign() < 0:
         raise Undefined
@@ -35,7 +35,7 @@ def _bound(x: Interval, end: int, side: int) -> Interval:
     """An exact number just below W of that end of x for side = −1, or just above for side = 1."""
     fine = x.bits + x.bits // 2 + 16
     z = Interval(end, end, x.exponent, fine)
-    large = not z.below(2)
+    large = not z.magnitude_below_2_to(2)
     with MPMATH_LOCK:
         _CONTEXT.prec = fine
         argument = _CONTEXT.make_mpf(libmp.from_man_exp(end, x.exponent))

@@ -21,7 +21,7 @@ class NearRational(Number):
     __slots__ = ("head", "scale", "tail")
 
     def __init__(self, head: Fraction, tail: Interval, scale: Fraction = ZERO) -> None:
-        if head and not tail.below(_magnitude(head) - 2):
+        if head and not tail.magnitude_below_2_to(_magnitude(head) - 2):
             head, tail = ZERO, tail + head  # a head that does not dominate would only cancel later
         self.head, self.tail = head, tail
         self.scale = ZERO if self.is_zero else scale
@@ -94,9 +94,9 @@ class NearRational(Number):
 
     def exp(self) -> "NearRational":
         x = self._rescaled(ZERO) if self.scale else self
-        if x.tail.below(-2):
+        if x.tail.magnitude_below_2_to(-2):
             return NearRational(ONE, x.tail.expm1(), x.head)
-        if x.tail.below(20):
+        if x.tail.magnitude_below_2_to(20):
             return NearRational(ZERO, x.tail.exp(), x.head)
         return NearRational(ZERO, x._body().exp())  # e^tail alone may be out of range
 

@@ -49,9 +49,9 @@ class Number(ABC):
         """−1, 0 or 1, for certain. Raises `Undecided` otherwise."""
         return self.enclosure().sign()
 
-    def below(self, power: int) -> bool:
+    def magnitude_below_2_to(self, power: int) -> bool:
         """Whether the magnitude is certainly below 2^power."""
-        return self.enclosure().below(power)
+        return self.enclosure().magnitude_below_2_to(power)
 
     def __sub__(self, other: Any) -> "Number":
         return self + -other
