@@ -82,7 +82,7 @@ def test_exact_takes_none_of_the_arithmetic_that_it_checks():
     curves = light_ref.Light.from_initial(E=0.2, T=-1, q=2), light_ref.GeneralizedLogistic(a=0.1)
     losses = [light_ref.Deficit(curve) for curve in curves]
     files = set()
-    sys.setprofile(lambda frame, *_: files.add(Path(frame.f_code.co_filename).parts[-2:]))
+    sys.setprofile(lambda frame, *_: files.add(("", *Path(frame.f_code.co_filename).parts)[-2:]))
     try:
         for loss in losses:
             light_ref.exact.loss_parameter_gradient(loss, 0.3, 1)
