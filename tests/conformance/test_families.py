@@ -83,7 +83,7 @@ def test_definition_1_is_right_in_its_own_family_alone():
     [
         ("parameter_gradient", {"family": "definition1", "epsilon": True, "q": 1}, {}),
         ("growing_loss_derivative", {"family": "generalized", "k": 3, "nu": 1}, {"k": 3}),
-        ("cross_entropy_parameter_gradient", {"clip": 1e-3, "q": 1}, {"clip": 1e-3}),
+        ("cross_entropy_second_derivative", {"clip": 1e-3, "q": 1}, {"clip": 1e-3}),
         ("logistic_map", {"nu": 0}, {}),
         ("msy", {"q": "any"}, {}),
     ],
@@ -96,6 +96,17 @@ def test_a_declared_variant_is_checked(function, declared, options):
     assert not report.unchecked
     if options:
         assert lr.check({function: by_library(function, family)}, only=function, **declared).failed
+
+
+def test_under_a_clip_the_gradient_is_zero_outside_it():
+    function = "cross_entropy_parameter_gradient"
+    declaration = Declaration(q=1, clip=1e-3)
+    for clip in (1e-3, 0):
+        port = by_library(function, "light", clip=clip)
+        answers = [
+            (x, port(*x.arguments, **x.parameters)) for x in cases(declaration, function)[:3]
+        ]
+        assert lr.conformance.judge(declaration, answers).passed == bool(clip)
 
 
 def test_a_yield_may_leave_out_what_it_does_not_depend_on():
