@@ -32,10 +32,10 @@ NOTATION = (
 )
 
 _REASONS = {
-    "A.tables.selection A.assumption1 A.approximation A.range B.eq1 B.eq10": (
-        "The paper does not make the claim that it tested."
-    ),
-    "A.tables.balance A.faster.ratio A.light.acceleration A.remark.swish B.threshold": (
+    "A.tables.selection B.eq10": "The paper does not make the claim that it tested.",
+    "A.approximation": "Appendix A.1 only assumes it. A.eq9.verhulst tests what §4.1 concludes.",
+    "A.tables.balance A.faster.ratio A.light.acceleration A.remark.swish A.assumption1 "
+    "B.threshold B.eq1": (
         "It tested a stricter reading of an informal remark than the paper's words support."
     ),
     "B.regret B.growing.regret": "Its counterexample broke the paper's own assumptions.",
@@ -45,14 +45,23 @@ _REASONS = {
     ),
     "A.eq5 A.eq7": "It tested the library, as exact.value does.",
     "A.eq12.real": "It needs c < 0, which Assumption 2 excludes. See exact.convergence_rate.",
-    "A.thm1.step": "The paper does not claim it. Our own finding is descent.safe-step.",
+    "A.thm1.step": (
+        "Theorem 1 claims convergence for η < 2/β, not that each step lowers the loss. Our own "
+        "finding is descent.safe-step."
+    ),
     "A.thm1.cross_entropy": (
         "Neither paper mentions that loss. Our own finding is descent.cross-entropy."
     ),
-    "A.thm1.discrete A.thm1.stochastic": (
-        "The paper states no theorem on it. Our own finding is descent.steps."
+    "A.thm1.discrete": (
+        "Theorem 1 claims this for a fixed step η < 2/β, but its loss has no β "
+        "(A.assumption2.smooth). A.thm1.margin tests the flow, and descent.steps a small step."
     ),
-    "A.thm1.deep": "The paper states no theorem on it. Our own finding is descent.deep.",
+    "A.thm1.stochastic A.thm1.deep": (
+        'The paper says that Theorem 1 "can be easily extended" to the stochastic setting with '
+        "L > 1, and gives no conditions or proof. descent.steps and descent.deep test our own "
+        "statements of it."
+    ),
+    "A.range": "It is part of A.light.upper-limit.",
     "A.f.eq11": "It is part of A.eq12.",
     "A.verhulst.stability A.verhulst.harvested": "It is part of A.verhulst.equilibria.",
     "A.predefined": "It is part of A.verhulst.yield and A.gompertz.yield.",

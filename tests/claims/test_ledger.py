@@ -7,7 +7,7 @@ import re
 import pytest
 from mpmath import mp
 
-from light_ref import InputError
+from light_ref import Definition1, InputError
 from light_ref.claims import ledger, verify
 from light_ref.claims.rate_tables import rows
 from light_ref.claims.withdrawn import WITHDRAWN
@@ -59,6 +59,22 @@ def test_no_counterexample_is_numerical_noise(whole_ledger):
         shown, *_ = finding.counterexamples or [None]
         for case in (c for c in finding.counterexamples if c.relation == "=" or c is shown):
             assert not abs(case.left - case.right) <= 1e-4 * abs(case.right), case
+
+
+def test_counterexamples_to_section_4_2_have_a_falling_curve(whole_ledger):
+    """Assumption 2 asks for c > 0."""
+    for id in ("A.eq11", "A.f.appendix", "A.eq12", "A.faster"):
+        for case in whole_ledger[id].counterexamples:
+            shown = re.findall(r"(\w+) = ([\d.∞]+)", case.case)
+            p = {"r": 1, "E": 0, "K": 1, "N_T": 0.5} | {
+                name: float(value.replace("∞", "inf")) for name, value in shown
+            }
+            assert Definition1(**{x: p[x] for x in ("r", "E", "K", "N_T", "q")}).decreasing, case
+
+
+@pytest.mark.parametrize("id", ["A.thm1.discrete", "A.thm1.stochastic", "A.thm1.deep"])
+def test_what_paper_A_claims_is_not_denied(id):
+    assert re.search('Theorem 1 (claims this|"can be easily extended")', WITHDRAWN[id])
 
 
 def test_the_cells_that_disagree(whole_ledger):

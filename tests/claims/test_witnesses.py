@@ -1,11 +1,13 @@
-"""The witnesses that docs/convergence.md quotes against statements without their conditions."""
+"""The witnesses that the docs quote against statements without their conditions."""
 
 import math
 
 import numpy as np
+import pytest
 from pytest import approx
 
 import light_ref as lr
+from light_ref.claims.descent.problems import given
 
 OUTVOTED = np.array([[0.2, 0]] * 50 + [[-0.5, 0.6]])
 X, Y = np.array([[0.5, 0.6], [0.8, 0.3], [-0.5, 0.2]]), np.array([1, 1, -1])
@@ -54,3 +56,43 @@ def test_zero_layers_never_move_and_a_wrong_start_throws_descent_off_the_flow():
     run = lr.train(X, Y, loss, init=wrong, optimizer=lr.SGD(0.01 / 16), epochs=1, reduction="sum")
     flow = late(X, Y, loss, 0.01 / 16, init=wrong)
     assert np.linalg.norm(run.network.collapsed()[0]) > 100 * np.linalg.norm(flow)
+
+
+def test_light_can_stay_ahead_where_the_support_vectors_do_not_span_the_space():
+    rows, start = [[0.5, 0.6, 0], [0.5, -0.6, 0]], lr.Network([[[0.0], [0], [1]]])
+    logistic, light = (
+        lr.max_margin(rows).gap(lr.gradient_flow(rows, None, loss, [1e10, 1e100], init=start).theta)
+        for loss in (lr.LogMargin(lr.Light()), lr.Excess(lr.Definition1(r=0.1, E=0.1, T=0.1)))
+    )
+    assert logistic / light == approx([52, 95], abs=0.5)
+
+
+@pytest.mark.parametrize(
+    ("rows", "mu"),
+    [
+        ([[0.5, 0.6], [0.5, -0.2]], 0.48),  # λ = 4 (0.25 · 0.6² + 0.75 · 0.2²)
+        ([[0.5, 0.1], [0.5, -0.05]], 0.02),  # nearly in line: λ = 4 (0.1² + 2 · 0.05²)/3
+        ([[0.5, 0.6], [0.5, -0.2], [0.5025, 0.3]], 0.005),  # δ = 2 · 0.5025 − 1
+    ],
+)
+def test_the_weights_settle_at_the_lesser_of_lambda_and_delta(rows, mu):
+    assert given("", rows).settling_rate == approx(mu)
+    t = np.exp(np.array([0.6, 0.8, 1]) * min(10 / mu, 570))
+    across = lr.gradient_flow(rows, None, lr.LogMargin(lr.Light()), t).theta[:, 1]
+    first, second = np.diff(across)
+    assert np.log(first / second) / np.log(t[1] / t[0]) == approx(mu, rel=0.15)
+
+
+def test_a_rate_is_a_longer_step_only_for_V_and_from_scaled_weights():
+    def trained(curve, eta, start):
+        init = lr.Network([start[:2, np.newaxis]], [start[2:]])
+        options = {"init": init, "optimizer": lr.SGD(eta), "epochs": 50, "shuffle": False}
+        network = lr.train(X, Y, lr.CrossEntropy(curve), **options).network
+        return np.append(network.weights[0], network.biases[0])
+
+    start = np.array([0.5, -0.5, 0.1])
+    sigmoid = trained(lr.Light(), 0.16, 4 * start)
+    assert 4 * trained(lr.Light(r=4), 0.01, start) == approx(sigmoid, rel=1e-12)
+    assert 4 * trained(lr.Light(r=4), 0.01, 4 * start) != approx(sigmoid, rel=0.1)
+    for other in (lr.Light(r=4, q=math.inf), lr.Light(r=4, N_T=0.2)):
+        assert 4 * trained(other, 0.01, start) != approx(sigmoid, rel=0.1)

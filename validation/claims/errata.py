@@ -13,7 +13,9 @@ END = "\n<!-- End of the written part. -->\n"
 SOUND = (
     "The solutions, equilibria and yields of paper A's section 3 are right, as is what paper B "
     "says of the logistic map. So is the conclusion of Theorem 1, for the gradient flow of a "
-    "falling Definition 1. `light-ref verify --list A B` gives each statement, with our own "
+    "falling Definition 1. B's update can bring in the map's sensitivity to the start when k > 1. "
+    "At k = 1 and the paper's parameters it is plain gradient descent, and B does not say which k "
+    "its experiments used. `light-ref verify --list A B` gives each statement, with our own "
     "additions in brackets."
 )
 

@@ -1,5 +1,6 @@
 """The tables of docs/study.md and some further ones, from the stored results."""
 
+from functools import partial
 
 import numpy as np
 
@@ -67,6 +68,10 @@ def totals() -> TextTable:
     return TextTable("", [*header, "dead", "diverged"], rows)
 
 
+def _race(ours: np.ndarray, theirs: np.ndarray) -> str:
+    return " / ".join(str(runs.sum()) for runs in (ours < theirs, ours == theirs, ours > theirs))
+
+
 def duels() -> TextTable:
     """V and G together under N_0, each run against its partner."""
     pairs = [("Er", other) for other in (*SIGMOIDS, "r", "E", "E0")]
@@ -88,13 +93,30 @@ def duels() -> TextTable:
             [
                 f"-{ours}-",
                 theirs if theirs in SIGMOIDS else f"-{theirs}-",
-                " / ".join(str(count.sum()) for count in (a < b, a == b, a > b)),
+                _race(a, b),
                 plus_minus(overall, "+"),
                 " / ".join(str(each.count(sign)) for sign in (1, 0, -1)),
             ]
         )
     header = ["LIGHT", "against", "sooner / level / later", "final accuracy"]
     return TextTable("", [*header, "higher / unclear / lower"], rows)
+
+
+def speed() -> TextTable:
+    """Sooner / level / later than sigmoid SGD, to its own final score and to a fixed target."""
+    rows = []
+    for name in ("r", "Er"):
+        own = [f"{family}-{name}" for family in "VG"]
+        r = pooled("N_0", own, chosen(0))
+        for label, some in (("any", r > 0), ("4.08 or more", r > GRID_R[0])):
+            rows.append([f"-{name}-", label])
+            for target in (None, 0.9):
+                time = partial(epochs_to_target, target=target)
+                a, b = (
+                    pooled("N_0", methods, time)[some] for methods in (own, ["sigmoid-sgd"] * 2)
+                )
+                rows[-1].append(_race(a, b))
+    return TextTable("", ["LIGHT", "r", "to 0.01 below SGD's end", "to 0.9"], rows)
 
 
 def causes() -> TextTable:
@@ -229,7 +251,7 @@ def excess() -> TextTable:
     return TextTable("", [*header, "where neither failed"], rows)
 
 
-ON_THE_PAGE = (causes, duels, harvesting, selected, excess, crossovers)
+ON_THE_PAGE = (causes, duels, speed, harvesting, selected, excess, crossovers)
 FURTHER = {
     "The headline": lambda: side_by_side(map(stored, study.plan("readings"))),
     "Every run of the 28 settings": totals,

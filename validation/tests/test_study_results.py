@@ -42,5 +42,7 @@ def test_todays_code_repeats_the_first_epochs(setting, tmp_path):
     kept = stored(setting)
     with ThreadPoolExecutor(1) as executor:
         (fresh,) = study.run(replace(kept.setting, epochs=2), tmp_path, executor=executor)
-    np.testing.assert_array_equal(fresh.chosen, kept.chosen)
+    np.testing.assert_array_equal(fresh.chosen[..., :4], kept.chosen[..., :4])
+    # The step of -step- is no grid value, but a ratio of two slopes, each with its roundings.
+    np.testing.assert_allclose(fresh.chosen[..., 4], kept.chosen[..., 4], rtol=1e-14)
     np.testing.assert_allclose(fresh.accuracy, kept.accuracy[..., :2])

@@ -1,7 +1,8 @@
-"""Our own findings on descent, which neither paper claims.
+"""Our own statements on descent.
 
 Each is the statement that one would hope for, with the condition under which it survived and a
-witness against it without that condition.
+witness against it without that condition. `descent.steps` and `descent.deep` bear on what paper A
+claims: Theorem 1 is about a fixed step, and A says that it extends to batches and hidden layers.
 """
 
 import math
@@ -26,10 +27,10 @@ from ...learning import (
 from ..claim import Cases, Topic
 from ..evidence import Evidence, equal, less, under_condition
 from .problems import (
-    BUILT,
     FLOW,
     KINDS,
     LATE,
+    LOGISTIC,
     SEEDS,
     SeparableSet,
     given,
@@ -41,7 +42,6 @@ from .problems import (
 )
 
 OURS = Topic("ours", "Findings of our own")
-LOGISTIC = LogMargin(Light())
 _FROM_ZERO = KINDS[:-1]
 
 _OUTVOTED = "50 rows (0.2, 0) and one (−0.5, 0.6)", [[0.2, 0]] * 50 + [[-0.5, 0.6]]
@@ -61,7 +61,7 @@ def log_margin(seeds: Iterable[int] = SEEDS) -> Cases:
     sliding = "the flow along the kink", given(*_OUTVOTED), LogMargin(Light(4, 2, T=0.1, N_T=0.2))
     for case, sample, loss in (sliding, *problems(LogMargin, seeds)):
         theta = sample.flow(loss)
-        yield sample.gap_is_bounded(case, loss, theta)
+        yield from sample.reaches_margin(case, loss, theta)
         yield equal(f"{case}: lim ‖θ‖/(‖θ̂‖ ln t)", 1 / tail_rate(loss), sample.growth(theta), 0.05)
 
 
@@ -76,10 +76,10 @@ def log_margin(seeds: Iterable[int] = SEEDS) -> Cases:
 def deficit(seeds: Iterable[int] = SEEDS) -> Cases:
     """The flow of `Deficit` tends to the max margin too."""
     witness, plain = given(*_OUTVOTED), Deficit(Light())
-    yield witness.gap_is_bounded(f"{witness.name}, the sigmoid", plain, witness.flow(plain))
+    yield from witness.reaches_margin(f"{witness.name}, the sigmoid", plain, witness.flow(plain))
     for case, sample, loss in (("the same", witness, plain), *problems(Deficit, seeds, _FROM_ZERO)):
         theta = sample.flow(loss, start=sample.right_start(loss))
-        yield under_condition(sample.gap_is_bounded(case, loss, theta))
+        yield from map(under_condition, sample.reaches_margin(case, loss, theta))
 
 
 def _is_weighted(case: str, sample: SeparableSet, loss: Any, start: Any = None) -> Evidence:
@@ -107,7 +107,10 @@ def cross_entropy(seeds: Iterable[int] = SEEDS) -> Cases:
     yield _is_weighted(f"{_ONE_EACH[0]}, a falling curve", given(*_ONE_EACH), falling)
     outvoted, low = given(*_OUTVOTED, [1] * 50 + [-1]), CrossEntropy(Light(E=0.25))
     yield _is_weighted(f"{outvoted.name}, which is negative, E = 0.25", outvoted, low)
-    for case, sample, loss in (("the same", outvoted, low), *problems(CrossEntropy, seeds, BUILT)):
+    for case, sample, loss in (
+        ("the same", outvoted, low),
+        *problems(CrossEntropy, seeds, _FROM_ZERO),
+    ):
         yield under_condition(_is_weighted(case, sample, loss, sample.right_start(loss)))
 
 
@@ -117,7 +120,9 @@ def _is_rescaled(case: str, sample: SeparableSet, loss: Any) -> Evidence:
     (found,), (logistic,) = sample.flow(loss, LATE[1]), sample.flow(LOGISTIC, kappa * LATE[1])
     worst = np.argmax(abs(logistic / rho - found))
     case = f"{case}: weight {worst + 1} at t = 1e100"
-    return equal(case, logistic[worst] / rho, found[worst], 1e-6, scale=abs(found).max())
+    # What has not settled is the constant term, beside weights that have grown like ln t.
+    allowed = max(1e-6, sample.allowed(0, LATE[1]) / math.log(LATE[1]))
+    return equal(case, logistic[worst] / rho, found[worst], allowed, scale=abs(found).max())
 
 
 @OURS.claim(
@@ -135,8 +140,9 @@ def units(seeds: Iterable[int] = SEEDS) -> Cases:
     late = LogMargin(Light(T=10, N_T=0.2))
     yield _is_rescaled(f"{_FLAT[0]}, T = 10, N_T = 0.2", given(*_FLAT), late)
     for make in (LogMargin, Excess):
-        for problem in problems(make, seeds, ["spanning", "imbalanced"]):
-            yield under_condition(_is_rescaled(*problem))
+        for case, sample, loss in problems(make, seeds):
+            if sample.spans:
+                yield under_condition(_is_rescaled(case, sample, loss))
 
 
 @OURS.claim(
@@ -159,7 +165,8 @@ def deep(seeds: Iterable[int] = SEEDS) -> Cases:
             at_zero = loss(0.0, sample.y).sum()
             start = next(s for s in starts if loss(s.logits(sample.X), sample.y).sum() < at_zero)
             theta = sample.flow(loss, start=start)
-            yield under_condition(sample.gap_is_bounded(f"{case}, hidden {hidden}", loss, theta))
+            reached = sample.reaches_margin(f"{case}, hidden {hidden}", loss, theta)
+            yield from map(under_condition, reached)
 
 
 def _joins_the_flow(
@@ -191,9 +198,12 @@ def steps(seeds: Iterable[int] = SEEDS) -> Cases:
         case = f"{name}, from θ = (−1, −2) with η = 1/64"
         yield _joins_the_flow(case, sample, loss, wrong, 1 / 64, 3)
     for make, hidden in ((Excess, ()), (LogMargin, (2, 2))):
-        for seed, (case, sample, loss) in enumerate(problems(make, seeds, ["spanning"])):
-            start = Network.glorot(3, hidden, False, seed)
-            slopes = abs(loss.derivative(start.logits(sample.X), sample.y)).sum()
+        for seed, (case, sample, loss) in enumerate(problems(make, seeds, _FROM_ZERO)):
+            for n in range(1000):  # no step is small for a slope that overflows
+                start = Network.glorot(3, hidden, False, seed + 1000 * n)
+                slopes = abs(loss.derivative(start.logits(sample.X), sample.y)).sum()
+                if math.isfinite(slopes):
+                    break
             for batch in (len(sample.y), 4):
                 eta = 0.02 / (loss.curve.r * slopes)
                 yield under_condition(_joins_the_flow(case, sample, loss, start, eta, batch))

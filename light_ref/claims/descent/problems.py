@@ -10,13 +10,15 @@ import numpy as np
 
 from ...arguments import Floats
 from ...curves import Definition1, Light
-from ...learning import Excess, Network, gradient_flow, max_margin
-from ..evidence import Evidence, at_most
+from ...learning import Excess, LogMargin, Network, gradient_flow, max_margin
+from ..claim import Cases
+from ..evidence import at_most, less
 
 FLOW = "gradient flow: on random separable sets to t = 1e100, float64"
 LATE = np.array([1e50, 1e100])
 SLOPE = 1e-2  # a slope in ln t between the two late times is off by O(1/ln t) at most
 SEEDS = range(2)
+LOGISTIC = LogMargin(Light())
 BUILT = "spanning", "imbalanced", "not spanning"
 KINDS = *BUILT, "gaussian", "far start"
 
@@ -38,9 +40,33 @@ class SeparableSet:
     def best(self) -> Any:
         return max_margin(self.rows)
 
+    @property
+    def spans(self) -> bool:
+        """Whether the support vectors with a positive multiplier span the space."""
+        return bool(np.linalg.matrix_rank(self.rows[self.best.dual > 0]) == self.rows.shape[1])
+
+    @cached_property
+    def settling_rate(self) -> float:
+        """μ = min(λ, δ): ρθ − θ̂ ln t approaches its limit like t^(−μ).
+
+        λ is the least eigenvalue of Σ α x xᵀ on the span of the support vectors, whose multipliers
+        are α. 1 + δ is the least θ̂ᵀx off the margin.
+        """
+        weighted = np.sqrt(self.best.dual)[:, np.newaxis] * self.rows
+        singular = np.linalg.svd(weighted, compute_uv=False)[: np.linalg.matrix_rank(weighted)]
+        clearance = self.rows @ self.best.theta - 1
+        return float(clearance[clearance > 1e-9].min(initial=singular[-1] ** 2))
+
+    def allowed(self, tolerance: float, t: float) -> float:
+        """The tolerance for a limit measured at t, or t^(−μ/2) if the flow has not settled.
+
+        Half the rate leaves room for the constant in front of t^(−μ), which depends on the start.
+        """
+        return max(tolerance, t ** (-self.settling_rate / 2))
+
     def flow(self, loss: Any, t: Any = LATE, start: Network | None = None) -> Floats:
         """The weights at the times t. A far start is as far as the slope stays a float."""
-        distance = (3.5 if isinstance(loss, Excess) else 30) / loss.curve.r
+        distance = (3.5 if isinstance(loss.curve, Definition1) else 30) / loss.curve.r
         start = start or one_layer(distance * self.direction)
         labels = self.y if (self.y < 0).any() else None
         return gradient_flow(self.X, labels, loss, t, init=start).theta
@@ -57,14 +83,20 @@ class SeparableSet:
         """lim ln t · gap. The slope of 1/gap in ln t drops a constant term that fades slowly."""
         return 1 / per_log_time(1 / self.best.gap(self.flow(loss)))
 
-    def gap_is_bounded(self, case: str, loss: Any, theta: Floats) -> Evidence:
-        """Is the gap O(1/‖θ‖)? For an exponential tail, ρ‖θ‖ · gap cannot rise by more than ln m.
+    def reaches_margin(self, case: str, loss: Any, theta: Floats) -> Cases:
+        """Do the weights grow, and does the gap close like 1/‖θ‖, between the two late times?
 
-        A gap that stayed at a share s of the margin would raise it by 115 s.
+        For an exponential tail ρ‖θ‖ · gap tends to a limit below ln m. A gap that tended to a share
+        s of the margin would raise it by 115 s.
         """
-        early, late = tail_rate(loss) * np.linalg.norm(theta, axis=1) * self.best.gap(theta)
-        bound = math.log(len(self.rows))
-        return at_most(f"{case}: the rise of ρ‖θ‖ · gap, and ln m", late - early, bound)
+        norms, gaps = np.linalg.norm(theta, axis=1), self.best.gap(theta)
+        yield less(f"{case}: 1.5 times the early ‖θ‖, and the late one", 1.5 * norms[0], norms[1])
+        # The early gap can be near 0 by chance, as the least margin passes from one row to another.
+        closer = max(0.9 * gaps[0], 0.002 * self.best.margin)
+        yield less(f"{case}: the late gap, and 0.9 of the early one or 0.2% of d", gaps[1], closer)
+        early, late = tail_rate(loss) * norms * gaps
+        bound = math.log(len(self.rows)) / 2
+        yield at_most(f"{case}: the rise of ρ‖θ‖ · gap, and (ln m)/2", late - early, bound)
 
     def growth(self, theta: Floats) -> float:
         """lim ‖θ‖/(‖θ̂‖ ln t)"""
@@ -82,9 +114,7 @@ def separable(kind: str, seed: int) -> SeparableSet:
     """A set in three dimensions. Those that are `BUILT` keep the other rows clear of the margin."""
     random = np.random.default_rng([KINDS.index(kind), seed])
     if kind in BUILT:
-        # Support vectors that are nearly in line would take until long after `LATE` to settle.
-        angles = 2 * np.pi / 3 * np.arange(3) + random.uniform(-0.6, 0.6, 3)
-        support = random.uniform(0.5, 1, (3, 1)) * np.column_stack([np.cos(angles), np.sin(angles)])
+        support = random.normal(size=(3, 2))
         if kind == "not spanning":
             support = support[:2] * [1, 0]
         weights = random.uniform(0.5, 1, len(support))

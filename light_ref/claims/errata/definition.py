@@ -9,7 +9,7 @@ from ..truth.population import FIGURE_G, FIGURE_V, GENERIC_G, GENERIC_V, GOMPERT
 
 CAUSE = Topic(
     "error",
-    "A's Definition 1 is a Gompertz curve for every q, and never LIGHT-V",
+    "A's Definition 1 is a Gompertz curve for every q, and not LIGHT-V",
     effect="Appendix A.1 reaches eq. 9 by an approximation, as it says, from two forms that are "
     "not eqs. 6 and 8. §4.1 then states an equality. So eqs. 10 to 12 do not describe LIGHT-V.",
     use="dN/dt = −r N ln_q(N/K) − E N, which is LIGHT-V at q = 1 and LIGHT-G at q = ∞. `Light` "
@@ -21,8 +21,8 @@ CAUSE = Topic(
     "A.eq9.verhulst",
     "A §4.1, eq. 9",
     route="ODE integration",
-    correction="No constant ε makes it so. Eq. 9 is the Gompertz curve with the capacity εK that "
-    "is εK e^c at T.",
+    correction="No constant ε makes it so, except at c = 0, where both curves are constant. Eq. 9 "
+    "is the Gompertz curve with the capacity εK that is εK e^c at T.",
     proof="definition1",
 )
 def verhulst() -> Cases:
@@ -34,6 +34,9 @@ def verhulst() -> Cases:
         gompertz = p.but(E=0, K=0.75 * p.K, N_T=0.75 * p.K * mp.exp(p.c), q=GOMPERTZ)
         printed = A.eq9(p.T + 1, **p.numbers("q"), epsilon=0.75)
         yield corrected(equal(f"{p}, ε = 0.75, t = T + 1", printed, gompertz.at(p.T + 1)))
+    p = Population(r=2, E=1)
+    printed = A.eq9(3, **p.numbers("q"), epsilon=0.5)
+    yield corrected(equal(f"{p}, ε = N_T/K, t = 3: c is 0", printed, p.at(3)))
 
 
 @CAUSE.claim(

@@ -9,6 +9,7 @@ from mpmath import mp, mpf
 from ...printed import B
 from ..claim import Cases, Topic
 from ..evidence import Number, corrected, equal, less
+from ..sound import SOUND
 from ..truth.iteration import Map
 from ..truth.population import Population
 
@@ -26,14 +27,6 @@ SIGN_CAUSE = Topic(
     "eq. 11 cancels against that of η_r, so at the paper's a = 0, b = 1 and q = 1 it does descend.",
     use="Minus the gradient of eq. 10 is Σ (b − a) M(u) x/ℓ, with u = (ℓ − a)/(b − a) and "
     "M(u) = −r u ln^[q](u). `GrowingLoss` takes that with the step |η_r|.",
-)
-CHAOS_CAUSE = Topic(
-    "error",
-    "With B's k = 1, the map brings no chaos into training",
-    effect="Chaos needs the map to be iterated. §3 sets k = 1 and §4 names no other k, nor a "
-    "rule for r_k. So the experiments, as they are described, do not test a gain from chaos.",
-    use="To try the idea, `GrowingLoss(curve, k)` with k > 1 iterates the map. Its step is then "
-    "not the gradient of eq. 10.",
 )
 
 _PLAIN: dict[str, Number] = {"a": 0, "b": 1, "P_0": 0.5, "q": 1}  # the sigmoid, at r = 1
@@ -118,25 +111,25 @@ def eq11() -> Cases:
     yield corrected(equal("a = 0.125, b = 0.75, q = 0.5", general, -_gradient(theta, setting)))
 
 
-@CHAOS_CAUSE.claim(
-    "B.growing.chaos",
-    "B §1 (ii), §3, §5",
-    route="iteration",
-    correction="At a = 0, b = 1, q = 1 and a constant r_k it is plain gradient descent on eq. 10 "
-    "with the step |η_r|, even at r = 4.",
-)
+@SOUND.claim("B.growing.chaos", "B §1 (ii), §3, §5", route="iteration")
 def chaos() -> Cases:
-    """Growing descent, which §3 sets up with k = 1, introduces the map's deterministic chaos."""
-    setting, eta = {"r": mpf(4), **_PLAIN}, 1 / 32
+    """Growing descent allows one to introduce the map's deterministic chaos. (With k > 1, its first
+    steps can magnify a change in the start. The note under eqs. 8 and 9 has k = 1, which at a = 0,
+    b = 1, q = 1 and a constant r_k is plain gradient descent on eq. 10. Eq. 11 and the update keep
+    a general k, and §4 does not say which it used.)
+    """
+    setting, eta, start = {"r": mpf(4), **_PLAIN}, 1 / 32, mpf("0.1")
 
-    def run(theta: Number) -> Number:
+    def run(theta: Number, k: int) -> Number:
         for _ in range(20):
-            (theta,) = B.update([theta], _X, eta=eta, **setting)
+            (theta,) = B.update([theta], _X, eta=eta, k=k, **setting)
         return theta
 
-    exponent = mp.log(abs(mp.diff(run, 0))) / 20
-    yield less("r = 4, η = 1/32, x = 0.75 and 0.25: the Lyapunov exponent of 20 steps", 0, exponent)
-    plain = mpf(0)
+    for k in (2, 5, 8, 1):
+        exponent = mp.log(abs(mp.diff(partial(run, k=k), start))) / 20
+        case = f"k = {k}, r = 4, η = 1/32, θ₀ = 0.1, x = 0.75 and 0.25: the exponent of 20 steps"
+        yield less(case, 0, exponent) if k > 1 else less(case, exponent, 0)
+    plain = start
     for _ in range(20):
         plain -= 4 * mp.ln2 * eta * _gradient(plain, setting)
-    yield corrected(equal("θ after 20 steps", plain, run(mpf(0))))
+    yield equal("k = 1: θ after 20 steps of gradient descent", plain, run(start, 1))

@@ -4,16 +4,14 @@ from functools import partial
 
 from mpmath import mp, mpf
 
-from ...curves import Definition1, Light
-from ...learning import Excess, LogMargin
 from ...printed import A
 from ..claim import Cases, Topic
-from ..descent.problems import SLOPE, separable
 from ..evidence import Number, corrected, equal, less
 from ..truth.curves import exponent, rate
 from ..truth.population import FIGURE_G, GENERIC_G, Population
 from ..truth.routes import Function
 from .assumption import FALLING
+from .slips import SLIPS
 
 SLOPE_CAUSE = Topic(
     "error",
@@ -23,26 +21,25 @@ SLOPE_CAUSE = Topic(
     "right.",
     use="ℓ′(t) = −εKrc exp(−r(t−T) + c e^(−r(t−T))), which is `Definition1.derivative`.",
 )
-INVERSE_CAUSE = Topic(
-    "error",
-    "A's eq. 12 has the wrong sign of E/r",
-    effect="As printed, a harvest adds E/r² to g(t) at late times, and the inverse of eq. 11's f "
-    "subtracts it. The order of g is the same either way. Eq. 12 also inherits the lost T of "
-    "eq. 11.",
-    use="g(t) = T − E/r² + (ln t + W₀(c e^(E/r)/t))/r, which is `convergence_rate`.",
-)
 SPEED_CAUSE = Topic(
     "error",
     "A's rate g(t) is of the same order as ln t, not faster",
-    effect="O(1/g(t)) is O(1/ln t) for every r and E. For r < 1, g is larger by the factor 1/r, "
-    "and the constant inside the O is larger by the same factor. At a given finite time LIGHT can "
-    "still be ahead, as a longer step would be.",
-    use="g(t) = (ln t)/r + O(1).",
+    effect="§4.2 states its rates as orders, and O(1/g(t)) is O(1/ln t) for every r and E. For "
+    "r < 1, g is larger by the factor 1/r. Where the support vectors span the space, the constant "
+    "inside the O is larger by the same factor, and the two cancel. Where they do not, LIGHT can "
+    "stay ahead for ever by a constant factor, such as 1/r² (`A.faster.margin`). At a finite time "
+    "it can be ahead as a longer step would be.",
+    use="g(t) = (ln t)/r + O(1). `convergence_rate` gives the whole of g.",
 )
 
 
 def _slope(p: Population, t: Number) -> Number:
     return mp.diff(partial(A.eq9, **p.numbers("q")), t)
+
+
+def _without_epsilon(p: Population) -> Function:
+    """The f for which Definition 1's slope is −εKrc e^(−f)."""
+    return lambda t: exponent(p)(t) - mpf(p.E) / p.r
 
 
 @SLOPE_CAUSE.claim(
@@ -54,8 +51,10 @@ def _slope(p: Population, t: Number) -> Number:
 )
 def eq11() -> Cases:
     """The slope of eq. 9 is −εKrc exp(−r(t−T) + c e^(−rt) − E/r)."""
-    for p, t in ((FIGURE_G, 4), (FIGURE_G.but(E=0), 4), (FALLING[0], 1)):
+    falling = [(p, 1) for p in FALLING]
+    for p, t in falling:
         yield equal(f"{p}, t = {t}", A.eq11(t, **p.numbers("q")), _slope(p, t))
+    for p, t in (*falling, (FIGURE_G, 4), (FIGURE_G.but(E=0), 4)):
         mended = -p.c * p.K * p.r * mp.exp(-exponent(p)(t))
         yield corrected(equal(f"{p}, t = {t}", mended, _slope(p, t)))
     p = FIGURE_G.but(T=0, E=0)
@@ -79,13 +78,15 @@ def f_appendix() -> Cases:
         yield corrected(equal(f"{p}, t = T", -K * r * p.c * mp.exp(p.c - E / r), _slope(p, T)))
 
 
-@INVERSE_CAUSE.claim(
+@SLIPS.claim(
     "A.eq12",
     "A eq. 12, Appendix A.2",
     route="root finding",
-    correction="That inverts eq. 11's f with −E/r in place of its last term, E/r. It inverts "
-    "neither eq. 11's f nor Appendix A.2's. For eq. 9's own slope the rate is "
-    "T − E/r² + (ln t + W₀(c e^(E/r)/t))/r.",
+    correction="That inverts eq. 11's f with −E/r for E/r, and keeps its lost T. It is off by a "
+    "bounded amount, which changes nothing in Theorem 1. With ε in front, as in Appendix A.2, the "
+    "inverse for eq. 9's slope is T + (ln t + W₀(c/t))/r. `convergence_rate` takes ε = e^(−E/r) "
+    "into f, and gives T − E/r² + (ln t + W₀(c e^(E/r)/t))/r. That is a convention, which lowers "
+    "g by E/r² at late times.",
     proof="rate",
 )
 def eq12() -> Cases:
@@ -99,7 +100,12 @@ def eq12() -> Cases:
         flipped = rate(partial(A.f_eq12, **p.numbers("q")), 100)
         yield corrected(equal(f"{p}, t = 100: what it inverts", printed, flipped))
         g = T - E / r**2 + (mp.log(100) + mp.lambertw(p.c * mp.exp(E / r) / 100)) / r
-        yield corrected(equal(f"{p}, t = 100", g, rate(exponent(p), 100)))
+        yield corrected(equal(f"{p}, t = 100, ε in f", g, rate(exponent(p), 100)))
+        g, bare = T + (mp.log(100) + mp.lambertw(p.c / 100)) / r, _without_epsilon(p)
+        yield corrected(equal(f"{p}, t = 100, ε in front", g, rate(bare, 100)))
+        late = mpf(10) ** mp.dps
+        shift = rate(bare, late) - rate(exponent(p), late)
+        yield corrected(equal(f"{p}: the late shift between the two", E / r**2, shift))
 
 
 @SPEED_CAUSE.claim(
@@ -110,7 +116,7 @@ def eq12() -> Cases:
     proof="rate",
 )
 def faster() -> Cases:
-    """The estimate g(t) allows a faster rate of convergence than ln t does."""
+    """The estimate g(t) allows a faster rate of convergence than ln t, read as an order."""
     for p in (FALLING[0].but(r=0.1), *FALLING):
         early, late = mpf(10) ** 100, mpf(10) ** 1000
         g: Function = partial(A.eq12, **p.numbers("q"))
@@ -118,23 +124,3 @@ def faster() -> Cases:
         yield less(f"{p}: g/ln t gains a tenth from t = 1e100 to 1e1000", *ratios)
         slope = (g(late) - g(early)) / mp.log(late / early)
         yield corrected(equal(f"{p}: dg/d ln t", 1 / mpf(p.r), slope, tolerance=1e-30))
-
-
-@SPEED_CAUSE.claim(
-    "A.faster.margin",
-    "A §4.2",
-    route="gradient flow: on `Excess` and the logistic loss to t = 1e100, float64",
-    correction="Under gradient flow, ln t times the margin's gap tends to the same constant as "
-    "for the logistic loss, for r below 1 as for r above it. We measured that where the support "
-    "vectors span the space.",
-    slow=True,
-)
-def faster_margin() -> Cases:
-    """On a LIGHT loss the margin can converge at a faster rate than the 1/ln t of Soudry et al."""
-    for seed, p in enumerate((FALLING[0].but(r=0.1), *FALLING)):
-        sample = separable("spanning", seed)
-        logistic = sample.gap_constant(LogMargin(Light()))
-        light = sample.gap_constant(Excess(Definition1(p.r, p.E, p.K, p.T, p.N_T, p.q)))
-        case = f"{p}, a random set: lim ln t · gap"
-        yield less(f"{case}, and 99% of the logistic loss's", light, 0.99 * logistic)
-        yield corrected(equal(case, logistic, light, SLOPE))

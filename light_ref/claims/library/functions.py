@@ -1,6 +1,7 @@
 """The library's closed forms for a curve, against its differential equation."""
 
 import math
+import sys
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
@@ -10,11 +11,11 @@ from mpmath import mp
 from ... import exact
 from ...curves import Definition1, GeneralizedLogistic, Light
 from ..claim import Cases, Claim, Topic
-from ..evidence import Number, equal
+from ..evidence import Evidence, Number, equal
 from ..truth.curves import equation, integrated, of_the_value, textbook, true_gradient
 from ..truth.population import FIGURE_G, FIGURE_V, GENERIC_G, GENERIC_V, GOMPERTZ
 from ..truth.routes import far
-from .twins import FLOAT64, FLOAT64_TOLERANCE, Twin, twin_claims
+from .twins import FLOAT64, Twin, twin_claims
 
 VALUES = Topic("library", "Curves, their logarithms and their slopes")
 GRADIENTS = Topic("library", "Gradients in the parameters, and the far tails")
@@ -142,6 +143,14 @@ def _in_the_tail(curve: Any, t: float, dps: int) -> dict[str, Number]:
         return of_the_value(curve, t, textbook(curve, t)) | gradient
 
 
+def _within_the_rule(case: str, got: float, truth: Number, responses: Any) -> Evidence:
+    """The error rule with C = 2, and stricter: its sum runs over t, r and E alone."""
+    total = abs(truth) + sum(abs(responses[x]) for x in ("t", "r", "E"))
+    allowance = 2 * sys.float_info.epsilon * total + sys.float_info.min
+    size = max(abs(truth), sys.float_info.min / sys.float_info.epsilon)  # a float may underflow
+    return equal(case, got, truth, allowance / size, size)
+
+
 @twin_claims(GRADIENTS, "tails", route="the checked solution")
 def tails(twin: Twin) -> Cases:
     """Each of those stays right far out, where N or 1 − N is lost to rounding or underflow."""
@@ -150,10 +159,9 @@ def tails(twin: Twin) -> Cases:
         for name, truth in _in_the_tail(curve, t, mp.dps).items():
             got = gradient[name] if name in gradient else twin(name, curve, t)
             case = f"{equation(curve, curve.T)}, t = {t:g}: {'∂/∂' * (name in gradient)}{name}"
-            if twin is FLOAT64:  # far out, one rounding of t can cost more than the tolerance
-                size = max(abs(truth), 1e-290)  # a float may underflow
-                cost = abs(_in_the_tail(curve, math.nextafter(t, 0), mp.dps)[name] - truth) / size
-                yield equal(case, got, truth, max(FLOAT64_TOLERANCE, cost), size)
+            if twin is FLOAT64:
+                quantity = f"gradient.{name}" if name in gradient else name
+                yield _within_the_rule(case, got, truth, exact.sensitivities(quantity, curve, t))
             else:
                 yield equal(case, got, truth)
 
