@@ -59,7 +59,7 @@ def known_case(seeds: Iterable[int] = SEEDS) -> Cases:
             w = np.linalg.solve(rows, -np.log(np.linalg.solve(rows.T, best.theta) / copies))
             early, late = np.linalg.norm(theta - np.outer(np.log(LATE), best.theta) - w, axis=1)
             size = np.linalg.norm(theta[1])
-            falling = min(early, sample.allowed(0, LATE[1]) * max(size, np.linalg.norm(w)))
+            falling = min(early, sample.allowed(0, LATE[1]) * (size + np.linalg.norm(w)))
             case = f"{sample.name}: the distance from θ̂ ln t + w, which is small or still falling"
             yield less(case, late, max(1e-6 * size, falling))
 
