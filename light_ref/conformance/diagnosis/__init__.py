@@ -12,7 +12,7 @@ from ...learning.loss import Bools
 from ..judging import Results
 from ..verdict import Attribution, Verdict
 from .conditions import described
-from .evidence import MOST, Evidence, share, spread
+from .evidence import MOST, Observations, share, spread
 from .explanations import Explanation, Inquiry
 from .probes import misbehaviour
 
@@ -39,7 +39,7 @@ def diagnose(verdict: Verdict) -> Iterator[Attribution]:
             spread(part.failed, FAILURES // scale), spread(~part.failed, PASSES // scale)
         )
         examined = np.union1d(examined, [0])  # the first call, whose parameters a cache may keep
-        evidence = Evidence.of(part, examined)
+        evidence = Observations.of(part, examined)
         inquiry = Inquiry(verdict, evidence, _base_is_finite(verdict, part))
         inquiry.recall(known)
         inquiry.follow(main.get(part.points.quantity.base, ""))
@@ -75,7 +75,7 @@ def diagnose(verdict: Verdict) -> Iterator[Attribution]:
             )
 
 
-def _of_the_rest(e: Evidence, found: list[Explanation], left: Bools) -> Iterator[Explanation]:
+def _of_the_rest(e: Observations, found: list[Explanation], left: Bools) -> Iterator[Explanation]:
     if found and share(left, e.failed & e.ordinary) < 1 - MOST:
         main = max(found, key=lambda new: new.points.sum())
         yield main._replace(points=left & ~np.isnan(e.points.t))
@@ -86,7 +86,7 @@ def _of_the_rest(e: Evidence, found: list[Explanation], left: Bools) -> Iterator
         yield Explanation("", "", left)
 
 
-def _manner(e: Evidence, points: Bools) -> str:
+def _manner(e: Observations, points: Bools) -> str:
     """How some results are wrong, for when nothing says why."""
     if share(~e.finite, points) > 0.5:
         return "the results are mostly NaN or infinite"

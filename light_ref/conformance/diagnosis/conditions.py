@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 from ...learning.loss import Bools
 from ..points import Points
 from ..verdict import Verdict
-from .evidence import Evidence, Function, roundest, within_limits
+from .evidence import Function, Observations, roundest, within_limits
 from .symbols import anchor_of, complement, exponent, height, is_curve, limit, net_rate, shape
 
 MOST_CONDITIONS = 3
@@ -76,8 +77,12 @@ def features(points: Points, truth: Any = None) -> dict[str, Feature]:
         add("exponent", "t", {"the exponent": lambda: exponent(points)})
         add("exponent", "t", {"|the exponent|": lambda: abs(exponent(points))})
         for words, period in {"1": 1, "ln 2": np.log(2)}.items():  # how a table of exp is indexed
-            add("table", "", {f"the exponent mod {words}": lambda x=period: exponent(points) % x})
+            add("table", "", {f"the exponent mod {words}": partial(_residue, points, period)})
     return found
+
+
+def _residue(points: Points, period: float) -> Any:
+    return exponent(points) % period
 
 
 class Bound(NamedTuple):
@@ -99,7 +104,8 @@ class Bound(NamedTuple):
         return self.inside if np.isinf(high - low) else roundest(low - slack, high + slack)
 
     def holds(self, x: Any) -> Any:
-        edge = np.clip(self.edge, *sorted((self.inside, np.nextafter(self.outside, self.inside))))
+        low, high = sorted((self.inside, np.nextafter(self.outside, self.inside)))
+        edge = np.clip(self.edge, low, high)
         return x <= edge if self.is_upper else x >= edge
 
     def __str__(self) -> str:
@@ -128,7 +134,7 @@ def inside(bounds: Sequence[Bound], points: Points, truth: Any = None) -> Bools:
 class Boundaries:
     """The features of some evidence, computed once for all the models that need a region."""
 
-    def __init__(self, evidence: Evidence):
+    def __init__(self, evidence: Observations):
         self.table = features(evidence.points, evidence.truth)
         columns = [feature.value() for feature in self.table.values()]
         self.values = np.array(np.broadcast_arrays(*columns, evidence.got)[:-1])
@@ -155,7 +161,9 @@ class Boundaries:
         return bounds if others.shape[1] <= spare else None
 
 
-def probed(bound: Bound, verdict: Verdict, having: Evidence, mistaken: Function | None) -> Bound:
+def probed(
+    bound: Bound, verdict: Verdict, having: Observations, mistaken: Function | None
+) -> Bound:
     """The bound with its edge narrowed, by calling the port across it from a point inside."""
     feature = features(having.points, having.truth)[bound.feature]
     if (

@@ -95,7 +95,7 @@ def predictions(models: Sequence[Model], right: Function, points: Points) -> lis
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class Observations:
     """Flat arrays, with an entry for each point. `truth` is `right` at the points."""
 
     declaration: Declaration
@@ -110,14 +110,14 @@ class Evidence:
     thinning: float = 1.0  # how many times more thinly the passes were sampled than the failures
 
     @classmethod
-    def of(cls, part: Results, examined: Array) -> "Evidence":
+    def of(cls, part: Results, examined: Array) -> "Observations":
         passed = ~part.failed & ~part.undecided
         arrays = part.got, part.truth, part.allowed, part.failed, passed, part.owner
         kept = [share(np.isin(np.arange(x.size), examined), x) for x in (part.failed, passed)]
         thinning = kept[0] / (kept[1] or 1)
         return cls(part.declaration, part.points, *arrays, thinning=thinning).at(examined)
 
-    def at(self, index: Any) -> "Evidence":
+    def at(self, index: Any) -> "Observations":
         names = "got", "truth", "allowed", "failed", "passed", "case"
         arrays = {name: getattr(self, name)[index] for name in names}
         return replace(self, points=self.points.at(index), **arrays)

@@ -10,7 +10,7 @@ import numpy as np
 from ...learning.loss import Bools
 from ..verdict import Verdict
 from .conditions import Bound, Boundaries, inside, probed
-from .evidence import MOST, Evidence, Model, predictions, share, spread
+from .evidence import MOST, Model, Observations, predictions, share, spread
 from .fitting import fits
 from .probes import is_rough
 from .readings import readings
@@ -33,7 +33,7 @@ class Explanation(NamedTuple):
 class Inquiry:
     """The explanation of one function's failures, a model at a time."""
 
-    def __init__(self, verdict: Verdict, evidence: Evidence, base_is_finite: bool):
+    def __init__(self, verdict: Verdict, evidence: Observations, base_is_finite: bool):
         self.verdict, self.evidence, self.base_is_finite = verdict, evidence, base_is_finite
         self.left = evidence.failed.copy()
         self.found: list[Explanation] = []
@@ -84,7 +84,14 @@ class Inquiry:
             undefined = share(self.evidence.telling, self.left) < 0.2
             fitted = self._best_model() if thorough and not undefined else None
             is_specific = any(x.cause in ("finite_differences", "early_asymptote") for x in options)
-            if fitted and fitted.points.sum() >= 0.97 * best and not is_specific:
+            # A port that clips N has rounded it too, and declaring the clip accepts both.
+            clips = (
+                fitted
+                and fitted.cause == "hidden_clipping"
+                and not any(x.words for x in options if x.cause == "log_of_rounded_output")
+            )
+            needed = 0.25 if clips and self.evidence.points.quantity.loss else 0.97
+            if fitted and fitted.points.sum() >= needed * best and not is_specific:
                 self._take(self._named(fitted))
             elif share(marked, self.left & self.evidence.ordinary) > MOST or not fitted:
                 broad = [x for x in options if x.points.sum() > 0.97 * marked.sum()]
@@ -229,7 +236,7 @@ class Inquiry:
                 return self._take(self._named(Explanation("", "", left, bounds)))
 
 
-def _cause_of_region(bounds: Sequence[Bound], e: Evidence) -> str:
+def _cause_of_region(bounds: Sequence[Bound], e: Observations) -> str:
     """The cause that a region points to, whatever the port computes in it."""
     for bound in bounds:
         ends = [x.inside for x in bounds if x.feature == bound.feature]
@@ -252,7 +259,7 @@ def _cause_of_region(bounds: Sequence[Bound], e: Evidence) -> str:
     return ""
 
 
-def _cause_of_zeros(bounds: Sequence[Bound], e: Evidence) -> str:
+def _cause_of_zeros(bounds: Sequence[Bound], e: Observations) -> str:
     """Many faults give zeros. The quantity that their edge is in tells which."""
     precision, derived = e.declaration.precision, e.points.quantity.derivative_of
     ends = np.abs(np.log([precision.max, precision.tiny, precision.tiny * precision.eps]))

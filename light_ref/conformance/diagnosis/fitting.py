@@ -15,7 +15,7 @@ import numpy as np
 
 from ...arguments import Floats
 from ..points import Points
-from .evidence import MOST, Evidence, Function, Model, roundest, share, spread, written
+from .evidence import MOST, Function, Model, Observations, roundest, share, spread, written
 from .symbols import Symbols, exponent, is_curve, of_parameters, of_points, shape
 
 PIVOTS = 16  # the failing points that are solved, each on a curve of its own if there are enough
@@ -126,10 +126,10 @@ def _terms(symbols: Symbols) -> list[Term]:
     ]
 
 
-class Fit:
+class EffectiveValues:
     """The effective values of one unknown, at the pivots of some evidence."""
 
-    def __init__(self, evidence: Evidence, pivots: Evidence, unknown: Unknown):
+    def __init__(self, evidence: Observations, pivots: Observations, unknown: Unknown):
         self.evidence, self.pivots, self.unknown = evidence, pivots, unknown
         self.given = np.broadcast_to(unknown.value(pivots.right, pivots.points), pivots.got.shape)
         self.effective, self.doubt = self._solved()
@@ -173,7 +173,7 @@ class Fit:
         if name in TIMES or name in (RESULT, LABEL):  # a clip may have two sides
             for c in self._constants(np.abs(self.effective), self.doubt):
                 yield self._model("smooth" if name == LABEL else "±", c, Term())
-        forms = [("=", 0, 1), ("*", 0, x), ("+", x, 1)]
+        forms: list[tuple[str, Any, Any]] = [("=", 0, 1), ("*", 0, x), ("+", x, 1)]
         for operation, base, scale in forms[1:] + forms[:1] if name == RESULT else forms:
             c, doubt = (self.effective - base) / (scale * table), self.doubt / np.abs(scale * table)
             if operation != "=":
@@ -258,8 +258,8 @@ class Fit:
         if name in (LOG, CHANCE, LABEL):
             return
         sides = np.unique(evidence.points.tau[evidence.telling] >= 0)
-        near = np.isin(evidence.case, pivots.case) & np.isin(evidence.points.tau >= 0, sides)
-        near = evidence.at(near & evidence.ordinary & evidence.finite)
+        same = np.isin(evidence.case, pivots.case) & np.isin(evidence.points.tau >= 0, sides)
+        near = evidence.at(same & evidence.ordinary & evidence.finite)
         pivot = np.searchsorted(pivots.case, near.case)
         x, ratio = self.unknown.value(near.right, near.points), self.effective / self.given
         options = {"were multiplied by": (x * ratio[pivot], ratio)}
@@ -280,7 +280,7 @@ class Fit:
                 yield cause, f"as if {name} {words} one number on each curve, from {low} to {high}"
 
 
-def fits(evidence: Evidence, left: Any) -> list[Fit]:
+def fits(evidence: Observations, left: Any) -> list[EffectiveValues]:
     """The fit of each unknown to the failures that are left."""
     points, failures = evidence.points, left & evidence.telling
     # A pivot should fail by far, and not lie where every curve is flat.
@@ -294,4 +294,4 @@ def fits(evidence: Evidence, left: Any) -> list[Fit]:
     chosen[order[: PIVOTS // 2 * (chosen.sum() < PIVOTS // 2)]] = True
     pivots = evidence.at(spread(chosen, PIVOTS))
     remaining = replace(evidence, failed=left)
-    return [Fit(remaining, pivots, unknown) for unknown in unknowns(points)]
+    return [EffectiveValues(remaining, pivots, unknown) for unknown in unknowns(points)]

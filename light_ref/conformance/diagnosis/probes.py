@@ -9,7 +9,7 @@ from ..behaviour import mild_cases, unrepeatable
 from ..case import Case, joined
 from ..judging import Results
 from ..verdict import Verdict
-from .evidence import Evidence, oracle, share, spread
+from .evidence import Observations, oracle, share, spread
 from .symbols import shape
 
 
@@ -31,7 +31,7 @@ def misbehaviour(verdict: Verdict, results: Results) -> tuple[str, str] | None:
     return ("wrong_parameter", "as if nu were 1/nu") if _inverts_nu(verdict, sample[0]) else None
 
 
-def is_rough(verdict: Verdict, evidence: Evidence, left: Bools) -> bool:
+def is_rough(verdict: Verdict, evidence: Observations, left: Bools) -> bool:
     """Whether the errors change altogether when the inputs move a little, as noise does."""
     some = evidence.at(spread(left & evidence.telling & (evidence.error < abs(evidence.truth)), 24))
     held = verdict.port.held(some.points.quantity.name) if verdict.port else ()
@@ -74,7 +74,8 @@ def _depends_on_order(verdict: Verdict, results: Results) -> bool:
     case, d = next(mild_cases([results]))[0].cases[0], verdict.declaration
     case = case.at(slice(len(case.t) // 4, None, 7)) if case.t is not None else case
     free = [x for x in case.parameters if x not in (*verdict.port.held(case.function), "k")]
-    shapes, pairs = {"q": d.q[-1], "nu": 1 / d.q[-1]}, []
+    shapes = {"q": d.q[-1], "nu": 1 / d.q[-1]}
+    pairs: list[list[Case]] = []
     for name in free:
         for order in (1, -1):
             nudge = 1 - (len(pairs) + 1) / 128

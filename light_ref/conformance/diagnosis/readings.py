@@ -14,11 +14,11 @@ from ..families import FAMILIES
 from ..points import Points
 from ..precision import PRECISIONS
 from ..quantities import QUANTITIES
-from .evidence import Evidence, Function, Model, as_if
+from .evidence import Function, Model, Observations, as_if
 from .symbols import anchor_of, height, is_curve, shape, slope
 
 
-def readings(evidence: Evidence) -> Iterator[Model]:
+def readings(evidence: Observations) -> Iterator[Model]:
     """The likelier come first, and win a tie."""
     points = evidence.points
     yield Model("wrong_sign", "", lambda right, p: -right(p))
@@ -74,7 +74,7 @@ def _of_harvest(points: Points) -> Iterator[Model]:
             yield _set("wrong_parameter", f"the net rate were {words}", r=partial(net_rate, weight))
 
 
-def _of_parameters(evidence: Evidence) -> Iterator[Model]:
+def _of_parameters(evidence: Observations) -> Iterator[Model]:
     points, anchor = evidence.points, anchor_of(evidence.points)
     names = [name for name in points.parameters if name not in ("q", "nu", "k")]
     yield _set("q_ignored", "q were 1, which is Verhulst's", nu=1.0)
@@ -161,9 +161,9 @@ def _of_families(points: Points) -> Iterator[Model]:
         yield _set("wrong_formula", "ln_q were (x^(1-q) - 1)/(1 - q)", N_T=tsallis)
     elif "N_T" in points.parameters and is_curve(points):
         for before, epsilon in product((True, False), (None, 1.0)):
-            words = ["paper A's eq. 9, which family='definition1' declares"]
-            words += ["with E only after T"] * (not before) + ["with epsilon = 1"] * bool(epsilon)
-            yield as_if("wrong_formula", ", ".join(words), partial(eq9, before, epsilon))
+            notes = ["paper A's eq. 9, which family='definition1' declares"]
+            notes += ["with E only after T"] * (not before) + ["with epsilon = 1"] * bool(epsilon)
+            yield as_if("wrong_formula", ", ".join(notes), partial(eq9, before, epsilon))
         yield _set(
             "wrong_formula",
             "nu were 1 - q, as in Tsallis' logarithm",

@@ -12,13 +12,13 @@ import numpy as np
 from ...learning.loss import Bools
 from ..leeway import chain_rule
 from ..precision import PRECISIONS
-from .evidence import MOST, Evidence, share, spread
+from .evidence import MOST, Observations, share, spread
 from .symbols import complement, exponent, height, is_curve, limit, net_rate, shape
 
 Hazard = tuple[str, str, Bools]  # a cause, its words, and the results that it can account for
 
 
-def hazards(e: Evidence, left: Bools, base_is_finite: bool) -> Iterator[Hazard]:
+def hazards(e: Observations, left: Bools, base_is_finite: bool) -> Iterator[Hazard]:
     """The more specific come first. `base_is_finite` is about what this is a derivative of."""
     if is_curve(e.points):
         yield (
@@ -39,7 +39,7 @@ def hazards(e: Evidence, left: Bools, base_is_finite: bool) -> Iterator[Hazard]:
         yield from _noise(e, left & e.telling)
 
 
-def _fails_there(e: Evidence, exposed: Bools, least: float, covered: Any = True) -> bool:
+def _fails_there(e: Observations, exposed: Bools, least: float, covered: Any = True) -> bool:
     """Whether enough of the exposed results fail, under some q, since ports branch on q."""
     nu = np.broadcast_to(shape(e.points), e.got.shape)
     exposed = exposed & e.ordinary
@@ -49,7 +49,7 @@ def _fails_there(e: Evidence, exposed: Bools, least: float, covered: Any = True)
     return any(group.sum() >= 4 and e.rate(group, covered) > least for group in groups)
 
 
-def _near_critical(e: Evidence) -> Iterator[Hazard]:
+def _near_critical(e: Observations) -> Iterator[Hazard]:
     p, a = e.points, net_rate(e.points)
     near = p.harvested & (np.abs(a) < p.light.r / 8)
     middle = p.harvested & (p.tau != 0) & (np.abs(p.tau * p.light.r) < 4) & (p.light.nu > 0)
@@ -66,7 +66,7 @@ def _near_critical(e: Evidence) -> Iterator[Hazard]:
         yield "cancellation_near_E_r", "", (near | small) & e.finite
 
 
-def _zero_over_zero(e: Evidence) -> Iterator[Hazard]:
+def _zero_over_zero(e: Observations) -> Iterator[Hazard]:
     p, (_, E, K, _, anchor, _) = e.points, e.points.light
     places = {"nu = 0": shape(p) == 0, "the anchor = K": anchor == K, "E = 0": E == 0}
     places |= {"E = q·r": net_rate(p) == 0, "t = T": p.tau == 0, "an input of 0": p.t == 0}
@@ -76,7 +76,7 @@ def _zero_over_zero(e: Evidence) -> Iterator[Hazard]:
             yield "zero_over_zero", f"at {words}", place & ~e.finite
 
 
-def _overflows(e: Evidence) -> Bools:
+def _overflows(e: Observations) -> Bools:
     """Where e^(±aτ), w or the square of either is out of range."""
     p, (_, _, K, _, anchor, nu) = e.points, e.points.light
     below = np.log(K) - p.log_N
@@ -87,7 +87,7 @@ def _overflows(e: Evidence) -> Bools:
     )
 
 
-def _out_of_range(e: Evidence) -> Iterator[Hazard]:
+def _out_of_range(e: Observations) -> Iterator[Hazard]:
     p, precision = e.points, e.declaration.precision
     vanishes = (p.log_N < np.log(precision.tiny)) & ~e.finite  # N · N′/N is then 0 · inf
     small = np.abs(e.truth) < np.sqrt(precision.tiny) * 1e3
@@ -95,7 +95,7 @@ def _out_of_range(e: Evidence) -> Iterator[Hazard]:
     yield "overflow", "", (_overflows(e) & lost) | vanishes
 
 
-def _undefined(e: Evidence, left: Bools, base_is_finite: bool) -> Iterator[Hazard]:
+def _undefined(e: Observations, left: Bools, base_is_finite: bool) -> Iterator[Hazard]:
     """NaN that comes of a formula whose result is not wanted, or of a special case."""
     p, (r, E, K, _, anchor, nu), precision = e.points, e.points.light, e.declaration.precision
     nan, top, before = np.isnan(e.got) & e.ordinary, np.log(precision.max), ~p.harvested
@@ -119,7 +119,7 @@ def _undefined(e: Evidence, left: Bools, base_is_finite: bool) -> Iterator[Hazar
     yield from _zero_over_zero(e)
 
 
-def _cancellations(e: Evidence, left: Bools) -> Iterator[Hazard]:
+def _cancellations(e: Observations, left: Bools) -> Iterator[Hazard]:
     """Each has the size of the terms that are subtracted, whose rounding is left in the result."""
     p, (r, E, _, _, _, nu), precision = e.points, e.points.light, e.declaration.precision
     quantity, N, rest, size = p.quantity, height(p), complement(p), np.abs(e.truth)
@@ -184,7 +184,7 @@ def _cancellations(e: Evidence, left: Bools) -> Iterator[Hazard]:
         )
 
 
-def _finite_differences(e: Evidence, left: Bools) -> Iterator[Hazard]:
+def _finite_differences(e: Observations, left: Bools) -> Iterator[Hazard]:
     some = e.at(np.union1d(spread(left & e.telling, 60), spread(e.passed & e.ordinary, 60)))
     h = 10.0 ** -np.arange(1, 9)[:, None]
     points = some.points.at(np.broadcast_to(np.arange(some.got.size), (3, h.size, some.got.size)))
@@ -207,7 +207,7 @@ def _finite_differences(e: Evidence, left: Bools) -> Iterator[Hazard]:
         yield "finite_differences", f"{words}, with a step of about {step:g}", e.finite
 
 
-def _early_asymptote(e: Evidence, left: Bools) -> Iterator[Hazard]:
+def _early_asymptote(e: Observations, left: Bools) -> Iterator[Hazard]:
     """Far out, the errors are just the next term of the tail's expansion."""
     p, size = e.points, np.abs(e.truth)
     below, nu = np.log(p.light.K) - p.log_N, p.light.nu
@@ -223,16 +223,16 @@ def _early_asymptote(e: Evidence, left: Bools) -> Iterator[Hazard]:
         )
 
 
-def _flat_tail(e: Evidence, left: Bools) -> Iterator[Hazard]:
+def _flat_tail(e: Observations, left: Bools) -> Iterator[Hazard]:
     """Far out, the results on each curve stop changing, at a value of that curve's own."""
-    tails = e.telling & (e.got != 0) & (np.abs(e.points.light.r * e.points.tau) > 3)
+    tails = e.telling & (e.got != 0) & (np.abs(exponent(e.points)) > 3)
     _, which, counts = np.unique(e.got, return_inverse=True, return_counts=True)
     flat = tails & (counts[which] > 1) & (e.error > np.abs(e.truth) / 20)
     if share(flat, left) > 0.3 and share(tails, left) > MOST and np.unique(e.got[flat]).size > 5:
         yield "clamped_input", "the results stop changing", tails
 
 
-def _noise(e: Evidence, left: Bools) -> Iterator[Hazard]:
+def _noise(e: Observations, left: Bools) -> Iterator[Hazard]:
     """Errors of either sign, with a bound that is absolute or is a multiple of the allowance."""
     precision, size = e.declaration.precision, np.abs(e.truth)
     clear = e.ordinary & (e.failed | e.passed)
