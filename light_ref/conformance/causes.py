@@ -138,7 +138,7 @@ CAUSES = {
         "logaddexp(0, ln(w/q)), and N' = exp(ln N + ln|N'/N|).",
     ),
     "zero_over_zero": Cause(
-        "A formula is 0/0 at a special case, as paper A's eq. 6 is at E = q·r",
+        "Paper A's eq. 6 is 0/0 at E = q·r, or another formula is at its own special case",
         f"Take the limit there. {_STABLE_FORM}, needs no special case.",
     ),
     "cancellation": Cause(

@@ -43,8 +43,6 @@ def features(points: Points, truth: Any = None) -> dict[str, Feature]:
     if is_curve(points):
         add("branch", "t", {"t - T": lambda: tau})
         add("time", "t", {"|t - T|": lambda: abs(tau)})
-    for own in sorted(p.keys() - found.keys()):
-        add("parameter", own, {own: lambda own=own: p[own]})  # type: ignore[misc]
     if "E" in p:
         add("collapse", "E", {"r - E/q": lambda: net_rate(points)})
         add("relation", "E", {"E": lambda: E, "E/r": lambda: E / r})
@@ -66,6 +64,8 @@ def features(points: Points, truth: Any = None) -> dict[str, Feature]:
     add(
         "relation", form, {"|nu - 1|": lambda: abs(shape(points) - 1), "1/q": lambda: shape(points)}
     )
+    for own in sorted(p.keys() - found.keys()):
+        add("parameter", own, {own: lambda own=own: p[own]})  # type: ignore[misc]
     add("result", "t", {"|the result|": lambda: abs(result()), "the result": result})
     for own in points.quantity.arguments[:1]:
         add("time", "t", {own: lambda: points.t, f"|{own}|": lambda: abs(points.t)})
@@ -151,6 +151,7 @@ class Boundaries:
             options = np.stack([above, below, above | below], axis=1)
             # A band has two edges to fit, so it must do clearly better than a side.
             cost = np.fmax((~options).sum(axis=2), spare / 4) * [1, 1, 1.5] + [0, 0, 0.5]
+            cost[:, 2] += [(x.kind != "parameter") / 4 for x in self.table.values()]
             i, side = np.unravel_index(np.argmin(cost), cost.shape)
             name, x = list(self.table)[i], others[i]
             if side != 1 and above[i].any():

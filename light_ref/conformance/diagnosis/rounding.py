@@ -228,7 +228,11 @@ def _flat_tail(e: Observations, left: Bools) -> Iterator[Hazard]:
     tails = e.telling & (e.got != 0) & (np.abs(exponent(e.points)) > 3)
     _, which, counts = np.unique(e.got, return_inverse=True, return_counts=True)
     flat = tails & (counts[which] > 1) & (e.error > np.abs(e.truth) / 20)
-    if share(flat, left) > 0.3 and share(tails, left) > MOST and np.unique(e.got[flat]).size > 5:
+    if (
+        share(flat, left) > 0.3
+        and share(tails, left & e.finite) > MOST
+        and np.unique(e.got[flat]).size > 5
+    ):
         yield "clamped_input", "the results stop changing", tails
 
 
