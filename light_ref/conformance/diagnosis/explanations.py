@@ -93,7 +93,7 @@ class Inquiry:
             needed = 0.25 if clips and self.evidence.points.quantity.loss else 0.97
             if fitted and fitted.points.sum() >= needed * best and not is_specific:
                 self._take(self._named(fitted))
-            elif share(marked, self.left & self.evidence.ordinary) > MOST or not fitted:
+            elif share(marked, self._main(self.left)) > MOST or not fitted:
                 broad = [x for x in options if x.points.sum() > 0.97 * marked.sum()]
                 for option in broad[:1] + options:
                     self._take(option)
@@ -106,7 +106,12 @@ class Inquiry:
                 self._last_resorts()
 
     def _is_believed(self) -> bool:
-        return share(self.left, self.evidence.failed & self.evidence.ordinary) < 1 - MOST
+        return share(self.left, self._main(self.evidence.failed)) < 1 - MOST
+
+    def _main(self, failures: Bools) -> Bools:
+        """The failures that an explanation must cover. A wrong function may overflow as well."""
+        failures, finite = failures & self.evidence.ordinary, self.evidence.finite
+        return failures & finite if share(finite, failures) > 2 / 3 else failures
 
     def _retract(self) -> None:
         """Give up what may be a coincidence, which is likely where much stays unexplained."""
