@@ -1,6 +1,6 @@
 """The growth curve, Definition 1, equilibria, g(t) and paper B's curve and map, in float64."""
 
-from . import closed_form, generalized
+from . import closed_form, generalized, logarithms
 from .closed_form import Solution
 from .curve import Curve, Formula, Formulas, stack
 from .definition1 import Definition1
@@ -27,6 +27,7 @@ __all__ = [
     "fixed_points",
     "generalized",
     "invariant_limit",
+    "logarithms",
     "logistic_map",
     "lyapunov_exponent",
     "period_doublings",

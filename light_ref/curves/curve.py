@@ -1,30 +1,29 @@
-"""What every curve offers: its functions of t, its outline, and arrays of parameters."""
+"""What every curve offers: its functions of t, and its outline."""
 
 from __future__ import annotations
 
-import dataclasses
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arguments import Floats, InputError, common_shape, option, real_array, reals, require
-from . import closed_form
-from .arithmetic import Number, anywhere, cases, evaluate, watching_the_range, where
+from ..arguments import Floats, InputError, common_shape, real_array, reals
+from . import closed_form, crossings, harvesting, logarithms
+from .arithmetic import Number, evaluate, watching_the_range, where
 from .arithmetic.doubled import Doubled
 from .arithmetic.precise import precise
 from .arithmetic.wide import Wide
-from .closed_form import Piece, Pieces, Solution
-from .special import ln_q_of_exp
+from .closed_form import Pieces, Solution
+from .parameters import Parameters, distinct_entries
 
 SomeCurve = TypeVar("SomeCurve", bound="Curve")
 Formula = Callable[[Solution], Any]
 
-SMALLEST_Q = 1e-9  # keeps the exponent of (K/N)^ν well inside a Wide number's
+_FLOAT64 = np.dtype(np.float64)
 
 
 class Formulas(NamedTuple):
@@ -37,15 +36,15 @@ class Formulas(NamedTuple):
     value: Formula = closed_form.value
     limit: Formula = lambda s: closed_form.limit(s.curve.after)
     second_derivative: Formula = closed_form.second_derivative
-    log: Formula = closed_form.log
+    log: Formula = logarithms.log
     log_derivative: Formula = closed_form.log_derivative
-    log_second_derivative: Formula = closed_form.log_second_derivative
-    log_limit_over_N: Formula = closed_form.log_limit_over_N
-    odds: Formula = closed_form.odds
-    log_complement_second_derivative: Formula = closed_form.log_complement_second_derivative
+    log_second_derivative: Formula = logarithms.log_second_derivative
+    log_limit_over_N: Formula = logarithms.log_limit_over_N
+    odds: Formula = logarithms.odds
+    log_complement_second_derivative: Formula = logarithms.log_complement_second_derivative
 
 
-class Curve(ABC):
+class Curve(Parameters, ABC):
     """A function of t with ufunc habits: any shape, NaN passed through, the limit at ±inf.
 
     Its parameters broadcast against each other and against t. At the kink t = T, every derivative
@@ -53,12 +52,10 @@ class Curve(ABC):
     """
 
     formulas: ClassVar[Formulas]
-    shape: tuple[int, ...] = ()
     anchor: ClassVar[str]  # the parameter that fixes the curve's height
     r: Any
     T: Any
     nu: Any
-    _numeric: tuple[str, ...]  # the arguments that broadcast
 
     def __call__(self, t: ArrayLike) -> Floats:
         """N(t)"""
@@ -140,50 +137,14 @@ class Curve(ABC):
 
         def ends(pieces: Pieces, level: Number) -> tuple[float, float]:
             low, high = self.interval_above(pieces, level)
-            return _outwards(low, -math.inf), _outwards(high, math.inf)
+            return crossings.rounded_outwards(low, -math.inf), crossings.rounded_outwards(
+                high, math.inf
+            )
 
         levels = reals("level", level, above=0)
         common_shape(level=levels, curve=self)
         low, high = self.of_each_curve_precisely(ends, 2, levels)
         return (low, high) if low.ndim else (float(low), float(high))
-
-    # Arrays of curves.
-
-    def replace(self: SomeCurve, **changes: Any) -> SomeCurve:
-        """This curve with some of its arguments changed."""
-        arguments = self._arguments()
-        if unknown := sorted(changes.keys() - arguments.keys()):
-            raise InputError(f"this curve has no {unknown[0]}; it has {', '.join(arguments)}")
-        return type(self)(**arguments | changes)
-
-    def __getitem__(self: SomeCurve, index: Any) -> SomeCurve:
-        return self._rearranged(lambda array: array[index])
-
-    def broadcast_to(self: SomeCurve, shape: tuple[int, ...]) -> SomeCurve:
-        """These curves, repeated as `np.broadcast_to` would."""
-        return self._rearranged(lambda array: np.broadcast_to(array, shape))
-
-    def __iter__(self: SomeCurve) -> Iterator[SomeCurve]:
-        if not self.shape:
-            raise TypeError("a single curve is not iterable")
-        return (self[i] for i in range(self.shape[0]))
-
-    @property
-    def kind(self) -> Hashable:
-        """What an array of curves has in common. `stack` takes curves of one kind."""
-        shared = [x for name, x in self._arguments().items() if name not in self._numeric]
-        return type(self), *shared
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Curve) or (self.kind, self.shape) != (other.kind, other.shape):
-            return False
-        same = np.array_equal if self.shape else float.__eq__
-        return all(same(getattr(self, name), getattr(other, name)) for name in self._numeric)
-
-    def __hash__(self) -> int:
-        if self.shape:
-            raise TypeError("an array of curves is not hashable; index it for a single curve")
-        return hash(tuple(getattr(self, name) for name in self._numeric))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the arguments, not what was derived from them."""
@@ -213,12 +174,10 @@ class Curve(ABC):
         return np.moveaxis(results, -1, 0)
 
     @cached_property
-    @watching_the_range
     def pieces(self) -> Pieces:
         """The constants of the closed form, or a FloatingPointError if one is out of range."""
-        if self.shape:
-            return self._pieces(*(_distinct(getattr(self, name)) for name in self._numeric))
-        return self._pieces(*[np.float64(getattr(self, name)) for name in self._numeric])
+        numbers = [distinct_entries(getattr(self, name)) for name in self._numeric]
+        return watching_the_range().run(self._pieces, *numbers)
 
     @cached_property
     def wide_pieces(self) -> Pieces:
@@ -230,54 +189,21 @@ class Curve(ABC):
 
     @np.errstate(all="ignore")
     def _pieces_in(self, number: type[Wide]) -> Pieces:
-        return self._pieces(*(number(_distinct(getattr(self, name))) for name in self._numeric))
+        return self._pieces(
+            *(number(distinct_entries(getattr(self, name))) for name in self._numeric)
+        )
 
     def solve(self, pieces: Pieces, t: Number) -> Solution:
-        """The closed form at the times t, each on the piece that is in force there."""
-        return closed_form.before_its_start(closed_form.solve(pieces, pieces.after, t))
+        """The closed form at the times t, for a curve of one piece. A `Light` has two."""
+        return harvesting.before_its_start(closed_form.solve(pieces, pieces.after, t))
 
     def interval_above(self, pieces: Pieces, level: Number) -> tuple[Number, Number]:
         """The ends of `above`, in any arithmetic."""
-        before, after = pieces.before, pieces.after
-        odds = (after.K - level) / level
-        w = cases(after.nu == 1, lambda: odds, lambda: ln_q_of_exp(after.nu, np.log1p(odds)))
-
-        def crossing(p: Piece, happens: Any) -> Number:
-            return cases(happens, lambda: closed_form.time_at(p, w), lambda: np.nan)
-
-        above_at_T = after.w_T < w
-        first, second = where(above_at_T, (before, after), (after, before))
-        low, high = crossing(first, first.b > 0), crossing(second, second.b < 0)
-        some = above_at_T | (low == low) | (high == high)
-        ends = where(low == low, low, -np.inf), where(high == high, high, np.inf)
-        return where(some, ends, (0.0, 0.0))
+        return crossings.interval_above(pieces, level)
 
     @abstractmethod
     def _pieces(self, *parameters: Any) -> Pieces:
         """The constants, from the numeric arguments in any arithmetic."""
-
-    def _keep(self, **parameters: Any) -> None:
-        """Store checked parameters: floats, or read-only copies that have the curve's shape."""
-        if np.ndarray in map(type, parameters.values()):
-            shape = parameters["shape"] = common_shape(**parameters)
-            for name in self._numeric:
-                parameters[name] = np.broadcast_to(np.array(_distinct(parameters[name])), shape)
-        vars(self).update(parameters)
-
-    def _arguments(self) -> dict[str, Any]:
-        fields = dataclasses.fields(self)  # type: ignore[arg-type]
-        return {field.name: getattr(self, field.name) for field in fields if field.init}
-
-    def _rearranged(self: SomeCurve, move: Callable[[Any], Any]) -> SomeCurve:
-        """Curves that were checked already, in another arrangement."""
-        shape = np.shape(move(np.broadcast_to(False, self.shape)))
-        curve, arguments = object.__new__(type(self)), self._arguments()
-        for name in self._numeric:
-            distinct = _distinct(arguments[name])
-            moved = move(arguments[name]) if distinct.ndim else distinct
-            arguments[name] = np.broadcast_to(moved, shape) if shape else float(moved)
-        vars(curve).update(arguments, shape=shape)
-        return curve
 
 
 def stack(curves: Iterable[SomeCurve]) -> SomeCurve:
@@ -296,50 +222,11 @@ def stack(curves: Iterable[SomeCurve]) -> SomeCurve:
     return first.replace(**shared).broadcast_to((len(curves), *first.shape))
 
 
-def checked_parameters(r: Any, E: Any, K: Any, T: Any, q: Any, **anchor: Any) -> dict[str, Any]:
-    """Paper A's parameters as floats or arrays, if they are in the domain."""
-    ((name, height),) = anchor.items()
-    q = reals("q", q, at_most=math.inf)
-    if anywhere(q < SMALLEST_Q):
-        verhulst, gompertz = option("q", 1), option("q", math.inf)
-        require(
-            q != 0,
-            f"{option('q')} must be above 0. The papers differ: this is paper A's q, with "
-            f"{verhulst} for Verhulst and {gompertz} for Gompertz. Paper B's q is its reciprocal, "
-            f"which we call nu; for paper B's q → 0, pass {gompertz}",
-        )
-        reals("q", q, at_least=SMALLEST_Q, at_most=math.inf)
-    K, height = reals("K", K, above=0), reals(name, height, above=0)
-    if not (type(K) is type(height) is float and height <= K):
-        common_shape(K=K, **{name: height})
-        message = (
-            f"{option(name)} must be at most K = {{}}, not {{}}; lower it or raise {option('K')}"
-        )
-        require(height <= K, message, K, height)
-    r, E, T = reals("r", r, above=0), reals("E", E, at_least=0), reals("T", T)
-    return {"r": r, "E": E, "K": K, "T": T, name: height, "q": q}
-
-
 def _times(t: ArrayLike) -> Any:
     if type(t) is float:
         return np.float64(t)
-    times = real_array("t", t)
+    times = t if type(t) is np.ndarray and t.dtype is _FLOAT64 else real_array("t", t)
     return times if times.ndim else times[()]
-
-
-def _distinct(x: Any) -> Any:
-    """x without the repeats that broadcasting made: a scalar, if it is one number throughout."""
-    if type(x) is not np.ndarray:
-        return np.float64(x)
-    x = x[tuple(slice(None) if stride else slice(1) for stride in x.strides)]
-    return x.flat[0] if x.size == 1 else x
-
-
-def _outwards(time: Number, side: float) -> float:
-    """Round an end away from its interval, so that a strict comparison is right for any float."""
-    nearest = float(time)
-    inside = time < nearest if side < 0 else time > nearest
-    return math.nextafter(nearest, side) if inside else nearest
 
 
 def _built(kind: Callable[..., Curve], arguments: dict[str, Any]) -> Curve:

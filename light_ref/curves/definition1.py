@@ -16,8 +16,9 @@ from ..arguments import reals
 from . import closed_form, gradient
 from .arithmetic import Number, cases, refined, where
 from .closed_form import Piece, Pieces, Solution
-from .curve import Curve, Formulas, checked_parameters
+from .curve import Curve, Formulas
 from .harvesting import DOUBTFUL
+from .parameters import checked_parameters, reciprocal_of_q
 from .special import ln_q_of_exp, phi, psi
 
 
@@ -43,12 +44,11 @@ def _pieces(*arguments: Number) -> Pieces:
     level, exponent = where(lift < w_T, (N_T, lift), (K, -w_T))
     c = E / r - w_T
     (c,) = refined((c,), abs(c) < DOUBTFUL * w_T, _c, *arguments)
-    if epsilon is None:
-        piece = Piece(r, E, K, 0.0, T, level * np.exp(exponent), w_T, w_T, r, -r * c)
-        log_limit = np.log(K) - E / r
-    else:
+    piece = Piece(r, E, K, nu=0.0, T=T, N_T=level * np.exp(exponent), L=w_T, w_T=w_T, a=r, b=-r * c)
+    log_limit = np.log(K) - E / r
+    if epsilon is not None:
         start = epsilon * level * np.exp(exponent + E / r)
-        piece = Piece(r, 0.0, epsilon * K, 0.0, T, start, -c, -c, r, -r * c)
+        piece = piece._replace(E=0.0, K=epsilon * K, N_T=start, L=-c, w_T=-c)
         log_limit = np.log(K) + np.log(epsilon)
     doubtful = abs(log_limit) < DOUBTFUL * abs(np.log(K))
     (log_limit,) = refined((log_limit,), doubtful, _log_limit, *arguments)
@@ -77,7 +77,8 @@ def _log_limit_over_N_gradient(s: Solution, _: Any = None) -> tuple[Number, ...]
     by_N_T = cases(nu == 1, lambda: 1 / K, lambda: np.exp(-nu * L) / N_T)  # ∂c/∂N_T
     by_r = E / p.r / p.r + c * (s.t - p.T)
     inside = by_r, -1 / p.r, by_N_T * N_T / K, p.b, -by_N_T, -L * L * psi(-nu * L)
-    return *(entry * s.g for entry in inside), *(() if epsilon is None else (0.0,))
+    by_epsilon = () if epsilon is None else (where(s.t == s.t, 0.0, np.nan),)  # NaN passes through
+    return *(entry * s.g for entry in inside), *by_epsilon
 
 
 def _log_limit_gradient(s: Solution) -> tuple[Number, ...]:
@@ -94,7 +95,7 @@ def _log_gradient(s: Solution) -> tuple[Number, ...]:
     by_r, by_E, _, *others = (of_limit - of_ratio for of_limit, of_ratio in terms)
     _, K, _, nu, L, _, epsilon = s.curve.parameters
     if epsilon is None:
-        by_r, by_E = gradient.log_by_rates(s, gradient.path(s))[0], -closed_form.integral(s)
+        by_r, by_E = gradient.log_by_rates(s, gradient.path_from_T(s))[0], -closed_form.integral(s)
     return by_r, by_E, -np.expm1(s.x - nu * L) / K, *others
 
 
@@ -116,12 +117,13 @@ class Definition1(Curve):
     q: Any = 1.0
     epsilon: Any = None
 
+    nu = property(reciprocal_of_q)
     anchor = "N_T"
     formulas = Formulas(
-        lambda s: gradient.times_N(s, _log_gradient(s)),
-        _log_gradient,
-        _log_limit_gradient,
-        _log_limit_over_N_gradient,
+        gradient=lambda s: gradient.times_N(s, _log_gradient(s)),
+        log_gradient=_log_gradient,
+        log_limit_gradient=_log_limit_gradient,
+        log_limit_over_N_gradient=_log_limit_over_N_gradient,
         second_derivative=_second_derivative,
     )
 
@@ -130,12 +132,6 @@ class Definition1(Curve):
         if self.epsilon is not None:
             checked["epsilon"] = reals("epsilon", self.epsilon, above=0)
         self._keep(**checked)
-
-    @property
-    def nu(self) -> Any:
-        """ν = 1/q, which paper B calls q."""
-        with np.errstate(under="ignore"):
-            return 1 / self.q
 
     @property
     def gradient_keys(self) -> tuple[str, ...]:

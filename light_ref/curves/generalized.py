@@ -1,7 +1,8 @@
 """Paper B's generalized logistic curve: unharvested growth above a lower asymptote.
 
 P = a + X, where X is the closed form with K = b − a, T = 0 and N_T = P_0 − a. In this file a and
-b are paper B's asymptotes.
+b are paper B's asymptotes, and U = X/K is the unit curve, which that paper calls u. The u here is
+the closed form's 1 + νw.
 """
 
 from __future__ import annotations
@@ -13,11 +14,13 @@ from typing import Any
 import numpy as np
 
 from ..arguments import common_shape, option, reals, require
-from . import closed_form, gradient
+from . import closed_form, gradient, logarithms
 from .arithmetic import Number, cases, least_cancelling, where
 from .closed_form import Pieces, Solution, log_K_over_N, log_NT_over_N
-from .curve import SMALLEST_Q, Curve, Formulas
+from .curve import Curve, Formulas
+from .harvesting import unharvested
 from .light import Light
+from .parameters import SMALLEST_Q
 from .special import beyond_first_order
 
 LARGEST_NU = round(1 / SMALLEST_Q)
@@ -57,7 +60,7 @@ def log(s: Solution) -> Number:
         below_b = log_b_over_P(s)
         return where(below_b < 0.5, np.log(b) - below_b, np.log(value(s)))
 
-    return cases(a == 0, lambda: closed_form.log(s), above_a)
+    return cases(a == 0, lambda: logarithms.log(s), above_a)
 
 
 def log_derivative(s: Solution) -> Number:
@@ -85,7 +88,7 @@ def log_complement_second_derivative(s: Solution) -> Number:
     """1 − P = (1 − a)(1 − X/(1 − a)), so this is that of a curve with the capacity K/(1 − a)."""
     a, b = s.curve.parameters
     its_odds = odds(s) * share_above_a(s)
-    return closed_form.log_complement_second_derivative(s, its_odds, (1 - b) / (1 - a))
+    return logarithms.log_complement_second_derivative(s, its_odds, (1 - b) / (1 - a))
 
 
 def parameter_gradient(s: Solution) -> tuple[Number, ...]:
@@ -102,7 +105,7 @@ def _by_a(s: Solution, by_b: Number, by_P_0: Number) -> Number:
     p, Lambda, d = s.piece, log_K_over_N(s), log_NT_over_N(s)
 
     def in_general() -> Number:
-        gap = -np.expm1(-p.L)  # 1 − u(0)
+        gap = -np.expm1(-p.L)  # 1 − U(0)
         return least_cancelling(
             (-np.expm1(-Lambda), -by_P_0 * gap), (-np.expm1(-d), by_b * gap * (p.K / p.N_T))
         )
@@ -138,7 +141,7 @@ class GeneralizedLogistic(Curve):
     """The solution of dP/dt = −r (P − a) ln_ν((P − a)/(b − a)) with P(0) = P_0 (B eq. 4).
 
     Here ln_ν(x) = (x^ν − 1)/ν, and ν is paper B's q: 1 is Verhulst and 0 is Gompertz. The curve
-    rises from a to b as P = a + (b − a) u. It is B eqs. 6 and 9 with P_0 − a for their P_0 + a.
+    rises from a to b as P = a + (b − a) U. It is B eqs. 6 and 9 with P_0 − a for their P_0 + a.
 
     >>> round(float(GeneralizedLogistic(a=0.1, P_0=0.3)(0.0)), 12)
     0.3
@@ -154,10 +157,10 @@ class GeneralizedLogistic(Curve):
     anchor = "P_0"
     _numeric = "r", "a", "b", "P_0", "nu"
     formulas = Formulas(
-        parameter_gradient,
-        log_gradient,
-        lambda s: (0.0, 0.0, 1 / s.curve.parameters[1], 0.0, 0.0),
-        log_b_over_P_gradient,
+        gradient=parameter_gradient,
+        log_gradient=log_gradient,
+        log_limit_gradient=lambda s: (0.0, 0.0, 1 / s.curve.parameters[1], 0.0, 0.0),
+        log_limit_over_N_gradient=log_b_over_P_gradient,
         value=value,
         limit=lambda s: s.curve.parameters[1],
         log=log,
@@ -183,7 +186,7 @@ class GeneralizedLogistic(Curve):
 
     @cached_property
     def unit(self) -> Light:
-        """u, which rises from 0 to 1 through u(0) = (P_0 − a)/(b − a)."""
+        """U, which rises from 0 to 1 through U(0) = (P_0 − a)/(b − a)."""
         with np.errstate(all="ignore"):
             start, q = (self.P_0 - self.a) / (self.b - self.a), np.divide(1, self.nu)
         return Light(r=self.r, N_T=start, q=q)
@@ -198,5 +201,5 @@ class GeneralizedLogistic(Curve):
 
     def _pieces(self, *parameters: Number) -> Pieces:
         r, a, b, P_0, nu = parameters
-        piece = closed_form.unharvested(r, b - a, nu, 0.0, P_0 - a, gap=b - P_0)
+        piece = unharvested(r, b - a, nu, 0.0, P_0 - a, gap=b - P_0)
         return Pieces(piece, piece, np.inf, np.log(b), (a, b))

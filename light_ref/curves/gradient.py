@@ -18,11 +18,11 @@ from .closed_form import (
     log_derivative,
     log_K_over_limit,
     log_K_over_N,
-    log_limit_over_N,
     share_of_the_start,
     value_from_the_nearer,
 )
 from .gradient_in_nu import log_by_nu
+from .logarithms import log_limit_over_N
 from .special import phi, psi
 
 
@@ -37,6 +37,9 @@ class Gradient(NamedTuple):
     nu: Number
 
 
+_NU = Gradient._fields.index("nu")
+
+
 class Path(NamedTuple):
     """The way from the anchor to t, over which w = w₀ G + E I. From N_T, G is g."""
 
@@ -49,31 +52,30 @@ class Path(NamedTuple):
     I: Number
 
 
-def path(s: Solution) -> Path:
-    """From N_T at T."""
+def path_from_T(s: Solution) -> Path:
     tau = s.t - s.piece.T
     return Path(s.piece, tau, s.g, tau, s.x, s.g, integral(s))
 
 
 def log_gradient(s: Solution) -> Gradient:
     """Of ln N, for the curve through N(T) = N_T. The whole curve slides with T."""
-    p, way = s.piece, path(s)
-    by_r, by_E = log_by_rates(s, way)
+    p, path = s.piece, path_from_T(s)
+    by_r, by_E = log_by_rates(s, path)
     # ∂ln N/∂ln K = r I/u, and ∂ln N/∂ln N_T = u_T g/u.
-    by_log_K, by_log_NT = summing_to_one(p.r * way.I / s.u, share_of_the_start(s))
+    by_log_K, by_log_NT = summing_to_one(p.r * path.I / s.u, share_of_the_start(s))
     return Gradient(by_r, by_E, by_log_K / p.K, -log_derivative(s), by_log_NT / p.N_T, log_by_nu(s))
 
 
-def log_by_rates(s: Solution, way: Path) -> tuple[Number, Number]:
+def log_by_rates(s: Solution, path: Path) -> tuple[Number, Number]:
     """∂ln N/∂r = (τ w_T g + E J)/u, and ∂ln N/∂E = −(τ u_T g + r J)/u once harvesting starts."""
-    p, tau, harvesting = s.piece, way.tau, ~(s.t < s.curve.harvest_start)
-    start, J = way.anchor.w_T * way.G, tau * tau * psi(way.x, way.g)  # start is w_T g
-    by_r, by_E = way.elapsed * start + p.E * J, tau * (way.g + p.nu * start) + p.r * J
-    if anywhere(backwards := harvesting & (tau < 0) & (way.x > 0)):  # g and J both grow there
-        from_T = way.anchor.T == s.curve.after.T
-        by_a = where(from_T, p.w_T * way.I - p.b * J, tau * start + p.E * J)  # −∂w/∂a
+    p, tau, harvesting = s.piece, path.tau, ~(s.t < s.curve.harvest_start)
+    start, J = path.anchor.w_T * path.G, tau * tau * psi(path.x, path.g)  # start is w_T g
+    by_r, by_E = path.elapsed * start + p.E * J, tau * (path.g + p.nu * start) + p.r * J
+    if anywhere(backwards := harvesting & (tau < 0) & (path.x > 0)):  # g and J both grow there
+        from_T = path.anchor.T == s.curve.after.T
+        by_a = where(from_T, p.w_T * path.I - p.b * J, tau * start + p.E * J)  # −∂w/∂a
         by_r = where(backwards & from_T, by_a, by_r)
-        by_E = where(backwards, way.I + p.nu * by_a, by_E)
+        by_E = where(backwards, path.I + p.nu * by_a, by_E)
     return by_r / s.u, where(harvesting, -by_E / s.u, 0.0)
 
 
@@ -89,18 +91,18 @@ def log_limit_gradient(p: Piece) -> Gradient:
     return Gradient(p.E / p.r / p.a, -1 / p.a, 1 / p.K, 0.0, 0.0, by_nu)
 
 
-def log_limit_over_N_gradient(s: Solution, way: Path, of_log: Gradient) -> Gradient:
+def log_limit_over_N_gradient(s: Solution, path: Path, of_log: Gradient) -> Gradient:
     """Of D = ln(N*/N), given that of ln N.
 
     In the tail those of ln N* and ln N cancel. There we differentiate D = ln(1 + νv)/ν, with
     v = b g/r = (a w₀ G − E g)/r and 1 + νv = a u/r.
     """
-    p, anchor = s.piece, way.anchor
+    p, anchor = s.piece, path.anchor
     of_limit, D = log_limit_gradient(s.curve.after), log_limit_over_N(s)
     weight = where(s.t < s.curve.harvest_start, np.nan, 1 / (p.a * s.u))
-    start, pull = anchor.w_T * way.G, p.b * s.g
-    u_T_g = way.g + p.nu * start
-    w_by_nu = anchor.L * anchor.L * psi(p.nu * anchor.L, 1 + p.nu * anchor.w_T) * way.G
+    start, fall = anchor.w_T * path.G, p.b * s.g  # the second is −dw/dt
+    u_T_g = path.g + p.nu * start
+    w_by_nu = anchor.L * anchor.L * psi(p.nu * anchor.L, 1 + p.nu * anchor.w_T) * path.G
 
     def either(name: str, *in_the_tail: Number) -> Number:
         return least_cancelling((getattr(of_limit, name), -getattr(of_log, name)), in_the_tail)
@@ -109,17 +111,17 @@ def log_limit_over_N_gradient(s: Solution, way: Path, of_log: Gradient) -> Gradi
         r=either(
             "r",
             weight * p.E * u_T_g / p.r,
-            -weight * way.elapsed * pull,
-            weight * (way.tau - way.elapsed) * p.E * way.g,
+            -weight * path.elapsed * fall,
+            weight * (path.tau - path.elapsed) * p.E * path.g,
         ),
-        E=either("E", -weight * u_T_g, weight * p.nu * way.tau * pull),
+        E=either("E", -weight * u_T_g, weight * p.nu * path.tau * fall),
         K=anchor.N_T / p.K * of_log.anchor,  # D stays when K and the anchor scale together
         T=-of_log.T,
         anchor=-of_log.anchor,
         nu=either(
             "nu",
             weight * p.a * w_by_nu,
-            weight * p.E * way.tau * pull,
+            weight * p.E * path.tau * fall,
             -weight * p.E * start,
             -D * D * phi(-p.nu * D),
         ),
@@ -134,5 +136,4 @@ def times_N(s: Solution, of_log: Sequence[Number]) -> tuple[Number, ...]:
     """
     N, Lambda = value_from_the_nearer(s), log_K_over_N(s)
     N_from_Lambda = where(abs(Lambda) < 3, s.piece.K * exp_without_underflow(-Lambda), N)
-    factors = Gradient(N, N, N, N, N, nu=N_from_Lambda)
-    return tuple(factor * entry for factor, entry in zip((*factors, N), of_log, strict=False))
+    return tuple((N_from_Lambda if i == _NU else N) * entry for i, entry in enumerate(of_log))

@@ -13,7 +13,7 @@ from functools import cache
 
 import numpy as np
 
-from .arithmetic import Number, cases, least_cancelling, piecewise, undoubled, where
+from .arithmetic import Number, cases, everywhere, least_cancelling, piecewise, undoubled, where
 from .arithmetic.precise import precise
 from .closed_form import Solution, integral, log_K_over_N, log_NT_over_N, share_of_the_start
 from .special import phi, psi
@@ -29,15 +29,19 @@ def log_by_nu(s: Solution) -> Number:
 
 
 def _H(nu: Number, y: Number, exp_nu_y: Number = None) -> Number:
-    return y * y * psi(nu * y, exp_nu_y)
+    return y * y * (0.5 if everywhere(nu == 0) else psi(nu * y, exp_nu_y))
 
 
 def _L_minus_Lambda(s: Solution, Lambda: Number) -> Number:
-    """A rounding of Λ that this shares can drop out: of δ after T, and of Nδ near Λ = 2."""
+    """L − Λ as a plain difference where that is the better, and from ln(u/u_T) elsewhere.
+
+    The difference shares the rounding of Λ with δ's other terms, and it then drops out: of δ after
+    T, and of Nδ where that peaks, near Λ = 2.
+    """
     p = s.piece
-    shared = (abs(p.nu * Lambda) < 1) & (p.r * abs(s.t - p.T) > 1e-6)
-    shared &= (s.t > p.T) | (abs(Lambda) < 3)
-    return cases(shared, lambda: s.piece.L - Lambda, lambda: -log_NT_over_N(s))
+    drops_out = (abs(p.nu * Lambda) < 1) & ((s.t > p.T) | (abs(Lambda) < 3))  # only while u < e
+    has_digits = p.r * abs(s.t - p.T) > 1e-6  # nearer to T, the difference is mostly rounding
+    return cases(drops_out & has_digits, lambda: p.L - Lambda, lambda: -log_NT_over_N(s))
 
 
 # Before T, each of the next two follows the curve from t forwards to T, where its terms are
@@ -96,7 +100,7 @@ def _mean_of_H(nu: Number, r_tau: Number, E_tau: Number, Lambda: Number, u: Numb
 
 def _after_a_long_time(s: Solution) -> Number:
     """The integral has closed forms, and by now one of them hardly cancels."""
-    return least_cancelling(_from_K(s), _from_the_limit(s), _from_malthus(s))
+    return least_cancelling(_from_K(s), _from_the_limit(s), _from_exponential_growth(s))
 
 
 def _from_K(s: Solution) -> tuple[Number, ...]:
@@ -119,7 +123,7 @@ def _from_the_limit(s: Solution) -> tuple[Number, ...]:
     )
 
 
-def _from_malthus(s: Solution) -> tuple[Number, ...]:
+def _from_exponential_growth(s: Solution) -> tuple[Number, ...]:
     """The terms from Λ = L − aτ/ν + ln(1 + rI/(u_T g))/ν, for a nearly exponential N."""
     p, tau = s.piece, s.t - s.piece.T
     crowding, nu_squared = p.r * integral(s), p.nu * p.nu

@@ -1,7 +1,8 @@
-"""The constants of a harvested piece: a = r − νE, b = a w_T − E and ln N*.
+"""The constants of `closed_form`, before harvesting and under it.
 
-The sign of each decides the curve's fate: whether it dies out, whether it rises, and whether it
-ends below 1. So where float64 leaves that sign in doubt, it is worked out again in decimals.
+The signs of a = r − νE, b = a w_T − E and ln N* decide the curve's fate: whether it dies out,
+whether it rises, and whether it ends below 1. So where float64 leaves one of them in doubt, it is
+worked out again in decimals.
 """
 
 from collections.abc import Callable
@@ -9,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from .arithmetic import Either, Number, anywhere, refined
-from .closed_form import Piece, Pieces, log_K_over_limit, unharvested
+from .arithmetic import Either, Number, anywhere, cases, refined, where
+from .closed_form import Piece, Pieces, Solution, integral, log_K_over_limit
+from .special import ln_q_of_exp
 
 DOUBTFUL = 2.0**-20  # a difference this much smaller than its terms has under ten digits left
 
@@ -24,6 +26,13 @@ def pieces_through_N_T(
     if always:
         return Pieces(after, after, -np.inf, log_limit(after, q))
     return Pieces(before, after, T, log_limit(after, q), before_or_after=Either(before, after))
+
+
+def unharvested(r: Number, K: Number, nu: Number, T: Number, N_T: Number, gap: Number) -> Piece:
+    """The piece through N(T) = N_T with E = 0. `gap` is K − N_T."""
+    L = np.log1p(gap / N_T)
+    w_T = cases(nu == 1, lambda: gap / N_T, lambda: ln_q_of_exp(nu, L))
+    return Piece(r, 0.0, K, nu, T, N_T, L, w_T, r, r * w_T)
 
 
 def harvested(
@@ -47,6 +56,21 @@ def log_limit(p: Piece, q: Number) -> Number:
     log_K = np.log(p.K)
     log = log_K - log_K_over_limit(p)
     return refined((log,), abs(log) < DOUBTFUL * log_K, _log_limit, p.r, p.E, p.K, q)[0]
+
+
+def before_its_start(s: Solution) -> Solution:
+    """Mend w and u where a harvested piece serves at τ < 0, so that w_T g and E I differ in sign.
+
+    u may then fall through 0. That is a pole, and past it the curve is NaN.
+    """
+    p = s.piece
+    if not anywhere(p.E > 0) or not anywhere(backwards := (s.t < p.T) & (p.E > 0)):
+        return s
+    I = integral(s)
+    w = where(backwards & (s.x > 0), p.w_T - p.b * I, s.w)  # g and I both grow there
+    u = 1 + p.nu * w
+    u = where((u < 0.5) & (s.x < 0), (1 + p.nu * p.w_T) * s.g + p.r * I, u)
+    return s._replace(w=where(u < 0, np.nan, w), u=where(u < 0, np.nan, u))
 
 
 def _a(r: Number, E: Number, q: Number) -> tuple[Number]:

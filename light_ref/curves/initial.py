@@ -18,7 +18,7 @@ from .arithmetic import Number, anywhere, least_cancelling, refined, where
 from .closed_form import Piece, Pieces, Solution
 from .gradient import Gradient, Path
 from .gradient_in_nu import log_by_nu
-from .harvesting import harvested, log_limit
+from .harvesting import before_its_start, harvested, log_limit, unharvested
 from .special import ln_of_exp_q, ln_q_of_exp, phi, psi
 
 
@@ -52,31 +52,31 @@ def solve(curve: Pieces, t: Number) -> Solution:
     piece = where(_unharvested(curve, t), free, piece)
     s = closed_form.solve(curve, piece, t)
     backwards = retraced | (curve.harvest_start < curve.after.T)
-    return closed_form.before_its_start(s) if anywhere(backwards) else s
+    return before_its_start(s) if anywhere(backwards) else s
 
 
 def log_gradient(s: Solution) -> Gradient:
     """Of ln N. Starting to harvest later by dT lifts ln N at T by E dT."""
-    p, way, (arguments, free, _, _) = s.piece, _path(s), s.curve.parameters
-    T, start = s.curve.after.T, free.w_T * way.G
-    by_r, by_E = gradient.log_by_rates(s, way)
-    by_T = p.E * (way.g + p.nu * start) / s.u
+    p, path, (arguments, free, _, _) = s.piece, _path(s), s.curve.parameters
+    T, start = s.curve.after.T, free.w_T * path.G
+    by_r, by_E = gradient.log_by_rates(s, path)
+    by_T = p.E * (path.g + p.nu * start) / s.u
 
-    by_log_N0 = (1 + p.nu * free.w_T) * way.G / s.u
+    by_log_N0 = (1 + p.nu * free.w_T) * path.G / s.u
     # Between T and 0 the two phases undo each other, and every form of the last two may cancel.
-    between = (p.E > 0) & (T != 0) & (s.t * way.tau <= 0)
+    between = (p.E > 0) & (T != 0) & (s.t * path.tau <= 0)
 
-    log_G, harvest = p.nu * p.E * way.tau - p.r * s.t, p.nu * p.E * way.I
-    one_minus_G = where(abs(1 - way.G) > 0.5, 1 - way.G, -np.expm1(log_G))
-    g_minus_G = where(abs(p.r * T) > 1, way.g - way.G, -way.g * np.expm1(-p.r * T))
+    log_G, harvest = p.nu * p.E * path.tau - p.r * s.t, p.nu * p.E * path.I
+    one_minus_G = where(abs(1 - path.G) > 0.5, 1 - path.G, -np.expm1(log_G))
+    g_minus_G = where(abs(p.r * T) > 1, path.g - path.G, -path.g * np.expm1(-p.r * T))
     g_minus_G = where(s.t < s.curve.harvest_start, np.nan, g_minus_G)
-    of_K = least_cancelling((one_minus_G, harvest), (p.r * way.I, g_minus_G))  # u − u₀ G
-    cancels = 2 * abs(of_K) < np.minimum(abs(harvest), abs(p.r * way.I))
+    of_K = least_cancelling((one_minus_G, harvest), (p.r * path.I, g_minus_G))  # u − u₀ G
+    cancels = 2 * abs(of_K) < np.minimum(abs(harvest), abs(p.r * path.I))  # both lose over a bit
     (by_log_K,) = refined((of_K / s.u,), between & cancels, _log_by_log_K, s.t, *arguments)
     by_log_K, by_log_N0 = gradient.summing_to_one(by_log_K, by_log_N0)
 
     own, moved = log_by_nu(s), closed_form.share_of_the_start(s) * _log_start_by_nu(s)
-    cancels = 3 * abs(own + moved) < abs(own) + abs(moved)
+    cancels = 3 * abs(own + moved) < abs(own) + abs(moved)  # over a bit and a half are lost
     (by_nu,) = refined((own + moved,), between & cancels, _log_by_nu, s.t, *arguments)
     return Gradient(by_r, by_E, by_log_K / p.K, by_T, by_log_N0 / free.N_T, by_nu)
 
@@ -119,7 +119,7 @@ def _at_T(free: Piece, T: Number) -> Solution:
 
 def _free_and_harvested(*arguments: Number) -> tuple[Piece, Piece]:
     r, E, K, T, N_0, q = arguments
-    free = closed_form.unharvested(r, K, 1 / q, 0.0, N_0, K - N_0)
+    free = unharvested(r, K, 1 / q, 0.0, N_0, K - N_0)
     s = _at_T(free, T)
     N_T, L = closed_form.value_from_the_nearer(s), closed_form.log_K_over_N(s)
     from_T = free._replace(T=T, N_T=N_T, L=L, w_T=s.w, b=r * s.w)
@@ -133,7 +133,8 @@ def _from_zero(free: Piece, after: Piece) -> Piece:
     log_G, start, harvest = -nu * E * T, free.w_T * G, E * _integral(a, -T, g)
     w = start + harvest
     b = a * start - E * g
-    b = where(4 * abs(b) < E * g, b_T * g, b)  # b_T has the right sign, however small
+    # Where that loses two bits or more, b_T is surer: its sign is right, however small it is.
+    b = where(4 * abs(b) < E * g, b_T * g, b)
     L = ln_of_exp_q(nu, w)
     u_0 = 1 + nu * free.w_T
     from_N_0 = ln_of_exp_q(
@@ -175,5 +176,5 @@ def _log_by_nu(t: Number, *arguments: Number) -> tuple[Number]:
 def _composed(t: Number, *arguments: Number) -> tuple[Piece, Number, Number]:
     """The free piece, G and E I."""
     r, E, K, T, N_0, q = arguments
-    free = closed_form.unharvested(r, K, 1 / q, 0.0, N_0, K - N_0)
+    free = unharvested(r, K, 1 / q, 0.0, N_0, K - N_0)
     return free, np.exp(E / q * (t - T) - r * t), E * ln_q_of_exp(E / q - r, t - T)

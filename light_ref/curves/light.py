@@ -1,6 +1,8 @@
 """LIGHT: logistic growth with harvesting (A eqs. 5 to 8), for every q.
 
-The formulas are in `closed_form` and `gradient`. This file gives them their constants.
+`curve(t)` runs `Light.solve`, which picks the piece before or after T, and then
+`closed_form.value`. The formulas are in `closed_form`, `logarithms` and `gradient`, and
+`harvesting` makes their constants.
 """
 
 from __future__ import annotations
@@ -15,9 +17,10 @@ from ..arguments import choice, reals
 from . import closed_form, equilibria, gradient, initial
 from .arithmetic import Number
 from .closed_form import Pieces, Solution
-from .curve import Curve, Formulas, checked_parameters
+from .curve import Curve, Formulas
 from .equilibria import Equilibrium, Yield
 from .harvesting import pieces_through_N_T
+from .parameters import checked_parameters, reciprocal_of_q
 
 LONGEST_GROWTH = 1e12  # of the exponent between t = 0 and T, which a Wide number must hold
 
@@ -47,13 +50,17 @@ class Light(Curve):
     harvest: str = "after"
 
     N_0 = None  # type: Any
+    nu = property(reciprocal_of_q)
     anchor = "N_T"
     _numeric = "r", "E", "K", "T", "N_T", "q"
     formulas = Formulas(
-        lambda s: gradient.times_N(s, gradient.log_gradient(s)),
-        gradient.log_gradient,
-        lambda s: gradient.log_limit_gradient(s.curve.after),
-        lambda s, of_log: gradient.log_limit_over_N_gradient(s, gradient.path(s), of_log),
+        value=closed_form.value,
+        gradient=lambda s: gradient.times_N(s, gradient.log_gradient(s)),
+        log_gradient=gradient.log_gradient,
+        log_limit_gradient=lambda s: gradient.log_limit_gradient(s.curve.after),
+        log_limit_over_N_gradient=lambda s, of_log: gradient.log_limit_over_N_gradient(
+            s, gradient.path_from_T(s), of_log
+        ),
     )
 
     def __post_init__(self) -> None:
@@ -87,12 +94,6 @@ class Light(Curve):
         """Paper A's pre-defined strategy (§5.1): the E* that maximises the yield at this r."""
         curve = Light(r=r, K=K, T=T, N_T=N_T, q=q, harvest=harvest)
         return curve.replace(E=curve.msy().E)
-
-    @property
-    def nu(self) -> Any:
-        """ν = 1/q, which paper B calls q."""
-        with np.errstate(under="ignore"):
-            return 1 / self.q
 
     @property
     def gradient_keys(self) -> tuple[str, ...]:

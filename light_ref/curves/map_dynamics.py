@@ -11,7 +11,7 @@ from .logistic_map import invariant_limit, iterate
 
 MOST_DOUBLINGS = 8
 MOST_STEPS = 10**6
-LARGEST_NU = 100.0  # beyond it, rounding in u^ν blurs the later doublings
+LARGEST_MAP_NU = 100.0  # beyond it, rounding in u^ν blurs the later doublings
 BLOCK = 256  # steps of an orbit whose slopes are taken together
 RATES_AT_ONCE = 2048  # with BLOCK, this bounds the memory
 
@@ -48,7 +48,7 @@ def period_doublings(nu: float = 1.0, count: int = 4) -> tuple[float, ...]:
     """
     from scipy.optimize import brentq
 
-    nu = real("nu", nu, at_least=0, at_most=LARGEST_NU)
+    nu = real("nu", nu, at_least=0, at_most=LARGEST_MAP_NU)
     count = integer("count", count, at_least=1, at_most=MOST_DOUBLINGS)
     peak = (1 + nu) / invariant_limit(nu)  # (1 + ν)^(−1/ν), where M' = 0
     rates, centre = [2 + nu], 1 + nu
@@ -82,7 +82,7 @@ def lyapunov_exponent(r: ArrayLike, nu: float = 1.0, steps: int = 10_000) -> Flo
     >>> round(float(lyapunov_exponent(4.0)), 2)  # ln 2
     0.69
     """
-    rates, nu = real_array("r", r), real("nu", nu, at_least=0, at_most=LARGEST_NU)
+    rates, nu = real_array("r", r), real("nu", nu, at_least=0, at_most=LARGEST_MAP_NU)
     steps = integer("steps", steps, at_least=1, at_most=MOST_STEPS)
     limit = invariant_limit(nu)
     message = (

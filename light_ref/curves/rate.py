@@ -1,6 +1,6 @@
 """The rate g(t) of paper A's Theorem 1: its eq. 12, corrected.
 
-With s = E/r, L = ln_q(N_T/K), c = L + s and y = r (g − T), the equation f(g) = ln t reads
+With s = E/r, w_T = −ln_q(N_T/K), c = s − w_T and y = r (g − T), the equation f(g) = ln t reads
 
     y − c e^(−y) = ln t − s,   so   y = ln t − s + w,   w = W₀(c e^s/t) = c e^(−y).
 
@@ -55,7 +55,7 @@ class _Constants(NamedTuple):
     sign: Any  # of c, which may underflow
     c: Any
     s: _Time  # e^s
-    anchor: _Time  # e^(−L), where g = T
+    anchor: _Time  # e^(w_T), where g = T
     knee: _Time  # |c| e^(1+s): the branch point if c < 0, and where W's argument is 1/e if c > 0
 
 
@@ -68,7 +68,8 @@ def _constants(curve: Light | Definition1) -> _Constants:
         return float(max(s, p.w_T)), int(c > 0) - int(c < 0), float(c), *times
 
     harvested = curve.replace(epsilon=None) if isinstance(curve, Definition1) else curve
-    largest, sign, c, *times = harvested.of_each_curve_precisely(of_one, 12)
+    count = 3 + 3 * len(_Time._fields)  # three numbers and three times
+    largest, sign, c, *times = harvested.of_each_curve_precisely(of_one, count)
     require(
         largest <= _LARGEST_CONSTANT,
         f"g(t) needs E/r and ln(K/N_T) of at most {_LARGEST_CONSTANT:g}; "
@@ -97,7 +98,7 @@ def _for_negative_c(t: Floats, constants: _Constants) -> Floats:
 
 
 def _for_positive_c(t: Floats, constants: _Constants) -> Floats:
-    """Solve y − c expm1(−y) = λ, where λ = ln t + L. Its two terms have one sign."""
+    """Solve y − c expm1(−y) = λ, where λ = ln t − w_T. Its two terms have one sign."""
     from scipy.special import wrightomega
 
     c, lam = constants.c, constants.anchor.log_ratio(t)

@@ -5,8 +5,17 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from .arithmetic import Number, Precise, cases, where
+from .arithmetic import Number, Precise, anywhere, cases, everywhere, where
 from .arithmetic.wide import narrow
+
+_ONE = np.float64(1)
+
+
+def one_plus_product(nu: Number, w: Number) -> Number:
+    """1 + νw, without the passes over w that Verhulst and Gompertz curves do not need."""
+    if everywhere(nu == 1):
+        return _ONE + w
+    return cases(nu == 0, lambda: _ONE, lambda: _ONE + nu * w)
 
 
 def ln_q_of_exp(nu: Number, y: Number) -> Number:
@@ -15,7 +24,8 @@ def ln_q_of_exp(nu: Number, y: Number) -> Number:
     def for_any_nu() -> Number:
         z = nu * y
         rise = np.expm1(z)
-        return where(abs(z) < 0.5, y + (rise - z) / nu, rise / nu)  # the first rounds once less
+        # y is exact, so in the first form only the small correction is rounded.
+        return where(abs(z) < 0.5, y + (rise - z) / nu, rise / nu)
 
     return cases(nu == 0, lambda: y, for_any_nu)
 
@@ -26,15 +36,14 @@ def ln_of_exp_q(nu: Number, v: Number, power: Callable[[], Number] | None = None
     Where 1 + νv may come near 0, `power` gives it by a route that does not cancel.
     """
 
-    def log_one_plus(y: Number) -> Number:
-        if power is None:
-            return np.log1p(y)
-        return cases(y < -0.5, lambda: np.log(power()), lambda: np.log1p(y))
-
-    def for_any_nu() -> Number:
-        return cases(nu == 0, lambda: v, lambda: log_one_plus(nu * v) / nu)
-
-    return cases(nu == 1, lambda: log_one_plus(v), for_any_nu)
+    if everywhere(nu == 0):
+        return v
+    verhulst = everywhere(nu == 1)  # which spares two passes over v
+    y = v if verhulst else nu * v
+    log = np.log1p(y)
+    if power is not None and anywhere(y < -0.5):
+        log = where(y < -0.5, np.log(power()), log)
+    return log if verhulst else cases(nu == 0, lambda: v, lambda: log / nu)
 
 
 def phi(y: Number) -> Number:

@@ -42,6 +42,7 @@ def descend(
         for first in range(0, len(X), size):
             rows = order[first : first + size]
             network, state = step(network, state, X[rows], y[rows], loss, optimizer, reduction)
+            # The adaptive rules divide by √v, a mean of g². If that overflows, a weight freezes.
             if not all(np.isfinite(x).all() for x in network.parameters + state.slots.get("v", [])):
                 raise DivergenceError(state.step)
     return network
@@ -71,26 +72,28 @@ def gradients(
 ) -> list[Floats]:
     """The gradient of a batch's loss in each of `network.parameters`. y is 0/1, ±1 or bool.
 
-    The layers are linear and there is one output, so every sample pulls back through a layer
-    along the same vector. A layer's gradient is therefore one outer product: the batch's inputs,
-    weighted by their slopes and pushed forward, times the output, pulled back.
+    The layers are linear and there is one output z, so ∂z/∂(a layer's output) is the same vector
+    for every sample. With each sample's slope ∂loss/∂z, a layer's gradients are therefore
+
+        ∂loss/∂W = outer(Σ slope · input, ∂z/∂output)        ∂loss/∂b = (Σ slope) ∂z/∂output
     """
     X = labelled_features(X, y)
     slopes = single_loss(loss).derivative(network.logits(X), y)
     if choice("reduction", reduction, REDUCTIONS) == "mean":
         slopes = slopes / len(X)
 
-    pulled = [np.ones(1)]
-    for W in network.weights[:0:-1]:
+    pulled = [np.ones(1)]  # ∂z/∂output of each layer, pulled back from the last
+    for W in reversed(network.weights[1:]):
         pulled.insert(0, W @ pulled[0])
 
-    pushed, total, result = slopes @ X, slopes.sum(), []
-    for layer, v in enumerate(pulled):
-        result.append(np.outer(pushed, v))
+    pushed = slopes @ X  # Σ slope · input, pushed forward from the first layer
+    slope_sum, result = slopes.sum(), []
+    for layer, by_output in enumerate(pulled):
+        result.append(np.outer(pushed, by_output))
         pushed = pushed @ network.weights[layer]
         if network.biases is not None:
-            result.append(total * v)
-            pushed += total * network.biases[layer]
+            result.append(slope_sum * by_output)
+            pushed += slope_sum * network.biases[layer]
     return result
 
 

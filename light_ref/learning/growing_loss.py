@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arguments import Floats, InputError, option, real, real_array, require
-from ..curves import GeneralizedLogistic, Solution, closed_form, generalized
+from ..curves import GeneralizedLogistic, Solution, closed_form, generalized, logarithms
 from ..curves.arithmetic import Number, where
 from ..curves.logistic_map import checked_folds, per_capita_growth
 from .loss import Bools
@@ -67,7 +67,7 @@ class GrowingLoss(LogMargin):
         """M^k(u)/u and its slope. It is the product of each fold's M(u)/u, so no u divides."""
         r, nu = s.piece.r, s.piece.nu
         product = growth = rate = closed_form.log_derivative(s)
-        slope = closed_form.log_second_derivative(s) if with_slope else None
+        slope = logarithms.log_second_derivative(s) if with_slope else None
         L = closed_form.log_K_over_N(s) if self.k > 1 else None  # −ln u
         for _ in range(self.k - 1):
             # Once a fold reaches 1 the next is 0, and the product stays 0.

@@ -35,7 +35,7 @@ class CrossEntropy(Loss):
     def value(self, z: Floats, positive: Bools) -> Floats:
         def formula(s: Solution, positive: Bools) -> Number:
             f = self.curve.formulas
-            return where(positive, -f.log(s), np.log1p(f.odds(s)))
+            return cases(positive, lambda: -f.log(s), lambda: np.log1p(f.odds(s)))
 
         loss = self.curve.evaluate(formula, self._held(z), positive)
         return loss.clip(-math.log1p(-self.clip), -math.log(self.clip)) if self.clip else loss

@@ -189,9 +189,9 @@ def test_an_end_of_above_that_is_a_float_is_not_moved():
 
 def test_without_floating_point_flags_the_bits_are_the_same(monkeypatch):
     t = [-900, -1, 0.1, 2, 900]
-    assert evaluation._range_errors_are_flagged()
+    assert evaluation.FLAGGED
     expected = [everything(curve, times) for curve in CURVES for times in (t, 0.5)]
-    monkeypatch.setattr(evaluation, "_FLAGGED", False)
+    monkeypatch.setattr(evaluation, "FLAGGED", False)
     np.testing.assert_equal([everything(c, times) for c in CURVES for times in (t, 0.5)], expected)
 
 

@@ -4,9 +4,10 @@ A formula takes float64 arrays. The same formula takes `Wide` numbers at the poi
 overflows, `Doubled` numbers where it rounds too often, and `Precise` numbers where it cancels.
 """
 
-from .branches import Either, anywhere, cases, least_cancelling, piecewise, where
+from .bookkeeping import anywhere, everywhere, watching_the_range
+from .branches import Either, cases, least_cancelling, piecewise, where
 from .doubled import undoubled
-from .evaluation import evaluate, watching_the_range
+from .evaluation import evaluate
 from .precise import Precise, refined
 from .wide import Number, exp_without_underflow
 
@@ -17,6 +18,7 @@ __all__ = [
     "anywhere",
     "cases",
     "evaluate",
+    "everywhere",
     "exp_without_underflow",
     "least_cancelling",
     "piecewise",

@@ -11,11 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from .bookkeeping import anywhere, everywhere
 from .wide import Number, Wide, partwise
-
-
-def anywhere(condition: Any) -> Any:
-    return np.count_nonzero(condition) if type(condition) is np.ndarray else condition
 
 
 def where(condition: Any, x: Any, y: Any) -> Any:
@@ -46,14 +43,14 @@ class Either:
         if type(condition) is not np.ndarray or self._table is None:
             return where(condition, self.if_true, self.if_false)
         differing, table, columns = self._table
-        found = table.take(condition if columns is None else columns + condition, 1)
+        found = table.take(condition if columns is None else columns + condition, 1, None, "wrap")
         entries = list(self.if_true)
-        for row, i in enumerate(differing):
+        for row, i in differing:
             entries[i] = found[row]
         return _like(self.if_true, entries)
 
     @cached_property
-    def _table(self) -> tuple[list[int], Any, Any] | None:
+    def _table(self) -> tuple[list[tuple[int, int]], Any, Any] | None:
         """The entries that differ, a row of each, and the column of each record's first."""
         differing = [i for i, x in enumerate(self.if_true) if x is not self.if_false[i]]
         entries = [record[i] for i in differing for record in (self.if_false, self.if_true)]
@@ -62,17 +59,16 @@ class Either:
         grid = np.array(np.broadcast_arrays(*entries))
         shape, grid = grid.shape[1:], grid.reshape(len(differing), 2, -1)
         columns = 2 * np.arange(grid.shape[2]).reshape(shape) if shape else None
-        return differing, grid.transpose(0, 2, 1).reshape(len(differing), -1), columns
+        return [*enumerate(differing)], grid.transpose(0, 2, 1).reshape(len(differing), -1), columns
 
 
 def cases(condition: Any, if_true: Callable[[], Any], if_false: Callable[[], Any]) -> Any:
     """`where` for branches that are cheap, or that whole curves take."""
     if type(condition) is not np.ndarray:
         return if_true() if condition else if_false()
-    count = np.count_nonzero(condition)
-    if count in (0, condition.size):
-        return if_true() if count else if_false()
-    return where(condition, if_true(), if_false())
+    if not anywhere(condition):
+        return if_false()
+    return if_true() if everywhere(condition) else where(condition, if_true(), if_false())
 
 
 def piecewise(
@@ -82,9 +78,10 @@ def piecewise(
 
     The condition has an entry for every point.
     """
-    count = np.count_nonzero(condition)
-    if count in (0, np.size(condition)):
-        return if_true(*arguments) if count else if_false(*arguments)
+    if not anywhere(condition):
+        return if_false(*arguments)
+    if everywhere(condition):
+        return if_true(*arguments)
     these, others = np.flatnonzero(condition), np.flatnonzero(~condition)
 
     def merged(x: Any, y: Any) -> Any:

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from ...arguments import Floats, common_shape
+from .bookkeeping import FLAGGED, anywhere, quiet, watching_the_range
 from .branches import piecewise
 from .doubled import Doubled
 from .wide import Wide, narrow
@@ -14,21 +16,6 @@ from .wide import Wide, narrow
 BLOCK = 16_000  # points at a time, which keeps the temporaries in the cache and memory small
 # Beyond these |aτ|, one factor e^(−aτ), and then a product of four, leaves float64's range.
 _TAILS = 700.0, 170.0
-
-
-def _range_errors_are_flagged() -> bool:
-    """WebAssembly, for one, has no floating-point flags. Every point then takes Wide numbers."""
-    flags = []
-    with np.errstate(all="call", call=lambda kind, _: flags.append(kind)):
-        np.exp([-720.0])
-        np.multiply([1e300], 1e300)
-    return flags == ["underflow", "overflow"]
-
-
-_FLAGGED = _range_errors_are_flagged()
-
-# A branch that a point does not take may divide by zero there, so only the range is watched.
-watching_the_range = np.errstate(over="raise", under="raise", divide="ignore", invalid="ignore")
 
 
 def evaluate(
@@ -44,29 +31,30 @@ def evaluate(
     if t.size > BLOCK:
         return _in_blocks(curve, formula, t, arrays, doubled)
     if doubled:
-        with np.errstate(all="ignore"):
-            return _in_wides(curve, curve.doubled_pieces, formula, t, arrays, Doubled)
+        return quiet().run(_in_wides, curve, curve.doubled_pieces, formula, t, arrays, Doubled)
     try:
-        return _in_floats(curve, None, formula, t, arrays)
+        return watching_the_range().run(_in_floats, curve, curve.pieces, formula, t, arrays)
     except FloatingPointError:
         pass  # go on outside the handler, which holds the first attempt's temporaries
-    with np.errstate(all="ignore"):
-        return _with_tails(curve, formula, t, arrays)
+    return quiet().run(_with_tails, curve, formula, t, arrays)
 
 
 def _broadcast(t: Floats, curve: Any) -> Floats:
-    trailing = zip(curve.shape[::-1], t.shape[::-1], strict=False)
-    if t.ndim >= len(curve.shape) and all(size in (1, length) for size, length in trailing):
+    if _covers(t.shape, curve.shape):
         return t
     return np.broadcast_to(t, common_shape(t=t, curve=curve))
 
 
-@watching_the_range
+@lru_cache
+def _covers(shape: tuple[int, ...], other: tuple[int, ...]) -> bool:
+    trailing = zip(other[::-1], shape[::-1], strict=False)
+    return len(shape) >= len(other) and all(size in (1, length) for size, length in trailing)
+
+
 def _in_floats(curve: Any, pieces: Any, formula: Any, t: Any, arrays: Any) -> Any:
-    infinite = np.count_nonzero(np.isinf(t)) if t.ndim else math.isinf(t)
-    if infinite or not _FLAGGED:
+    if (anywhere(np.isinf(t)) if t.ndim else math.isinf(t)) or not FLAGGED:
         raise FloatingPointError
-    return _rounded(formula(curve.solve(pieces or curve.pieces, t), *arrays), t.shape)
+    return _rounded(formula(curve.solve(pieces, t), *arrays), t.shape)
 
 
 def _in_wides(curve: Any, pieces: Any, formula: Any, t: Any, arrays: Any, kind: Any = Wide) -> Any:
@@ -81,7 +69,9 @@ def _with_tails(curve: Any, formula: Any, t: Any, arrays: Any) -> Any:
             tails = ~(abs(curve.solve(pieces, t).x) <= bound)
             return piecewise(
                 ~tails,
-                lambda pieces, _, t, arrays: _in_floats(curve, pieces, formula, t, arrays),
+                lambda pieces, _, t, arrays: watching_the_range().run(
+                    _in_floats, curve, pieces, formula, t, arrays
+                ),
                 lambda _, pieces, t, arrays: _in_wides(curve, pieces, formula, t, arrays),
                 *(pieces, curve.wide_pieces, t, arrays),
             )

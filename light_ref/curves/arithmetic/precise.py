@@ -14,7 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from .branches import anywhere, piecewise
+from .bookkeeping import anywhere
+from .branches import piecewise
 from .wide import Number, Wide, narrow
 
 DIGITS, MOST_DIGITS = 50, 800

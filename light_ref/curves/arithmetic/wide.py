@@ -13,13 +13,18 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from ...arguments import flushes_subnormals, require_gradual_underflow
+from .bookkeeping import anywhere, quiet
 
 Number = Any  # a float64 scalar or array, a Wide or a Precise
 
-_LOG_MAX = math.log(np.finfo(np.float64).max)
+_MAX = np.finfo(np.float64).max
+_LOG_MAX = math.log(_MAX)
 _LOG_MIN = math.log(np.finfo(np.float64).tiny)
 # Cody and Waite's split of ln 2: the head has 32 bits, so its multiples are exact.
 LN2_HEAD, LN2_TAIL = 0.6931471803691238, 1.9082149292705877e-10
+
+_FLOATS = np.ndarray, float
+_LDEXP_TAKES_INT64 = np.can_cast(np.int64, np.long)  # not on Windows
 
 _BELOW_ALL = -(2**60)  # stands for the k of 0, so that a sum never aligns to it
 _HUGE = 2.0**48  # from here on, the x of e^x goes to h, and k stays an exact integer
@@ -67,10 +72,7 @@ class Wide(NDArrayOperatorsMixin):
         operation = _OPERATIONS.get(ufunc)
         if operation is None or method != "__call__" or options:
             return NotImplemented
-        if ufunc is np.multiply or ufunc is np.divide:  # mantissas cannot leave the range
-            return operation(*map(Wide.of, inputs))
-        with np.errstate(all="ignore"):
-            return operation(*map(Wide.of, inputs))
+        return quiet().run(operation, *map(_wide, inputs))
 
     # `x += y` saves an array a temporary. A Wide is rebound instead, as a scalar is.
     __iadd__ = NDArrayOperatorsMixin.__add__
@@ -83,20 +85,19 @@ def narrow(x: Number) -> Number:
         return x
     if flushes_subnormals() and np.any((x.k < -1021) & (x.k > -1075) & (x.m != 0)):
         require_gradual_underflow()
-    with np.errstate(all="ignore"):
-        return _rounded(x)
+    return quiet().run(_rounded, x)
 
 
 def partwise(function: Callable[..., Any], *numbers: Number) -> Number:
     """`function` of arrays, for one that only moves their entries, such as indexing or `where`."""
-    kinds = [type(x) for x in numbers if isinstance(x, Wide)]
+    kinds = {type(x) for x in numbers if isinstance(x, Wide)}
     if not kinds:
         return function(*numbers)
-    kind = max(kinds, key=lambda kind: len(kind.parts))
-    wides, result = [kind.of(x) for x in numbers], kind.__new__(kind)
+    kind = next(iter(kinds - {Wide}), Wide)  # a Doubled number keeps its second mantissa
+    wides, result = list(map(_wide if kind is Wide else kind.of, numbers)), kind.__new__(kind)
     for part in kind.parts:
-        setattr(result, part, function(*(getattr(x, part) for x in wides)))
-    result.h = None if all(x.h is None for x in wides) else function(*map(_h, wides))
+        setattr(result, part, function(*[getattr(x, part) for x in wides]))
+    result.h = function(*map(_h, wides)) if any(x.h is not None for x in wides) else None
     return result
 
 
@@ -105,13 +106,24 @@ def exp_without_underflow(x: Number) -> Number:
 
     A Gompertz curve underflows at quite ordinary times, where nothing else needs a second run.
     """
-    if (
-        np.count_nonzero(x < _LOG_MIN)
-        if type(x) is np.ndarray
-        else isinstance(x, float) and x < _LOG_MIN
-    ):
-        return _exp_of_float(_clipped(x, 4000.0))  # no few floats bring that back in range
+    if isinstance(x, _FLOATS) and anywhere(x < _LOG_MIN):
+        return _exp_of_float(_clipped(np.asarray(x), 4000.0))  # no few floats lift e^(−4000)
     return np.exp(x)
+
+
+def _as_it_is(m: Any, k: Any, h: Any = None) -> Wide:
+    """For an m that is a mantissa already."""
+    x = Wide.__new__(Wide)
+    x.m, x.k, x.h = m, k, h
+    return x
+
+
+def _wide(x: Number) -> Wide:
+    """`Wide.of`, with a short way for the constants that formulas are full of."""
+    if isinstance(x, (float, int)):
+        m, k = math.frexp(x)
+        return _as_it_is(np.float64(m), np.int64(k))
+    return Wide.of(x)
 
 
 def _h(x: Wide) -> Any:
@@ -120,28 +132,36 @@ def _h(x: Wide) -> Any:
 
 def _clipped(x: Any, bound: float) -> Any:
     """`np.clip` costs more than these two on a few points, and less on many."""
-    return np.minimum(np.maximum(x, -bound), bound) if np.size(x) < 2000 else x.clip(-bound, bound)
+    return np.minimum(np.maximum(x, -bound), bound) if x.size < 500 else x.clip(-bound, bound)
 
 
 def scaled(m: Any, k: Any) -> Any:
-    return np.ldexp(m, _clipped(k, 2000).astype(np.intc))
+    """m · 2^k. NumPy is much faster on int32, if there are enough points to repay the cast."""
+    few = k.size < 200 and _LDEXP_TAKES_INT64
+    return np.ldexp(m, k if few else _clipped(k, 2000).astype(np.intc))
 
 
 def _rounded(x: Wide) -> Any:
-    return scaled(x.m, x.k if x.h is None else np.where(x.h == 0, x.k, np.sign(x.h) * 2000))
+    return scaled(
+        x.m, x.k if x.h is None else np.where(x.h == 0, x.k, np.where(x.h > 0, 2000, -2000))
+    )
 
 
 def alignment(x: Wide, y: Wide) -> tuple[Any, Any, Any, Any]:
     """The shifts that bring both mantissas to the scale of the larger number, and its k and h."""
-    kx, ky = np.where(x.m == 0, _BELOW_ALL, x.k), np.where(y.m == 0, _BELOW_ALL, y.k)
+    kx, ky = _below_all_if(x.m == 0, x.k), _below_all_if(y.m == 0, y.k)
     h = None
     if x.h is not None or y.h is not None:
         hx, hy = np.where(x.m == 0, -np.inf, _h(x)), np.where(y.m == 0, -np.inf, _h(y))
-        kx, ky = np.where(hx < hy, _BELOW_ALL, kx), np.where(hy < hx, _BELOW_ALL, ky)
+        kx, ky = _below_all_if(hx < hy, kx), _below_all_if(hy < hx, ky)
         h = np.maximum(hx, hy)
         h = np.where(h == -np.inf, 0.0, h)
     k = np.maximum(kx, ky)
-    return kx - k, ky - k, np.where(k == _BELOW_ALL, 0, k), h
+    return kx - k, ky - k, np.where(zero, 0, k) if anywhere(zero := k == _BELOW_ALL) else k, h
+
+
+def _below_all_if(negligible: Any, k: Any) -> Any:
+    return k + (_BELOW_ALL - k) * negligible if anywhere(negligible) else k
 
 
 def _aligned(x: Wide, y: Wide) -> tuple[Any, Any, Any, Any]:
@@ -177,7 +197,7 @@ def _exp_of_float(x: Any, h: Any = None) -> Wide:
 def _exp(x: Wide) -> Wide:
     y = _rounded(x)
     huge = abs(y) >= _HUGE
-    if not huge.any():
+    if not anywhere(huge):
         return _exp_of_float(y)
     largest = _LARGEST_H + 1024 * abs(_h(x))  # e^x beats any power of x, also where x is huge
     h = _rounded(Wide(x.m, x.k - _H_UNIT, x.h)).clip(-largest, largest)
@@ -190,16 +210,15 @@ def _log(x: Wide) -> Wide:
     return log if x.h is None else log + Wide(x.h, _H_UNIT)
 
 
-def _near_zero(ufunc: np.ufunc, when_huge: Callable[[Wide], Wide]) -> Callable[[Wide], Wide]:
-    """expm1 or log1p: x itself where it is tiny, and exp or log where float64 overflows."""
+def _near_zero(ufunc: np.ufunc, largest: float, beyond: Callable[[Wide], Wide]) -> Any:
+    """expm1 or log1p: x itself where it is tiny, and exp or log past the `largest` that fits."""
 
     def operation(x: Wide) -> Wide:
         y = _rounded(x)
-        result = ufunc(y)
-        huge = result == np.inf
-        return _where(
-            abs(y) < 2.0**-60, x, _where(huge, when_huge(x), result) if huge.any() else result
-        )
+        # NumPy is slow far out, and below −40 these two are −1 and NaN throughout.
+        result, huge, tiny = Wide(ufunc(y.clip(-40, largest))), y > largest, abs(y) < 2.0**-60
+        result = _where(huge, beyond(x), result) if anywhere(huge) else result
+        return _where(tiny, x, result) if anywhere(tiny) else result
 
     return operation
 
@@ -209,14 +228,14 @@ _OPERATIONS: dict[np.ufunc, Callable[..., Any]] = {
     np.subtract: _sum(np.subtract),
     np.multiply: _product(np.multiply, np.add),
     np.divide: _product(np.divide, np.subtract),
-    np.negative: lambda x: Wide(-x.m, x.k, x.h),
-    np.absolute: lambda x: Wide(abs(x.m), x.k, x.h),
+    np.negative: lambda x: _as_it_is(-x.m, x.k, x.h),
+    np.absolute: lambda x: _as_it_is(abs(x.m), x.k, x.h),
     np.minimum: lambda x, y: _where((x < y) | np.isnan(x.m), x, y),
     np.maximum: lambda x, y: _where((x > y) | np.isnan(x.m), x, y),
     np.exp: _exp,
     np.log: _log,
-    np.expm1: _near_zero(np.expm1, _exp),
-    np.log1p: _near_zero(np.log1p, _log),
+    np.expm1: _near_zero(np.expm1, _LOG_MAX, _exp),
+    np.log1p: _near_zero(np.log1p, _MAX, _log),
     **{
         ufunc: _comparison(ufunc)
         for ufunc in (np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal)

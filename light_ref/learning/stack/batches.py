@@ -17,6 +17,8 @@ from ..samples import Samples
 Batch = tuple[Floats, Bools]
 Item = TypeVar("Item")
 
+GATHERED = 2**13  # numbers at a time, in whole batches, so that small batches share one call
+
 
 def rows_and_seed(job: Job, settings: Settings) -> tuple[Samples, int]:
     """Equal for runs whose batches are the same."""
@@ -49,12 +51,17 @@ def epochs_of_batches(jobs: Sequence[Job], settings: Settings) -> Iterator[Itera
     buffer = cache(lambda shape: np.empty((*shape, X.shape[2])))
     seeds, seed_of_run = distinct_items([job.seed for job in jobs])
 
+    ahead = size * max(GATHERED // (len(jobs) * size * X.shape[2]), 1)
+
     def shuffled(*permutations: NDArray[np.intp]) -> Iterator[Batch]:
         order = np.array([permutations[i] for i in seed_of_run])
         order += first_row
-        for batch in batches:
-            rows = order[batch]  # all in range, and under "clip" NumPy writes straight to `out`
-            yield all_rows.take(rows, 0, buffer(rows.shape), "clip"), positive.take(rows)
+        for start in range(0, m, ahead):
+            rows = order[:, start : start + ahead]
+            # All are in range, and under "clip" NumPy writes straight to the buffer.
+            X, labels = all_rows.take(rows, 0, buffer(rows.shape), "clip"), positive.take(rows)
+            for batch in batches[: -(-rows.shape[1] // size)]:
+                yield X[batch], labels[batch]
 
     return map(shuffled, *(orders(m, seed=seed) for seed in seeds))
 

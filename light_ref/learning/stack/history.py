@@ -15,7 +15,7 @@ from ..run import classified
 from ..samples import Samples
 
 EPOCHS = 64  # in a block
-LOGITS = 4096  # at once: larger temporaries go back to the system, and are paged in afresh
+LOGITS = 8192  # at once: the loss's temporaries stay in the second-level cache
 MEASURES = ("loss", "accuracy", "balanced_accuracy")
 
 
@@ -64,24 +64,24 @@ def _measures(loss: Loss, thetas: Floats, samples: Samples, margins: bool) -> di
     m, n = samples.X.shape
     w, b, interval = thetas[:, :n], thetas[:, n:], loss.positive_interval
     total, least = np.zeros(len(w)), np.full(len(w), np.inf)
-    called_positive = np.zeros((len(w), 2))  # among the negative and the positive rows
-    rows = LOGITS // len(w)
-    for start in range(0, m, rows):
-        positive = samples.positive[start : start + rows]
-        z = w @ samples.X[start : start + rows].T
-        if b.size:
-            z += b
-        total += loss.value(z, positive).sum(axis=1)
-        called_positive += classified(z, interval) @ np.array([~positive, positive], float).T
-        if margins:
-            least = np.minimum(least, np.where(positive, z, -z).min(axis=1))
+    recalls, right, rows = [], 0, LOGITS // len(w)
+    for label in np.unique(samples.positive):  # one class at a time needs one formula of the loss
+        members, correct = np.flatnonzero(samples.positive == label), 0
+        for start in range(0, len(members), rows):
+            z = w @ samples.X[members[start : start + rows]].T
+            if b.size:
+                z += b
+            total += loss.value(z, label).sum(axis=1)
+            correct += (classified(z, interval) == label).sum(axis=1)
+            if margins:
+                least = np.minimum(least, (z if label else -z).min(axis=1))
+        right += correct
+        recalls.append(correct / len(members))
 
-    sizes = np.bincount(samples.positive, minlength=2)
-    right = np.array([sizes[0] - called_positive[:, 0], called_positive[:, 1]]).T
     measures = {
         "loss": total / m,
-        "accuracy": right.sum(axis=1) / m,
-        "balanced_accuracy": (right[:, sizes > 0] / sizes[sizes > 0]).mean(axis=1),
+        "accuracy": right / m,
+        "balanced_accuracy": sum(recalls) / len(recalls),
     }
     if margins:  # hypot, since the squares of the weights may leave float64's range
         measures["margins"] = least / np.hypot.reduce(abs(w), axis=1)

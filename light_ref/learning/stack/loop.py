@@ -7,6 +7,7 @@ from itertools import count, islice, repeat
 import numpy as np
 
 from ...arguments import Floats
+from ...curves.arithmetic import everywhere
 from ..jobs import Job, Settings
 from ..loss import stack_losses
 from ..network import Network
@@ -42,7 +43,7 @@ def train_stack(jobs: Sequence[Job], settings: Settings) -> list[Run]:
             stack.descend(gradient, divisor, next(rates), t)
 
             finite = np.isfinite(stack.theta)  # any weight that is not finite spoils θ
-            if np.count_nonzero(finite) < finite.size:
+            if not everywhere(finite):
                 diverged[(diverged == 0) & ~finite.all(axis=(1, 2))] = t
         if histories:
             histories.append(stack.theta[:, 0])

@@ -1,0 +1,42 @@
+"""Quick forms of `np.any`, `np.all` and `np.errstate`.
+
+On a batch of 75 points, NumPy's own would take as long as the formula.
+"""
+
+from contextvars import Context
+from typing import Any
+
+import numpy as np
+
+
+def anywhere(condition: Any) -> Any:
+    return 1 in condition.tobytes() if type(condition) is np.ndarray else condition
+
+
+def everywhere(condition: Any) -> Any:
+    return 0 not in condition.tobytes() if type(condition) is np.ndarray else condition
+
+
+def _context(**settings: str) -> Context:
+    """NumPy keeps its settings in a context variable, so the caller's play no part here."""
+    context = Context()
+    context.run(np.seterr, **settings)  # type: ignore[arg-type]
+    return context
+
+
+# Each of these gives a fresh context, since one cannot be entered twice: `quiet().run(f, x)`.
+quiet = _context(all="ignore").copy
+# A branch that a point does not take may divide by zero there, so only the range is watched.
+watching_the_range = _context(all="ignore", over="raise", under="raise").copy
+
+
+def _range_errors_are_flagged() -> bool:
+    """WebAssembly, for one, has no floating-point flags. Every point then takes Wide numbers."""
+    flags = []
+    with np.errstate(all="call", call=lambda kind, _: flags.append(kind)):
+        np.exp([-720.0])
+        np.multiply([1e300], 1e300)
+    return flags == ["underflow", "overflow"]
+
+
+FLAGGED = _range_errors_are_flagged()

@@ -1,0 +1,126 @@
+"""A curve's parameters: their domain, and arrays of them, which index as NumPy's do."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from collections.abc import Callable, Hashable, Iterator
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ..arguments import InputError, common_shape, option, reals, require
+from .arithmetic import anywhere
+
+Some = TypeVar("Some", bound="Parameters")
+
+SMALLEST_Q = 1e-9  # keeps the exponent of (K/N)^ν well inside a Wide number's
+
+
+class Parameters:
+    """The part of a `Curve` that holds its arguments. Each kind of curve is a dataclass of them."""
+
+    shape: tuple[int, ...] = ()
+    _numeric: tuple[str, ...]  # the arguments that broadcast
+
+    def replace(self: Some, **changes: Any) -> Some:
+        """This curve with some of its arguments changed."""
+        arguments = self._arguments()
+        if unknown := sorted(changes.keys() - arguments.keys()):
+            raise InputError(f"this curve has no {unknown[0]}; it has {', '.join(arguments)}")
+        return type(self)(**arguments | changes)
+
+    def __getitem__(self: Some, index: Any) -> Some:
+        return self._rearranged(lambda array: array[index])
+
+    def broadcast_to(self: Some, shape: tuple[int, ...]) -> Some:
+        """These curves, repeated as `np.broadcast_to` would."""
+        return self._rearranged(lambda array: np.broadcast_to(array, shape))
+
+    def __iter__(self: Some) -> Iterator[Some]:
+        if not self.shape:
+            raise TypeError("a single curve is not iterable")
+        return (self[i] for i in range(self.shape[0]))
+
+    @property
+    def kind(self) -> Hashable:
+        """What an array of curves has in common. `stack` takes curves of one kind."""
+        shared = [x for name, x in self._arguments().items() if name not in self._numeric]
+        return type(self), *shared
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Parameters) or (self.kind, self.shape) != (
+            other.kind,
+            other.shape,
+        ):
+            return False
+        same = np.array_equal if self.shape else float.__eq__
+        return all(same(getattr(self, name), getattr(other, name)) for name in self._numeric)
+
+    def __hash__(self) -> int:
+        if self.shape:
+            raise TypeError("an array of curves is not hashable; index it for a single curve")
+        return hash(tuple(getattr(self, name) for name in self._numeric))
+
+    def _keep(self, **parameters: Any) -> None:
+        """Store checked parameters: floats, or read-only copies that have the curve's shape."""
+        if np.ndarray in map(type, parameters.values()):
+            shape = parameters["shape"] = common_shape(**parameters)
+            for name in self._numeric:
+                parameters[name] = np.broadcast_to(
+                    np.array(distinct_entries(parameters[name])), shape
+                )
+        vars(self).update(parameters)
+
+    def _arguments(self) -> dict[str, Any]:
+        fields = dataclasses.fields(self)  # type: ignore[arg-type]
+        return {field.name: getattr(self, field.name) for field in fields if field.init}
+
+    def _rearranged(self: Some, move: Callable[[Any], Any]) -> Some:
+        """Curves that were checked already, in another arrangement."""
+        shape = np.shape(move(np.broadcast_to(False, self.shape)))
+        curve, arguments = object.__new__(type(self)), self._arguments()
+        for name in self._numeric:
+            distinct = distinct_entries(arguments[name])
+            moved = move(arguments[name]) if distinct.ndim else distinct
+            arguments[name] = np.broadcast_to(moved, shape) if shape else float(moved)
+        vars(curve).update(arguments, shape=shape)
+        return curve
+
+
+def checked_parameters(r: Any, E: Any, K: Any, T: Any, q: Any, **anchor: Any) -> dict[str, Any]:
+    """Paper A's parameters as floats or arrays, if they are in the domain."""
+    ((name, height),) = anchor.items()
+    q = reals("q", q, at_most=math.inf)
+    if anywhere(q < SMALLEST_Q):
+        verhulst, gompertz = option("q", 1), option("q", math.inf)
+        require(
+            q != 0,
+            f"{option('q')} must be above 0. The papers differ: this is paper A's q, with "
+            f"{verhulst} for Verhulst and {gompertz} for Gompertz. Paper B's q is its reciprocal, "
+            f"which we call nu; for paper B's q → 0, pass {gompertz}",
+        )
+        reals("q", q, at_least=SMALLEST_Q, at_most=math.inf)
+    K, height = reals("K", K, above=0), reals(name, height, above=0)
+    if not (type(K) is type(height) is float and height <= K):
+        common_shape(K=K, **{name: height})
+        message = (
+            f"{option(name)} must be at most K = {{}}, not {{}}; lower it or raise {option('K')}"
+        )
+        require(height <= K, message, K, height)
+    r, E, T = reals("r", r, above=0), reals("E", E, at_least=0), reals("T", T)
+    return {"r": r, "E": E, "K": K, "T": T, name: height, "q": q}
+
+
+def reciprocal_of_q(curve: Any) -> Any:
+    """ν = 1/q, which paper B calls q."""
+    with np.errstate(under="ignore"):
+        return 1 / curve.q
+
+
+def distinct_entries(x: Any) -> Any:
+    """x without the repeats that broadcasting made: a scalar, if it is one number throughout."""
+    if type(x) is not np.ndarray:
+        return np.float64(x)
+    x = x[tuple(slice(None) if stride else slice(1) for stride in x.strides)]
+    return x.flat[0] if x.size == 1 else x
