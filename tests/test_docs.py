@@ -22,7 +22,7 @@ MODULES = sorted(
 )
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 BLOCK = re.compile(r"^```(pycon|python|console)\n(.*?)^```", re.DOTALL | re.MULTILINE)
-OPTIONAL = "torch|jax|optax|keras|dask|distributed|matplotlib|sklearn"
+OPTIONAL = "torch|onnxscript|jax|optax|keras|dask|distributed|matplotlib|sklearn"
 
 
 class Runner(doctest.DocTestRunner):

@@ -11,12 +11,12 @@ NAMES = "value", "derivative", "cross_entropy", "cross_entropy_derivative", "par
 def measure(name: str, dtype: str) -> float:
     import light_ref as lr
 
-    from .ports import in_numpy
+    from .faulty import right
 
     def scaled(function):
         return lambda *arguments, r, **keywords: function(*arguments, r=r * PORTS[name], **keywords)
 
-    port = {x: scaled(getattr(in_numpy, x)) for x in (*NAMES, "step", "train_epochs")}
+    port = {x: scaled(getattr(right, x)) for x in (*NAMES, "step", "train_epochs")}
     report = lr.check(port, dtype=dtype)
     assert report.passed == (name == "right"), report
     return time.process_time()

@@ -30,7 +30,8 @@ from .port_options import rendered
 
 MOST_DEATHS = 3  # after which the rest of the port is left unchecked
 MOST_POINTS = 1000  # of a call that a reproducer spells out
-LEAST_TO_LOAD = 60.0  # seconds, since importing a framework takes longer than any call
+# However short the timeout, importing a framework and the checker's own work get these seconds.
+TO_LOAD, BETWEEN_CALLS = 60.0, 600.0
 
 
 class Call(NamedTuple):
@@ -68,23 +69,23 @@ def _watch(work: Callable[..., Any], timeout: float) -> Any:
     child = context.Process(target=_live, args=(work, theirs, COMMAND_OPTIONS.get({})))
     child.start()
     theirs.close()
-    call, limit = Call(""), max(timeout, LEAST_TO_LOAD)
-    is_timed = True  # the checker's own work between the calls is not
+    call, is_inside, limit = Call(""), True, max(timeout, TO_LOAD)
     try:
-        while ours.poll(limit if is_timed else None):
+        while ours.poll(limit):
             kind, content = ours.recv()
             if kind == "raised":
                 raise content
             if kind == "finished":
                 child.join(2)  # for the port's exit handlers
                 return content
-            call, is_timed, limit = content or call, kind == "calling", timeout
+            call, is_inside = content or call, kind == "calling"
+            limit = timeout if is_inside else max(timeout, BETWEEN_CALLS)
         return Death(call, "hangs", hung(limit))
     except EOFError:
         child.join(timeout)
         if child.exitcode is None:
-            return Death(call, "hangs", hung(limit))
-        return Death(call, "crashes", ended(child.exitcode) + ", after that call" * (not is_timed))
+            return Death(call, "hangs", hung(timeout))
+        return Death(call, "crashes", ended(child.exitcode) + ", after that call" * (not is_inside))
     finally:
         child.kill()
         child.join()

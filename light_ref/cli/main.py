@@ -19,7 +19,8 @@ from ..extras import MissingExtraError
 COMMANDS = {
     "verify": "check the papers' claims and the library's closed forms",
     "train": "train on a table with two labels, or on the paper's blobs",
-    "check": "validate a Python port and name its bugs",
+    "check": "validate a port, an ONNX model or any program, and name its bugs",
+    "port": "print a right port to start from",
     "vectors": "write test vectors for a port in any language",
     "grade": "judge a port's results on the test vectors",
     "study": "rerun the papers' experiments",

@@ -224,6 +224,7 @@ def _excused(declaration: Declaration, points: Points, rule: Reference, got: Flo
     by_autodiff = bool(quantity.derivative_of) and declaration.gradients == "autodiff"
     if quantity.derivative_of:
         excused |= points.log_N > 0.85 * math.log(declaration.precision.max)
+        excused |= (-points.log_N > declaration.precision.max) & np.isinf(got) & by_autodiff
         masked = by_autodiff or points.clip or points.key in ("E", "T")  # a mask takes NaN for "no"
         excused |= np.isnan(t) & (got == 0) & bool(masked)
     if quantity.loss and (quantity.is_gradient or quantity.order == 2):
@@ -238,9 +239,22 @@ def _excused(declaration: Declaration, points: Points, rule: Reference, got: Flo
         excused |= (points.parameters["a"] == 0) & (
             np.exp(points.log_N) < rounding * points.light.K
         )
+    if quantity.arguments[:1] == ("t",) and quantity.name != "convergence_rate":
+        may_be = ~np.isnan(got) & _possible(declaration, points, got) | bool(quantity.derivative_of)
+        excused |= _left_to_rounding(points, declaration.precision.eps) & may_be
     if declaration.domain != "extreme" and quantity.arguments:
         excused |= np.isinf(t) & (np.isnan(got) | by_autodiff)
     return excused
+
+
+def _left_to_rounding(points: Points, eps: float) -> Bools:
+    """Where one rounding of E decides whether the curve has collapsed, or has left its rest."""
+    r, E, K, _, anchor, nu = points.light
+    is_critical = (np.abs(r - nu * E) < 2 * eps * r) & (points.family.name == "light")
+    terms = (E / r + anchor / K) * (E > 0)
+    at_rest = (points.distance_from_rest < 4 * eps * terms) & points.harvests_before_T
+    exponent = r * points.tau
+    return (is_critical & (exponent > 16 / eps)) | (at_rest & (exponent < math.log(eps)))
 
 
 def _possible(declaration: Declaration, points: Points, got: Floats) -> Any:

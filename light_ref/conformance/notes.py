@@ -94,6 +94,8 @@ def notes(port: Port, calls: Calls, results: Mapping[str, Results]) -> Iterator[
             f"{', '.join(names)}: NaN at t = ±inf, or an error where t is not finite, which only "
             'domain="extreme" counts.'
         )
+    if getattr(port, "on_digits", "") and any(part.failed.any() for part in results.values()):
+        yield vars(port)["on_digits"]
     if port.printed:
         yield f"the port prints, and that was set aside: {port.printed[:60]!r}"
 

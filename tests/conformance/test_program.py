@@ -86,6 +86,11 @@ def test_the_diagnosis_reaches_it_and_the_reproducer_runs(command):
     assert float(printed.split(",")[1]) == group.got == pytest.approx(1.5 * group.expected)
 
 
+def test_too_few_digits_are_blamed_on_printing(command):
+    report = lr.check(Program(command("{value(t, r)}", "{value(t, r):g}")), only="value", **FIXED)
+    assert "printed with 6 digits" in report.notes[0]
+
+
 def test_its_training_is_diagnosed_and_reproduced(command, few_runs, capsys):
     report = lr.check(Program(command("0.01 * v", "0.02 * v")), only="training", **FIXED)
     assert report.causes == ["learning_rate"]

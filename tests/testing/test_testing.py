@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 import light_ref as lr
 from light_ref import testing
 from light_ref.conformance.precision import PRECISIONS
+from validation.faulty import right
 from validation.faulty.fault import edited, first, returns
-from validation.ports import in_numpy
 
 T = np.linspace(-30, 30, 12, dtype=np.float32).reshape(3, 4)
 SIGMOID = 1 / (1 + np.exp(-T))
@@ -119,7 +119,7 @@ def test_datasets_and_networks(data, network):
     assert margins.min(axis=0).max() > 0.4
 
 
-@testing.parametrize_properties(in_numpy, any_q=True, settings=few)
+@testing.parametrize_properties(right, any_q=True, settings=few)
 def test_the_right_port_has_each_property(check):
     check()
 
@@ -169,9 +169,9 @@ def test_properties_cover_other_families_and_a_fixed_curve():
 
 def test_check_and_the_properties_agree_on_a_slope_of_zero_at_T():
     def derivative(t, **p):
-        return np.where((t == p["T"]) & (p["E"] > 0), 0, in_numpy.derivative(t, **p))
+        return np.where((t == p["T"]) & (p["E"] > 0), 0, right.derivative(t, **p))
 
-    port = {"value": in_numpy.value, "derivative": derivative}
+    port = {"value": right.value, "derivative": derivative}
     assert lr.check(port, q=1, only="derivative").failed
     for name in ("derivative", "differential_equation"):
         with pytest.raises(AssertionError, match="at t = T"):
@@ -182,15 +182,15 @@ def test_check_and_the_properties_agree_on_a_slope_of_zero_at_T():
 
 def test_checking_nothing_is_no_pass():
     with pytest.raises(lr.InputError, match="nothing was checked"):
-        testing.check_properties({"value": in_numpy.value}, only="differential_equation")
+        testing.check_properties({"value": right.value}, only="differential_equation")
     with pytest.raises(lr.InputError, match="none of a port's functions"):
         testing.parametrize_checks({})
     with pytest.raises(lr.InputError, match="expected_failures"):
-        testing.parametrize_checks(in_numpy, expected_failures={"slope": "a typo"})
+        testing.parametrize_checks(right, expected_failures={"slope": "a typo"})
 
 
 def test_checks_become_cases_with_expected_failures():
-    port = {"value": in_numpy.value, "derivative": in_numpy.value}
+    port = {"value": right.value, "derivative": right.value}
     mark = testing.parametrize_checks(
         port, dtypes=["float32", "float16"], q=1, expected_failures={"derivative": "known"}
     )

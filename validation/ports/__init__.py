@@ -1,1 +1,1 @@
-"""Right ports, each short enough to copy. They calibrate the error rule's C."""
+"""Check the right ports of `light_ref.conformance.ports`. They calibrate the error rule's C."""

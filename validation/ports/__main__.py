@@ -1,67 +1,68 @@
-"""Check the right ports in every dtype that they declare, and print the C that each needs."""
+"""Check the right ports on the extreme domain, and print the C that each needs."""
 
 import argparse
+import multiprocessing
 import os
-from collections.abc import Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from functools import partial
+from itertools import product
 from pathlib import Path
 
-from light_ref import InputError
-from light_ref.conformance import FUNCTIONS, Report
+from light_ref.conformance.families import FAMILIES
 
-from .catalogue import ALL, DTYPES, checked, obstacle
+from .catalogue import ALL, DTYPES, obstacle, outcome
 
 PAGE = Path(__file__).parents[2] / "docs" / "evidence.md"
 HEADER = (
-    "| Port | dtype | Verdict | C allowed | Value | Slope | Loss | Loss slope | Gradient "
-    "| Training |\n|" + " --- |" * 10
+    "| Port | Family | dtype | Verdict | Checks | Cases | C needed | C allowed |\n|" + " --- |" * 8
 )
-
-
-def row(name: str, dtype: str, report: Report) -> str:
-    tallies = [report.checks[function] for function in FUNCTIONS]
-    training = report.checks.get("training")
-    cells = [name, dtype, "passed" if report.passed else "FAILED"]
-    cells += [f"{report.declaration.constant:g}"]
-    cells += [f"{tally.needed:.1f}" if tally.cases else "–" for tally in tallies]
-    cells += [training.status if training and training.cases else "–"]
-    return f"| {' | '.join(cells)} |"
-
-
-def reports(
-    names: Iterable[str], dtypes: Iterable[str], device: str
-) -> Iterator[tuple[str, str, Report]]:
-    os.environ.setdefault("KERAS_BACKEND", "torch")
-    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # PyTorch shares the GPU
-    for name in names:
-        try:
-            if reason := obstacle(name, device):
-                raise InputError(reason)
-            for dtype in (dtype for dtype in DTYPES[name] if dtype in dtypes):
-                yield name, dtype, checked(name, dtype, device)
-        except InputError as error:
-            print(f"{name} is left out: {error}", flush=True)
+SETTINGS = {
+    False: "With every function, at q = 1/4, 1, 3 and ∞:",
+    True: "With the five basic functions, at q = 1 and ∞, and without the search:",
+}
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m validation.ports", description=__doc__)
     parser.add_argument("--device", default="cpu", help="such as cpu, cuda or cuda:1")
-    parser.add_argument("--ports", nargs="+", choices=DTYPES, default=list(DTYPES))
+    parser.add_argument("--ports", nargs="+", type=str.lower, choices=DTYPES, default=list(DTYPES))
+    parser.add_argument("--families", nargs="+", choices=FAMILIES, default=list(FAMILIES))
     parser.add_argument("--dtypes", nargs="+", choices=ALL, default=ALL)
+    parser.add_argument(
+        "--quick", action="store_true", help="five functions and training, two q, and no search"
+    )
+    parser.add_argument("--jobs", type=int, default=1, help="how many processes to use")
     parser.add_argument("--write", action="store_true", help=f"put the table in docs/{PAGE.name}")
     arguments = parser.parse_args()
+    os.environ.setdefault("KERAS_BACKEND", "torch")
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # PyTorch shares the GPU
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    jobs = []
+    for language in arguments.ports:
+        if reason := obstacle(language, arguments.device):
+            print(f"{language} is left out: {reason}")
+        else:
+            dtypes = [dtype for dtype in DTYPES[language] if dtype in arguments.dtypes]
+            jobs += product([language], arguments.families, dtypes)
     print(f"The C that each port needs on {arguments.device}:\n\n{HEADER}", flush=True)
-    rows, verdicts = [HEADER], []
-    for name, dtype, report in reports(arguments.ports, arguments.dtypes, arguments.device):
-        rows.append(row(name, dtype, report))
-        print(rows[-1], flush=True)
-        verdicts.append(report.passed)
-        if not report.passed:
-            print(f"\n{report}\n", flush=True)
+    rows, failures = [HEADER], ""
+    with ExitStack() as stack:
+        each = map
+        if arguments.jobs > 1:
+            pool = ProcessPoolExecutor(arguments.jobs, multiprocessing.get_context("spawn"))
+            each = stack.enter_context(pool).map
+        for row, failure in each(
+            partial(outcome, device=arguments.device, quick=arguments.quick), jobs
+        ):
+            print(row, failure, sep="\n", end="", flush=True)
+            rows.append(row)
+            failures += failure
     if arguments.write:
         from ..pages import rewrite
 
-        rewrite(PAGE, "ports", "\n".join(rows))
-    return 0 if verdicts and all(verdicts) else 1
+        rewrite(PAGE, "ports", "\n".join([SETTINGS[arguments.quick], "", *rows]))
+    return 0 if jobs and not failures else 1
 
 
 if __name__ == "__main__":

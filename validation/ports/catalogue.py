@@ -1,102 +1,102 @@
 """Each right port with what it declares, and the check of one in one dtype."""
 
 import math
+import shlex
 import shutil
 import subprocess
 import tempfile
 from functools import partial
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import light_ref as lr
-from light_ref.conformance import Declaration, Report, adapters, cases, vectors
+from light_ref.conformance import Declaration, Program, Report, adapters, ports
 
 SHAPES = (0.25, 1, 3, math.inf)
 ALL = ("float64", "float32", "float16", "bfloat16")
-PACKAGES = {"PyTorch": "torch", "JAX": "jax", "Keras": "keras", "NumPy": "numpy"}
 DTYPES = {
-    "PyTorch": ALL,
-    "JAX": ALL,
-    "Keras": ALL,
-    "NumPy": ALL[:3],
-    "C": ALL[:2],
+    "torch": ALL,
+    "jax": ALL,
+    "keras": ALL,
+    "numpy": ALL[:3],
+    "c": ALL[:2],
+    "javascript": ALL[:2],
 }
+FRAMEWORKS = ("torch", "jax", "keras")
+TOOLS = {"c": "cc", "javascript": "node"}
 
 
-def obstacle(name: str, device: str) -> str | None:
-    if name in ("NumPy", "C") and device != "cpu":
-        return "runs only on the CPU"
-    if name == "C":
-        return None if shutil.which("cc") else "no C compiler"
-    return None if find_spec(PACKAGES[name]) else f"{PACKAGES[name]} is not installed"
+def obstacle(language: str, device: str = "cpu") -> str | None:
+    if language not in FRAMEWORKS and device != "cpu":
+        return "it runs only on the CPU"
+    needed = TOOLS.get(language, language)
+    is_there = (shutil.which if language in TOOLS else find_spec)(needed)
+    return None if is_there else f"{needed} is not installed"
 
 
-def in_torch(device: str, adam: bool) -> Any:
-    import torch
-
-    from .in_torch import cross_entropy, light
-
-    return adapters.from_torch(
-        light,
-        cross_entropy=cross_entropy,
-        learnable=True,
-        train_with=torch.optim.Adam if adam else partial(torch.optim.SGD, lr=0.01),
-        optimizer=lr.Adam(convention="torch") if adam else lr.SGD(0.01),
-        device=device,
-    )
-
-
-def in_jax(device: str, adam: bool) -> Any:
-    from .in_jax import cross_entropy, light
-
-    training = {}
-    if find_spec("optax"):
-        import optax
-
-        training = {
-            "train_with": optax.adam(0.001) if adam else optax.sgd(0.01),
-            "optimizer": lr.Adam(0.001, convention="optax") if adam else lr.SGD(0.01),
-        }
-    return adapters.from_jax(
-        light, cross_entropy=cross_entropy, learnable=True, device=device, **training
-    )
+def _training(language: str, adam: bool) -> dict[str, Any]:
+    """The framework's own optimizer, and what it should equal."""
+    if language == "torch":
+        optim = import_module("torch").optim
+        own = optim.Adam if adam else partial(optim.SGD, lr=0.01)
+    elif language == "keras":
+        optimizers = import_module("keras").optimizers
+        own = optimizers.Adam if adam else optimizers.SGD
+    elif find_spec("optax"):
+        optax = import_module("optax")
+        own = optax.adam(0.001) if adam else optax.sgd(0.01)
+    else:
+        return {}
+    convention = {"torch": "torch", "keras": "keras3", "jax": "optax"}[language]
+    declared = lr.Adam(0.001, convention=convention) if adam else lr.SGD(0.01)
+    return {"train_with": own, "optimizer": declared}
 
 
-def in_keras(device: str, adam: bool) -> Any:
-    import keras
-
-    from .in_keras import Light
-
-    return adapters.from_keras(
-        Light,
-        train_with=keras.optimizers.Adam if adam else keras.optimizers.SGD,
-        optimizer=lr.Adam(convention="keras3") if adam else lr.SGD(0.01),
-        device=device,
-    )
-
-
-def graded_in_c(dtype: str, **declared: Any) -> Report:
-    """Compile the C port, and grade what it makes of a vector file."""
-    real = {"float64": "double", "float32": "float"}[dtype]
-    source, declaration = Path(__file__).with_name("in_c.c"), Declaration(dtype, **declared)
-    with tempfile.TemporaryDirectory() as folder:
-        program, asked, answered = (Path(folder, name) for name in ("port", "in.csv", "out.csv"))
+def _port(language: str, family: str, dtype: str, device: str, folder: Path) -> Any:
+    if language in TOOLS:
+        source, program = folder / ports.FILES[language], folder / "port"
+        source.write_text(ports.source(language), encoding="utf-8")
+        if language == "javascript":
+            return Program(shlex.join(["node", str(source)]))
+        real = {"float64": "double", "float32": "float"}[dtype]
         subprocess.run(["cc", "-O2", f"-DREAL={real}", source, "-lm", "-o", program], check=True)
-        covered = [case for case in cases(declaration) if case.function != "parameter_gradient"]
-        vectors.write(asked, declaration, covered)
-        with asked.open() as rows, answered.open("w") as results:
-            subprocess.run([program], stdin=rows, stdout=results, check=True)
-        return vectors.grade(asked, answered)
-
-
-def checked(name: str, dtype: str, device: str = "cpu", q: Any = SHAPES) -> Report:
-    if name == "C":
-        return graded_in_c(dtype, q=q)
-    if name == "NumPy":
-        from . import in_numpy
-
-        return lr.check(in_numpy, dtype=dtype, q=q)
-    adapt = {"PyTorch": in_torch, "JAX": in_jax, "Keras": in_keras}[name]
+        return Program(shlex.quote(str(program)))
+    module = import_module(f"{ports.__name__}.{family}_in_{language}")
+    if language == "numpy":
+        return module
     # Adam's epsilon and squared gradients do not fit half precision.
-    return lr.check(adapt(device, adam=dtype in ALL[:2]), dtype=dtype, q=q)
+    options = module.functions | _training(language, adam=dtype in ALL[:2])
+    curve = getattr(module, f"{family.capitalize()}Layer" if language == "keras" else "light")
+    return getattr(adapters, f"from_{language}")(curve, device=device, **options)
+
+
+def checked(
+    language: str,
+    dtype: str,
+    family: str = "light",
+    device: str = "cpu",
+    basic: bool = False,
+    **declared: Any,
+) -> Report:
+    """On the extreme domain. `basic` leaves out all but the value, the loss and their gradients."""
+    declared = {"q": SHAPES, "domain": "extreme"} | declared
+    if basic:
+        declared["only"] = [*Declaration(family=family).basic_functions, "training"]
+    with tempfile.TemporaryDirectory() as folder:
+        port = _port(language, family, dtype, device, Path(folder))
+        return lr.check(port, dtype=dtype, family=family, **declared)
+
+
+def outcome(job: tuple[str, str, str], device: str, quick: bool) -> tuple[str, str]:
+    """A row of the table, and the report if the port did not pass."""
+    language, family, dtype = job
+    less = {"basic": True, "q": (1, math.inf), "effort": 0} if quick else {}
+    report = checked(language, dtype, family, device, **less)
+    tallies = {name: tally for name, tally in report.checks.items() if tally.cases}
+    needed = max(tally.needed for name, tally in tallies.items() if name != "training")
+    cells = [*job, "passed" if report.passed else "FAILED", len(tallies)]
+    cells += [f"{sum(tally.cases for tally in tallies.values()):,}"]
+    cells += [f"{needed:.1f}", f"{report.declaration.constant:g}"]
+    return f"| {' | '.join(map(str, cells))} |", "" if report.passed else f"\n{report}\n\n"

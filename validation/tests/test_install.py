@@ -1,7 +1,6 @@
 """From a wheel, an sdist and a git URL, every command works outside the checkout."""
 
 import json
-import shutil
 import subprocess
 import sys
 import tarfile
@@ -11,7 +10,6 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-PORT = ROOT / "validation/ports/in_numpy.py"
 
 
 def run(*command, cwd, status=0):
@@ -55,13 +53,16 @@ def test_every_command(sources, source, tmp_path):
     assert "light-ref" in run(python, "-m", "light_ref", "--version", cwd=tmp_path).stdout
     assert "constant guess" in light_ref("train").stdout
     assert json.loads(light_ref("verify", "A.eq6", "A.tables.cells", "--json").stdout)
-    shutil.copy(PORT, tmp_path / "port.py")
-    assert "PASSED" in light_ref("check", "port.py").stdout
+    for language, name in (("numpy", "port.py"), ("c", "port.c"), ("javascript", "port.js")):
+        (tmp_path / name).write_text(light_ref("port", language).stdout, encoding="utf-8")
+    assert "PASSED" in light_ref("check", "port.py", "--only", "value", "training").stdout
 
     light_ref("vectors", "--dtype", "float64", "--output", "vectors.txt")
-    run("cc", "-O2", "-o", "port", PORT.with_name("in_c.c"), "-lm", cwd=tmp_path)
+    run("cc", "-O2", "-o", "port", "port.c", "-lm", cwd=tmp_path)
     run("sh", "-c", "./port < vectors.txt > results.txt", cwd=tmp_path)
     assert "PASSED" in light_ref("grade", "vectors.txt", "results.txt").stdout
+    assert "PASSED" in light_ref("check", "--run", "./port", "--dtype", "float64", "--r", 2).stdout
+    assert 'pip install ".[onnx]"' in light_ref("check", "model.onnx", status=2).stderr
 
     study = "study", "blobs", "--epochs", 2, "--runs", 2, "--reading", "N_0"
     for needs_extra in study, ("check", "port.py", "--plot", "errors.png"):

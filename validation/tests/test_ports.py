@@ -1,36 +1,118 @@
-"""Every right port passes in every dtype that it declares."""
+"""The right ports pass on the extreme domain. `python -m validation.ports` checks them in full."""
 
+import math
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from validation.ports.catalogue import DTYPES, checked, obstacle
+from light_ref.cli.main import main
+from light_ref.conformance import Case, Declaration, vectors
+from validation.ports.catalogue import checked, obstacle
 
-os.environ.setdefault("KERAS_BACKEND", "jax")
 ROOT = Path(__file__).parents[2]
 
+# Every port and every family, in the dtypes by turns.
+SOME = [
+    ("numpy", "light", "float32"),
+    ("numpy", "definition1", "float16"),
+    ("numpy", "generalized", "float64"),
+    ("torch", "light", "float32"),
+    ("torch", "definition1", "bfloat16"),
+    ("torch", "generalized", "float16"),
+    ("jax", "light", "bfloat16"),
+    ("jax", "definition1", "float64"),
+    ("jax", "generalized", "float32"),
+    ("c", "light", "float32"),
+    ("c", "definition1", "float32"),
+    ("c", "generalized", "float64"),
+    ("javascript", "light", "float64"),
+    ("javascript", "definition1", "float32"),
+    ("javascript", "generalized", "float32"),
+]
 
-@pytest.mark.parametrize(
-    ("name", "dtype"), [(n, d) for n in DTYPES if n != "Keras" for d in DTYPES[n]]
-)
-def test_a_right_port_passes(name, dtype):
-    if reason := obstacle(name, "cpu"):
+
+@pytest.mark.parametrize(("language", "family", "dtype"), SOME)
+def test_a_right_port_passes(language, family, dtype):
+    if reason := obstacle(language):
         pytest.skip(reason)
-    report = checked(name, dtype)
+    # JAX compiles each function anew for each shape.
+    report = checked(language, dtype, family, basic=language == "jax", q=(3, math.inf), effort=0)
     assert report.passed, str(report)
-    for function in ("value", "derivative", "cross_entropy", "cross_entropy_derivative"):
-        assert report.checks[function].status == "passed"
+    loss = report.declaration.loss
+    for name in ("value", "derivative", loss, f"{loss}_derivative", "training"):
+        assert report.checks[name].status == "passed"
 
 
-def test_the_right_keras_port_passes():
-    if reason := obstacle("Keras", "cpu") or obstacle("PyTorch", "cpu"):
+def test_the_right_keras_ports_pass():
+    if reason := obstacle("keras") or obstacle("torch"):
         pytest.skip(reason)
     # A process has one backend, and JAX would spend minutes compiling one operation at a time.
-    command = [sys.executable, "-m", "validation.ports", "--ports", "Keras"]
+    command = [sys.executable, "-m", "validation.ports", "--ports", "keras", "--quick"]
     environment = os.environ | {"KERAS_BACKEND": "torch"}
-    run = subprocess.run(command, env=environment, cwd=ROOT, capture_output=True, encoding="utf-8")
+    run = subprocess.run(
+        [*command, "--dtypes", "float32"], env=environment, cwd=ROOT, capture_output=True, text=True
+    )
     assert run.returncode == 0, run.stdout + run.stderr
-    assert all(f"| Keras | {dtype} | passed |" in run.stdout for dtype in DTYPES["Keras"])
+    assert run.stdout.count("| float32 | passed |") == 3
+
+
+@pytest.mark.parametrize("language", ["numpy", "torch"])
+def test_a_printed_port_is_checked_as_it_stands(language, tmp_path, capsys):
+    if reason := obstacle(language):
+        pytest.skip(reason)
+    assert main(["port", language, "--family", "generalized"]) == 0
+    (tmp_path / "mine.py").write_text(capsys.readouterr().out, encoding="utf-8")
+    assert main(["check", str(tmp_path / "mine.py"), "--only", "value", "--effort", "0"]) == 0
+    assert "generalized" in capsys.readouterr().out
+
+
+# Each prints the bits of the t on each row.
+READERS = {
+    "cc": (
+        "read.c",
+        "#include <stdio.h>\n#include <string.h>\nint main(void) { char s[999]; double t; "
+        'long long b; while (fgets(s, 999, stdin)) if (sscanf(s, "v%*[^,],%*[^,],%lf", &t) == 1) '
+        '{ memcpy(&b, &t, 8); printf("%lld\\n", b); } }',
+        "cc read.c -o read && ./read",
+    ),
+    "java": (
+        "Read.java",
+        "class Read { public static void main(String[] a) { new java.io.BufferedReader(new "
+        "java.io.InputStreamReader(System.in)).lines().skip(2).forEach(s -> System.out.println("
+        'Double.doubleToLongBits(Double.parseDouble(s.split(",")[2])))); } }',
+        "java Read.java",
+    ),
+    "node": (
+        "read.js",
+        'for (const s of require("fs").readFileSync(0, "utf8").trim().split("\\n").slice(2)) '
+        'console.log(`${new BigInt64Array(Float64Array.of(Number(s.split(",")[2])).buffer)}`);',
+        "node read.js",
+    ),
+    "rustc": (
+        "read.rs",
+        'fn main() { for s in std::io::stdin().lines().skip(2) { println!("{}", '
+        "s.unwrap().split(',').nth(2).unwrap().parse::<f64>().unwrap().to_bits() as i64); } }",
+        "rustc read.rs -o read && ./read",
+    ),
+}
+
+
+@pytest.mark.parametrize("tool", READERS)
+def test_each_language_reads_every_number_exactly(tool, tmp_path):
+    if (
+        not shutil.which(tool)
+        or subprocess.run([tool, "--version"], capture_output=True).returncode
+    ):
+        pytest.skip(f"{tool} is not installed")
+    t = np.array([math.inf, -math.inf, math.nan, 0.1, -1e-5, 5e-324, 1.7976931348623157e308])
+    curve = {"r": 1.0, "E": 0.0, "K": 1.0, "T": 0.0, "N_T": 0.5, "q": 1.0}
+    vectors.write(tmp_path / "vectors.csv", Declaration("float64"), [Case("value", curve, t)])
+    name, source, command = READERS[tool]
+    (tmp_path / name).write_text(source)
+    printed = subprocess.check_output(f"{command} < vectors.csv", shell=True, cwd=tmp_path)
+    np.testing.assert_array_equal(np.array([*map(int, printed.split())], np.int64).view(float), t)

@@ -1,6 +1,5 @@
 """Test vectors for a port in any language, and the grading of its results."""
 
-import math
 import os
 from dataclasses import replace
 from typing import Any
@@ -47,11 +46,6 @@ def grade(
         tally, groups = training.graded(vectors, declaration, values)
         checks = report.checks | {"training": tally}
         report = replace(report, checks=checks, groups=[*report.groups, *groups])
-    needed = math.ceil(1 + (precision.fraction_bits + 1) * math.log10(2))
-    if report.failed and 1 < (digits := results.usual_digits(printed)) < needed - 1:
-        note = (
-            f"The results seem to be printed with {digits} digits, and {precision.name} needs "
-            f"{needed}, which may explain the failures. Print them with %.17g."
-        )
+    if report.failed and (note := results.note_on_digits(printed, precision)):
         return replace(report, notes=[*report.notes, note])
     return report

@@ -20,7 +20,7 @@ from .cells import ID, Complaints, number
 from .rows import Vectors, parameter_columns, rows_of
 from .training import rows_of_run
 
-MAX_ROWS = 1_000_000
+MAX_ROWS = 2_000_000
 
 
 def write(
@@ -52,7 +52,9 @@ def write(
         truths = np.full(len(vectors.functions), np.nan)  # a step has no one right result
         known = np.concatenate([[], *(_truths(declaration, case) for case in cases)])
         truths[: known.size] = declaration.precision.round(known)
-        file.write(vectors.text(truths).encode())
+        if file.write(vectors.text(truths).encode()) > delimited.MAX_BYTES:
+            limit = delimited.MAX_BYTES // 2**20
+            raise InputError(f"over the limit of {limit} MiB; ask for fewer q or functions")
     return vectors
 
 

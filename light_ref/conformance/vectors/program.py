@@ -60,6 +60,7 @@ class ProgramPort(Port):
         super().__init__({}, declaration)
         self.command, self.timeout = program.command, program.timeout
         self.patience = self.timeout  # shorter once the program is known to hang
+        self.on_digits = ""  # a note for the report, should the port fail
         self.names = self._answered_names(only)
         for name in functions_of(declaration):
             if self.names & {*entries(declaration, name)}:
@@ -163,6 +164,8 @@ class ProgramPort(Port):
         """The results of the rows that ask for one, none of which may be left out."""
         vectors = Vectors.of(self.declaration, parts)
         values = self._run(vectors, self.names).values
+        if values.size > 1000:
+            self.on_digits = results.note_on_digits(values, self.precision)
         asking = [name not in UNANSWERED for name in vectors.functions]
         return self.precision.round(values[asking]).astype(float)
 

@@ -1,5 +1,6 @@
 """A port's results on a vector file: an id and a number on each row, in any order."""
 
+import math
 import os
 import re
 from collections.abc import Collection, Iterator
@@ -132,11 +133,16 @@ def _too_precise(values: Floats, precision: Precision) -> Iterator[int]:
             yield row
 
 
-def usual_digits(values: Floats) -> int:
-    """How many significant digits the results were printed with, as far as they show it."""
+def note_on_digits(values: Floats, precision: Precision) -> str:
+    """A remark if the results were printed with too few digits, as far as they show it."""
     distinct = np.unique(values[np.isfinite(values)])
     sample = distinct[:: distinct.size // 1000 + 1]
-    return int(np.quantile([len(_digits(x).digits) for x in sample] or [0], 0.75))
+    digits = int(np.quantile([len(_digits(x).digits) for x in sample] or [0], 0.75))
+    needed = math.ceil(1 + (precision.fraction_bits + 1) * math.log10(2))
+    return (
+        f"The results seem to be printed with {digits} digits, and {precision.name} needs "
+        f"{needed}, which may explain the failures. Print them with %.17g."
+    ) * (1 < digits < needed - 1)
 
 
 def _digits(value: float) -> DecimalTuple:

@@ -1,0 +1,153 @@
+"""Paper B's curve as a Keras 3 layer with its losses, for every shape and any backend.
+
+A branch that `where` does not select still reaches the gradient, as 0 · inf = NaN. So each branch
+gets a harmless argument wherever the other one is selected.
+"""
+
+
+import keras
+from keras import ops
+from keras.ops import exp, expm1, log, log1p, where
+from keras.ops import stop_gradient as frozen
+
+from light_ref.conformance.adapters import from_keras  # only for the last line
+
+
+def is_double(x):
+    return keras.backend.standardize_dtype(x.dtype) == "float64"
+
+
+def tensors(t, *parameters):
+    """t and the parameters in one dtype. Half precision is only for storage."""
+    real = "float64" if is_double(t) else "float32"
+    return ops.cast(t, real), *(ops.convert_to_tensor(x, real) for x in parameters)
+
+
+def horizon(tau):
+    """Further from T than this, nothing changes but logarithms, and those linearly."""
+    return 1e150 if is_double(tau) else 1e18
+
+
+def within(tau):
+    return where(abs(tau) > horizon(tau), frozen(ops.sign(tau)) * horizon(tau), tau)
+
+
+def beyond(tau, wanted):
+    """The part of τ that `within` cuts off."""
+    return where(wanted & (abs(tau) > horizon(tau)), tau - within(tau), 0)
+
+
+def ramp(b, x):
+    """(1 − e^(−bx))/b for b, x ≥ 0. It is x at b = 0, and its gradient does not cancel there."""
+    small = b * x < 1
+    short = where(small, x, 0)
+    z, fraction = b * short, 0
+    for k in range(30, 2, -4):  # the continued fraction of e^z, good to 1e-19 for z < 1
+        fraction = z * z / (k + fraction)
+    return where(small, 2 * short / (2 + z + fraction), (1 - exp(-b * x)) / where(small, 1, b))
+
+
+def start(nu, L):
+    """−ln_q(e^(−L)), from L = ln(K/N_T). At L = 0 it passes on even an infinite gradient."""
+    return where(L == 0, L, ramp(nu, L))
+
+
+def scaled(m, s):
+    """m e^s, whose factors stay finite and keep their gradients."""
+    half, cap = s / 2, 0.75 * (709 if is_double(s) else 88)
+    root = exp(ops.minimum(frozen(half), cap) + (half - frozen(half)))
+    return m * root * root
+
+
+def rest(x):
+    """1 − e^(−x) for x ≥ 0. The gradient of expm1 cancels in the tail."""
+    return where(x < 1, -expm1(-x), 1 - exp(-x))
+
+
+def drop(m, s, nu, is_gompertz):
+    """ln(1 + νw)/ν, where w = m e^s overflows long before this does."""
+    if is_gompertz:
+        return scaled(m, s)
+    far = s + log(nu * m) > 0
+    w = scaled(where(far, 0, m), where(far, 0, s))
+    return where(far, s + log(where(far, exp(-s) + nu * m, 1)), log1p(nu * w)) / nu
+
+
+def log_unit(t, r, a, b, P_0, nu):
+    """ln u = −ln(1 + νw)/ν within the horizon, and ln w. P is a + (b − a) u."""
+    t, r, a, b, P_0, shape = tensors(t, r, a, b, P_0, nu)
+    is_flat = (b == P_0) & (r * t < -40)  # an infinite gradient must not meet b − P_0 = 0
+    L = log1p((b - P_0) / where(is_flat, frozen(P_0 - a), P_0 - a))
+    g, v = shape * L - r * within(t), start(shape, L)
+    return -drop(v * exp(where(g > 0, 0, g)), where(g > 0, g, 0), shape, nu == 0), log(v) + g
+
+
+def light(t, *, r, a, b, P_0, nu):
+    log_u, _ = log_unit(t, r, a, b, P_0, nu)
+    _, a, b = tensors(t, a, b)
+    return ops.cast(a + (b - a) * exp(log_u), t.dtype)
+
+
+def log_share(t, r, a, b, P_0, nu):
+    """ln(P/b)"""
+    log_u, _ = log_unit(t, r, a, b, P_0, nu)
+    t, r, a, b, nu = tensors(t, r, a, b, nu)
+    lack = (b - a) / b * rest(-log_u)
+    close = log1p(-where(lack < 0.5, lack, 0))
+    # At a = 0, P underflows long before its logarithm, which then falls linearly.
+    lower = scaled(where(a == 0, a, 0), ops.minimum(where(a == 0, -log_u, 0), horizon(t)))
+    extra = beyond(t, (a == 0) & (t < 0) & (b > P_0))
+    tail = log_u + r * extra / where(extra == 0, 1, nu) + log1p((lower - a) / b)
+    distant = log(where(a == 0, 1, a + (b - a) * exp(log_u)) / b)
+    return where(lack < 0.5, close, where(a == 0, tail, distant))
+
+
+def growing_loss(t, y, *, r, a, b, P_0, nu):
+    """−ln(P(±t)/b) (B eq. 10). Its derivative is the weight of growing descent for k = 1."""
+    return ops.cast(-log_share(where(y == 1, t, -t), r, a, b, P_0, nu), t.dtype)
+
+
+def log_value(t, *, r, a, b, P_0, nu):
+    _, top = tensors(t, b)
+    return ops.cast(log(top) + log_share(t, r, a, b, P_0, nu), t.dtype)
+
+
+def log_complement(t, *, r, a, b, P_0, nu):
+    log_u, log_w = log_unit(t, r, a, b, P_0, nu)
+    wide, r, a, b = tensors(t, r, a, b)
+    P, tail = a + (b - a) * exp(log_u), (log_w < -40) & (b == 1)  # there 1 − u = w
+    close = where(
+        tail,
+        log(b - a) + log_w - r * beyond(wide, tail & (wide > 0)),
+        log(1 - b + (b - a) * rest(-log_u)),
+    )
+    return ops.cast(where(P < 0.5, log1p(-P), close), t.dtype)
+
+
+def logistic_map(u, *, r, nu, k):
+    """M(u) = −r u ln_q(u), k times over."""
+    x, r, nu = tensors(u, r, nu)
+    for _ in range(k):
+        x = where(x == 0, 0, r * x * ramp(nu, -log(ops.minimum(x, 1))))
+    return ops.cast(x, u.dtype)
+
+
+class GeneralizedLayer(keras.layers.Layer):
+    def __init__(self, r, a, b, P_0, nu, **options):
+        super().__init__(**options)
+        self.curve = {"r": r, "a": a, "b": b, "P_0": P_0, "nu": nu}
+
+    def call(self, t):
+        return light(t, **self.curve)
+
+    def get_config(self):
+        return {**super().get_config(), **self.curve}
+
+
+functions = {
+    "log": log_value,
+    "log_complement": log_complement,
+    "growing_loss": growing_loss,
+    "logistic_map": logistic_map,
+}
+port = from_keras(GeneralizedLayer, **functions)  # what `light-ref check` tries

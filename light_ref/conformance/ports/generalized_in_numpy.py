@@ -1,0 +1,143 @@
+"""Paper B's curve in NumPy for every shape, with derivatives by hand and training by SGD.
+
+This file is a port as it stands: `light-ref check FILE`.
+"""
+
+from types import SimpleNamespace
+
+import numpy as np
+from numpy import exp, expm1, log1p, where
+from numpy import log as ln  # `log` is a function of the port
+
+declares = {"family": "generalized"}
+
+
+def times(x, y):
+    """x y, which is 0 at x = 0 even if y is infinite."""
+    return where(x == 0, 0, x * y)
+
+
+def ramp(b, x):
+    """(1 − e^(−bx))/b for b, x ≥ 0, which is x at b = 0."""
+    return where(times(b, x) < 1e-18, x, -expm1(-b * x) / b)
+
+
+def of_curve(formula):
+    """A port's function of t, from a formula in the quantities that `solve` gives."""
+
+    @np.errstate(all="ignore")
+    def function(t, **parameters):
+        return stored(formula(solve(t, **parameters)), t)
+
+    return function
+
+
+def of_margin(formula, order=0):
+    """A loss that takes the curve at ±t by the label, or its derivative of some order."""
+
+    @np.errstate(all="ignore")
+    def function(t, y, **parameters):
+        sign = where(y == 1, 1, -1).astype(t.dtype)
+        return stored(sign**order * formula(solve(sign * t, **parameters)), t)
+
+    return function
+
+
+def stored(result, t):
+    """The result in t's dtype. It is NaN where t is, even if a factor of it is 0."""
+    if isinstance(result, dict):
+        return {name: stored(entry, t) for name, entry in result.items()}
+    return where(np.isnan(t), t, result).astype(t.dtype)
+
+
+def solve(t, r, a, b, P_0, nu):
+    """P = a + (b − a) u, with u = (1 + νw)^(−1/ν). w = m e^s overflows long before ln u."""
+    real = np.promote_types(t.dtype, np.float32).type  # half precision is only for storage
+    r, a, b, P_0, nu = map(real, (r, a, b, P_0, nu))
+    t = t.astype(real)
+    L = log1p((b - P_0) / (P_0 - a))
+    v = ramp(nu, L)
+    g = nu * L - r * t
+    s, decay = np.maximum(g, 0), exp(np.minimum(g, 0))
+    m = v * decay
+    w = times(times(m, exp(s / 2)), exp(s / 2))
+    scale = exp(-s) + nu * m  # (1 + νw) e^−s
+    drop = w if nu == 0 else where(nu * w < 1, log1p(nu * w), s + ln(scale)) / nu  # −ln u
+    u = exp(-drop)
+    P = a + (b - a) * u
+    lack = (b - a) * -expm1(-drop)  # b − P
+    rate = times(m, r / scale)  # u′/u
+    slope = times((b - a) * u, rate)
+    growth = rate if a == 0 else slope / P  # P′/P
+    braking = r * exp(-times(nu, drop))  # r u^ν, the rate at which u′/u slows
+    return SimpleNamespace(**locals())
+
+
+def gap(c):
+    """ln(b/P)"""
+    return where(c.lack < c.b / 2, -log1p(-c.lack / c.b), c.drop if c.a == 0 else -ln(c.P / c.b))
+
+
+def log_rest(c):
+    """ln(1 − P)"""
+    tail = (c.b == 1) & (c.g < -40)  # here 1 − u = w, which may underflow
+    close = where(tail, ln((c.b - c.a) * c.v) + c.g, ln(1 - c.b + c.lack))
+    return where(c.P < 0.5, log1p(-c.P), close)
+
+
+def gradient(c):
+    by_start = times(c.u, c.decay / c.scale) / (c.P_0 - c.a)
+    span = np.sign(c.t) * ramp(c.r, abs(c.t)) * exp(-where(c.t < 0, c.nu * c.L, c.s))
+    return {
+        "r": times((c.b - c.a) * c.u, times(c.m, c.t / c.scale)),
+        "a": -expm1(-c.drop) - times(c.b - c.P_0, by_start),
+        "b": times(c.u, c.r * span / c.scale),
+        "P_0": (c.b - c.a) * by_start,
+    }
+
+
+value = of_curve(lambda c: c.P)
+derivative = of_curve(lambda c: c.slope)
+second_derivative = of_curve(lambda c: times(c.slope, c.rate - c.braking))
+log = of_curve(lambda c: ln(c.b) - gap(c))
+log_derivative = of_curve(lambda c: c.growth)
+log_complement = of_curve(log_rest)
+parameter_gradient = of_curve(gradient)
+
+growing_loss = of_margin(gap)  # B eq. 10, with k = 1
+growing_loss_derivative = of_margin(lambda c: -c.growth, 1)
+growing_loss_second_derivative = of_margin(
+    lambda c: times(c.growth, c.braking - (c.rate * c.a / c.P if c.a else 0)), 2
+)
+
+
+@np.errstate(all="ignore")
+def logistic_map(u, *, r, nu, k):
+    """M(u) = −r u ln_q(u), k times over."""
+    x = u.astype(np.promote_types(u.dtype, np.float32))
+    for _ in range(k):
+        x = times(x, r * ramp(x.dtype.type(nu), -ln(np.minimum(x, 1))))
+    return x.astype(u.dtype)
+
+
+def step(weights, biases, state, X, y, **parameters):
+    layers = [X]
+    for W, b in zip(weights, biases, strict=True):
+        layers.append(layers[-1] @ W + b)
+    delta = growing_loss_derivative(layers[-1], y[:, None], **parameters) / len(y)
+    weights, biases = list(weights), list(biases)
+    for k in reversed(range(len(weights))):
+        slope_W, slope_b = layers[k].T @ delta, delta.sum(axis=0)
+        delta = delta @ weights[k].T
+        weights[k] = weights[k] - 0.01 * slope_W
+        biases[k] = biases[k] - 0.01 * slope_b
+    return weights, biases, state
+
+
+def train_epochs(weights, biases, X, y, *, batch_size, epochs, **parameters):
+    state = None
+    for _ in range(epochs):
+        for start in range(0, len(y), batch_size):
+            rows = slice(start, start + batch_size)
+            weights, biases, state = step(weights, biases, state, X[rows], y[rows], **parameters)
+    return weights, biases
