@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 import light_ref as lr
 from light_ref.conformance import CAUSES
@@ -328,6 +329,21 @@ def test_an_absolute_error_gets_an_atol_that_accepts_it():
     atol = float(re.search(r"atol=(\S+)", report.groups[0].detail)[1])
     assert atol < 3e-7
     assert lr.check(sigmoid, curve=lr.Light(), only=VALUE, atol=atol).passed
+
+
+def test_a_clipped_sigmoid_is_one_cause_in_the_loss_and_its_slope():
+    low, high = np.float32([1e-7, 1 - 1e-7])
+
+    def loss(t, y):
+        N = np.clip(expit(t), low, high)
+        return -(y * np.log(N) + (1 - y) * np.log(1 - N))
+
+    def slope(t, y):
+        return (expit(t) - y) * ((low < expit(t)) & (expit(t) < high))
+
+    port = {LOSS: loss, LOSS_SLOPE: slope}
+    report = lr.check(port, curve=lr.Light(), gradients="autodiff", only=[*port])
+    assert {(g.check, g.cause) for g in report.groups} == {(x, "hidden_clipping") for x in port}
 
 
 def test_every_cause_is_explained_in_a_line():

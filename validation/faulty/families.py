@@ -149,6 +149,7 @@ FAULTS = [
         "wrong_sign",
         "cross_entropy_parameter_gradient",
         "{'r': -lr.CrossEntropy(c).parameter_gradient(t, y)['r']}",
+        q=1,
     ),
     formula(
         "a sigmoid by tanh",

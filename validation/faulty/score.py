@@ -32,8 +32,8 @@ def quick_report(fault: Fault) -> Report:
     port, declares = fault.build(), {"effort": 0} | fault.declares
     checks = [name for name in FUNCTIONS if member(port, name)]
     if fault in training.FAULTS:
-        checks = ["training"]
-    elif fault in behaviour.FAULTS or not checks:
+        return lr.check(port, only="training", **fault.declares)
+    if fault in behaviour.FAULTS or not checks:
         return lr.check(port, only=[*FUNCTIONS, "behaviour"], **declares)
     for name in sorted(checks, key=lambda name: name not in fault.replaces):
         if (report := lr.check(port, only=name, **declares)).failed:

@@ -95,7 +95,9 @@ def _manner(e: Observations, points: Bools) -> str:
         return "a number stands where the result is 0, infinite or undefined"
     larger = share(np.abs(e.got) > np.abs(e.truth), points)
     how = "too large" if larger > MOST else "too small" if larger < 1 - MOST else "off either way"
-    return f"the results are {how}, typically by a relative {typical:.1g}"
+    words = f"the results are {how}, typically by a relative {typical:.1g}"
+    gross = points & e.mild & (e.error > np.abs(e.truth) / 20) & (e.error > 1e3 * e.allowed)
+    return words + ", which points to a formula, not to rounding" * (share(gross, points) > 0.3)
 
 
 def _curves(part: Results) -> list[bytes]:

@@ -12,7 +12,7 @@ from ... import printed
 from ...arguments import Floats
 from ..families import FAMILIES
 from ..points import Points
-from ..precision import PRECISIONS
+from ..precision import PRECISIONS, Precision
 from ..quantities import QUANTITIES
 from .evidence import Function, Model, Observations, as_if
 from .symbols import anchor_of, height, is_curve, shape, slope
@@ -24,7 +24,7 @@ def readings(evidence: Observations) -> Iterator[Model]:
     yield Model("wrong_sign", "", lambda right, p: -right(p))
     yield Model("flushed_to_zero", "the result is 0", lambda right, p: 0.0, is_fitted=True)
     if points.quantity.loss:
-        yield from _of_labels(points)
+        yield from _of_labels(points, evidence.declaration.precision)
     if "E" in points.parameters:
         yield from _of_harvest(points)
     yield from _of_parameters(evidence)
@@ -190,7 +190,13 @@ def _of_families(points: Points) -> Iterator[Model]:
                 )
 
 
-def _of_labels(points: Points) -> Iterator[Model]:
+def _of_labels(points: Points, precision: Precision) -> Iterator[Model]:
+    def clipped(clip: float, right: Function, p: Points) -> Floats:
+        """Beside 1, the bound is rounded to the dtype."""
+        near_one = 1 - float(precision.round(1 - clip))
+        exact, rounded = (right(replace(p, clip=x)) for x in (clip, near_one))
+        return np.where((p.y == 1) & (height(p) < 0.5), exact, rounded)
+
     def at_margin(sign: Any, right: Function, p: Points) -> Floats:
         return sign(p.y) ** p.quantity.order * right(p.changed(t=sign(p.y) * p.t, y=1.0))
 
@@ -207,8 +213,8 @@ def _of_labels(points: Points) -> Iterator[Model]:
         yield Model("signed_labels", "N(-t) stands for 1 - N(t)", mirrored)
         if points.clip:
             yield as_if("clip_missing", "", lambda p: replace(p, clip=0.0))
-        usual = "at 1e-07, as in Keras"
-        yield as_if("hidden_clipping", usual, lambda p: replace(p, clip=1e-7), is_fitted=True)
+        for clip in (1e-7, 1e-6):  # Keras' is the first
+            yield Model("hidden_clipping", f"at {clip:g}", partial(clipped, clip), is_fitted=True)
 
 
 def _of_quantities(points: Points) -> Iterator[Model]:

@@ -20,6 +20,7 @@ Hazard = tuple[str, str, Bools]  # a cause, its words, and the results that it c
 
 def hazards(e: Observations, left: Bools, base_is_finite: bool) -> Iterator[Hazard]:
     """The more specific come first. `base_is_finite` is about what this is a derivative of."""
+    left = left & e.ordinary
     if is_curve(e.points):
         yield (
             "wrong_formula",
@@ -29,10 +30,12 @@ def hazards(e: Observations, left: Bools, base_is_finite: bool) -> Iterator[Haza
         yield from _near_critical(e)
         if (left & ~e.finite).any():
             yield from _undefined(e, left, base_is_finite)
-        yield from _cancellations(e, left)
+        cancellations = list(_cancellations(e, left))
+        yield from cancellations
         yield from _out_of_range(e)
         yield from _early_asymptote(e, left)
-        yield from _flat_tail(e, left)
+        if all(share(covered, left) < 0.5 for _, _, covered in cancellations):
+            yield from _flat_tail(e, left)  # rounding makes steps too
     elif (left & ~e.finite).any():
         yield from _zero_over_zero(e)
     if (left & e.telling).sum() >= 20:
@@ -167,7 +170,8 @@ def _cancellations(e: Observations, left: Bools) -> Iterator[Hazard]:
             "in 1 + w/q or a power close to 1, which a large q magnifies",
             large & (e.error <= rounding * response * q ** (1 + (p.key == "nu"))),
         )
-    if quantity.order == 1 and share(e.error < size / 4, e.mild & (size > 0.01)) > 0.5:
+    body = e.mild & (size > 0.01)  # where a difference is roughly right, and seldom quite
+    if quantity.order == 1 and e.rate(body, e.error < size / 4) > 0.3:
         yield from _finite_differences(e, left)
     if derived:
         yield (
