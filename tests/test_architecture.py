@@ -90,7 +90,7 @@ def test_exact_takes_none_of_the_arithmetic_that_it_checks():
     finally:
         sys.setprofile(None)
     assert ("exact", "closed_form.py") in files
-    holders_of_parameters = {"curve.py", "light.py", "generalized.py"}
+    holders_of_parameters = {"curve.py", "parameters.py", "light.py", "generalized.py"}
     assert {
         name for folder, name in files if folder in ("curves", "arithmetic")
     } <= holders_of_parameters

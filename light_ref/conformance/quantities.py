@@ -97,21 +97,6 @@ def _of_loss(loss: LossRow) -> Iterator[Quantity]:
     yield row(f"{loss.name}_{name}", "loss_gradient", _method(name), is_gradient=True)
 
 
-def _rate(curve: Any, t: Any) -> Any:
-    """g(t) works out each curve's constants in decimals, so the points of a curve get one row."""
-    if not curve.shape:
-        return convergence_rate(curve, t)
-    curves = curve.broadcast_to(t.shape)[np.full(t.shape, True)]
-    numbers = np.column_stack(list(curves.parameters.values()))
-    _, first, row = np.unique(numbers, axis=0, return_index=True, return_inverse=True)
-    order = np.argsort(row := row.ravel(), kind="stable")
-    column = np.empty_like(row)
-    column[order] = np.arange(row.size) - np.searchsorted(row[order], row[order])
-    times = np.ones((first.size, column.max(initial=0) + 1))
-    times[row, column] = t.ravel()
-    return convergence_rate(curves[first, None], times)[row, column].reshape(t.shape)
-
-
 def _folded(of: Any, u: Any) -> Any:
     """The library's map takes one k a call."""
     u, r, nu, k = np.broadcast_arrays(u, of.r, of.nu, of.k)
@@ -145,7 +130,7 @@ QUANTITIES = {
         Quantity(
             "convergence_rate",
             "convergence_rate",
-            _rate,
+            convergence_rate,
             families=HARVESTED,
             ignores=("epsilon",),
             admits=lambda curve: hasattr(curve, "epsilon") | (np.asarray(curve.nu) == 0),

@@ -107,7 +107,10 @@ def second_derivative(s: Solution, b_minus_r: Number = None) -> Number:
     """N'' = N' (b g − r)/u. Near T, the last factor is taken so as to keep its digits at b = r."""
     p = s.piece
     near_T = (p.b - p.r if b_minus_r is None else b_minus_r) + p.b * np.expm1(s.x)
-    return derivative(s) * (where(abs(s.x) < 0.5, near_T, p.b * s.g - p.r) / s.u)
+    N = value(s)
+    N = cases((p.nu == 1) | (abs(p.L) < NEAR_K), lambda: N, lambda: value_at_a_peak(s, N))
+    bend = where(abs(s.x) < 0.5, near_T, p.b * s.g - p.r)
+    return N * log_derivative(s) * (bend / s.u)
 
 
 def integral(s: Solution) -> Number:
@@ -145,6 +148,16 @@ def value_from_the_nearer(s: Solution) -> Number:
     level, exponent = where(nearer, (p.N_T, from_NT), (p.K, from_K))
     far = (p.nu == 1) & (abs(exponent) > 1)  # there K/u rounds less than either
     return cases(far, lambda: p.K / s.u, lambda: level * exp_without_underflow(-exponent))
+
+
+def value_at_a_peak(s: Solution, elsewhere: Number) -> Number:
+    """N as a factor of a product that peaks at some Λ < 3, as N'' and ∂N/∂ν do.
+
+    Measured from K, N shares the rounding of w with the other factors, and at the peak that drops
+    out. From Λ = 3 on, the N that is given serves.
+    """
+    Lambda = log_K_over_N(s)
+    return where(abs(Lambda) < 3, s.piece.K * exp_without_underflow(-Lambda), elsewhere)
 
 
 def limit(p: Piece) -> Number:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
@@ -88,8 +88,10 @@ class Curve(Parameters, ABC):
 
     def parameter_gradient(self, t: ArrayLike) -> dict[str, Floats]:
         """The derivative of N(t) in each parameter, by name. The shape enters as ν = 1/q."""
-        entries = evaluate(self, self.formulas.gradient, _times(t))
-        return dict(zip(self.gradient_keys, entries, strict=True))
+        return dict(zip(self.gradient_keys, self._parameter_gradient(_times(t)), strict=True))
+
+    def _parameter_gradient(self, t: Floats) -> tuple[Floats, ...]:
+        return evaluate(self, self.formulas.gradient, t)
 
     @property
     @abstractmethod
@@ -166,12 +168,16 @@ class Curve(Parameters, ABC):
     ) -> Any:
         """The `count` floats of `function(pieces, *arrays)` on Precise numbers, curve by curve."""
         columns = np.broadcast_arrays(*(getattr(self, name) for name in self._numeric), *arrays)
-        results, n = np.empty((*columns[0].shape, count)), len(self._numeric)
+        rows = np.stack(columns, axis=-1)
+
+        @cache  # a curve often stands in many entries
+        def of_one(*floats: float) -> Any:
+            numbers, n = precise(*floats), len(self._numeric)
+            return function(self._pieces(*numbers[:n]), *numbers[n:])
+
         with np.errstate(all="ignore"):
-            for index in np.ndindex(columns[0].shape):
-                numbers = precise(*(column[index] for column in columns))
-                results[index] = function(self._pieces(*numbers[:n]), *numbers[n:])
-        return np.moveaxis(results, -1, 0)
+            results = [of_one(*row.tolist()) for row in rows.reshape(-1, rows.shape[-1])]
+        return np.array(results, float).T.reshape(count, *rows.shape[:-1])
 
     @cached_property
     def pieces(self) -> Pieces:

@@ -8,12 +8,12 @@ the closed form's 1 + νw.
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ..arguments import common_shape, option, reals, require
+from ..arguments import Floats, common_shape, option, reals, require
 from . import closed_form, gradient, logarithms
 from .arithmetic import Number, cases, least_cancelling, where
 from .closed_form import Pieces, Solution, log_K_over_N, log_NT_over_N
@@ -21,7 +21,6 @@ from .curve import Curve, Formulas
 from .harvesting import unharvested
 from .light import Light
 from .parameters import SMALLEST_Q
-from .special import beyond_first_order
 
 LARGEST_NU = round(1 / SMALLEST_Q)
 
@@ -100,25 +99,15 @@ def parameter_gradient(s: Solution) -> tuple[Number, ...]:
 def _by_a(s: Solution, by_b: Number, by_P_0: Number) -> Number:
     """Shifting a, b and P_0 together shifts P, so ∂P/∂a = 1 − ∂P/∂b − ∂P/∂P_0.
 
-    That cancels in the tail and near t = 0, unless it is written from b or from P_0.
+    That cancels in the tail and near t = 0, unless it is written from b or from P_0. Even those
+    forms lose some bits, so the gradient runs on Doubled numbers.
     """
-    p, Lambda, d = s.piece, log_K_over_N(s), log_NT_over_N(s)
-
-    def in_general() -> Number:
-        gap = -np.expm1(-p.L)  # 1 − U(0)
-        return least_cancelling(
-            (-np.expm1(-Lambda), -by_P_0 * gap), (-np.expm1(-d), by_b * gap * (p.K / p.N_T))
-        )
-
-    def close_to_b() -> Number:
-        """The same two, without their first order in L and Λ, which cancels too."""
-        S, from_b, from_P_0 = partial(beyond_first_order, p.nu), np.exp(-Lambda), np.exp(-d)
-        return least_cancelling(
-            (from_b * S(-Lambda), -by_P_0 * np.exp(-p.L) * S(-p.L)),
-            (from_P_0 * S(-d), -by_b * (p.K / p.N_T) * S(p.L)),
-        )
-
-    return cases((1 + p.nu) * np.maximum(p.L, Lambda) < 0.5, close_to_b, in_general)
+    p = s.piece
+    gap = -np.expm1(-p.L)  # 1 − U(0)
+    return least_cancelling(
+        (-np.expm1(-log_K_over_N(s)), -by_P_0 * gap),
+        (-np.expm1(-log_NT_over_N(s)), by_b * gap * (p.K / p.N_T)),
+    )
 
 
 def log_gradient(s: Solution) -> tuple[Number, ...]:
@@ -183,6 +172,9 @@ class GeneralizedLogistic(Curve):
     @property
     def gradient_keys(self) -> tuple[str, ...]:
         return self._numeric
+
+    def _parameter_gradient(self, t: Floats) -> tuple[Floats, ...]:
+        return self.evaluate(parameter_gradient, t, doubled=True)  # `_by_a` needs the digits
 
     @cached_property
     def unit(self) -> Light:

@@ -10,15 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arithmetic import Number, anywhere, exp_without_underflow, least_cancelling, where
+from .arithmetic import Number, anywhere, least_cancelling, where
 from .closed_form import (
     Piece,
     Solution,
     integral,
     log_derivative,
     log_K_over_limit,
-    log_K_over_N,
     share_of_the_start,
+    value_at_a_peak,
     value_from_the_nearer,
 )
 from .gradient_in_nu import log_by_nu
@@ -132,8 +132,9 @@ def times_N(s: Solution, of_log: Sequence[Number]) -> tuple[Number, ...]:
     """The gradient of N, from that of ln N.
 
     An entry has few roundings to spare where it peaks. That in the anchor peaks near T, so there N
-    is measured from N_T. That in ν peaks near Λ = 2, so there N shares the rounding of Λ with it.
+    is measured from N_T. That in ν peaks near Λ = 2.
     """
-    N, Lambda = value_from_the_nearer(s), log_K_over_N(s)
-    N_from_Lambda = where(abs(Lambda) < 3, s.piece.K * exp_without_underflow(-Lambda), N)
-    return tuple((N_from_Lambda if i == _NU else N) * entry for i, entry in enumerate(of_log))
+    N = value_from_the_nearer(s)
+    gradient = [N * entry for entry in of_log]
+    gradient[_NU] = value_at_a_peak(s, N) * of_log[_NU]
+    return tuple(gradient)

@@ -24,8 +24,7 @@ _NODES = 16
 
 def log_by_nu(s: Solution) -> Number:
     """∂ln N/∂ν = −δ"""
-    harvested = np.broadcast_to(s.piece.E > 0, np.shape(s.x))
-    return -piecewise(harvested, _harvested, _unharvested, s)
+    return -piecewise(np.full(np.shape(s.x), s.piece.E > 0), _harvested, _unharvested, s)
 
 
 def _H(nu: Number, y: Number, exp_nu_y: Number = None) -> Number:

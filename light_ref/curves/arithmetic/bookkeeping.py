@@ -1,4 +1,4 @@
-"""Quick forms of `np.any`, `np.all` and `np.errstate`.
+"""Quick forms of `np.any`, `np.all`, `np.where` and `np.errstate`.
 
 On a batch of 75 points, NumPy's own would take as long as the formula.
 """
@@ -15,6 +15,18 @@ def anywhere(condition: Any) -> Any:
 
 def everywhere(condition: Any) -> Any:
     return 0 not in condition.tobytes() if type(condition) is np.ndarray else condition
+
+
+def select(condition: Any, x: Any, y: Any) -> Any:
+    """`np.where` jumps at each entry, which is slow on random labels. Arithmetic on bits is not."""
+    if condition.size > 1000:
+        x, y = np.asarray(x), np.asarray(y)
+        if x.dtype == y.dtype and x.itemsize == 8:
+            bits = y.view(np.int64)
+            chosen = np.subtract(x.view(np.int64), bits) * condition
+            chosen += bits
+            return chosen.view(x.dtype)
+    return np.where(condition, x, y)
 
 
 def _context(**settings: str) -> Context:

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .bookkeeping import anywhere, everywhere
+from .bookkeeping import anywhere, everywhere, select
 from .wide import Number, Wide, partwise
 
 
@@ -25,12 +25,7 @@ def where(condition: Any, x: Any, y: Any) -> Any:
         return _like(x, [where(condition, a, b) for a, b in zip(x, y, strict=True)])
     if isinstance(x, Wide) or isinstance(y, Wide):
         return partwise(partial(where, condition), x, y)
-    if condition.size > 1000:  # np.where jumps at each entry, which is slow on random labels
-        x, y = np.asarray(x), np.asarray(y)
-        if x.dtype == y.dtype and x.itemsize == 8:
-            bits = y.view(np.int64)
-            return ((x.view(np.int64) - bits) * condition + bits).view(x.dtype)
-    return np.where(condition, x, y)
+    return select(condition, x, y)
 
 
 class Either:
@@ -111,13 +106,19 @@ def _like(record: tuple[Any, ...], entries: list[Any]) -> tuple[Any, ...]:
 
 def _taken(x: Any, shape: tuple[int, ...], points: Any, done: dict[int, Any]) -> Any:
     """A number or record at some `points`. Entries that were one object stay one object."""
-    if id(x) not in done:
-        if isinstance(x, tuple):
-            done[id(x)] = _like(x, [_taken(entry, shape, points, done) for entry in x])
-        elif type(x) is Either:
-            done[id(x)] = Either(*(_taken(y, shape, points, done) for y in (x.if_true, x.if_false)))
-        elif getattr(x, "shape", ()):
-            done[id(x)] = partwise(lambda array: np.broadcast_to(array, shape).take(points), x)
-        else:
-            done[id(x)] = x
-    return done[id(x)]
+    if id(x) in done:
+        return done[id(x)]
+    if isinstance(x, tuple):
+        taken = _like(x, [_taken(entry, shape, points, done) for entry in x])
+    elif type(x) is Either:
+        taken = Either(*(_taken(y, shape, points, done) for y in (x.if_true, x.if_false)))
+    elif getattr(x, "shape", ()):
+        taken = partwise(partial(_entries, shape, points), x)
+    else:
+        return x
+    done[id(x)] = taken
+    return taken
+
+
+def _entries(shape: tuple[int, ...], points: Any, array: Any) -> Any:
+    return (array if array.shape == shape else np.broadcast_to(array, shape)).take(points)

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from .bookkeeping import anywhere
 from .branches import cases, where
 from .precise import precise
 from .wide import LN2_HEAD, LN2_TAIL, Number, Wide, alignment, narrow, scaled
@@ -31,9 +32,11 @@ class Doubled(Wide):
 
     @classmethod
     def of_sum(cls, m: Any, low: Any, k: Any = 0, h: Any = None) -> "Doubled":
-        """m + low, where the two may overlap. Beside an infinite m, low is NaN and is dropped."""
-        total, low = _two_sum(m, np.where(low == low, low, 0.0))
-        return cls(total, k, h, low)
+        """m + low, where low is the smaller. Beside an infinite m, it is NaN and is dropped."""
+        if anywhere(lost := np.isnan(low)):
+            low = np.where(lost, 0.0, low)
+        total = m + low
+        return cls(total, k, h, low - (total - m))
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         if ufunc not in _OPERATIONS or method != "__call__" or options:
@@ -60,9 +63,14 @@ def _add(x: Doubled, y: Doubled) -> Doubled:
     return Doubled.of_sum(total, error + (x.low * scale_x + y.low * scale_y), k, h)
 
 
+def _head(x: Any) -> Any:
+    z = x * (2.0**27 + 1)
+    return z - (z - x)
+
+
 def _product_error(x: Any, y: Any) -> Any:
     """Dekker's: x y less its rounding, from halves of 26 bits whose products are exact."""
-    x_head, y_head = ((z := number * (2.0**27 + 1)) - (z - number) for number in (x, y))
+    x_head, y_head = _head(x), _head(y)
     x_tail, y_tail = x - x_head, y - y_head
     return ((x_head * y_head - x * y) + x_head * y_tail + x_tail * y_head) + x_tail * y_tail
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from ...arguments import Floats, common_shape
 from .bookkeeping import FLAGGED, anywhere, quiet, watching_the_range
-from .branches import piecewise
+from .branches import piecewise, where
 from .doubled import Doubled
 from .wide import Wide, narrow
 
@@ -63,20 +64,19 @@ def _in_wides(curve: Any, pieces: Any, formula: Any, t: Any, arrays: Any, kind: 
 
 def _with_tails(curve: Any, formula: Any, t: Any, arrays: Any) -> Any:
     """Wide numbers are slow, so first try to spend them on the tails alone."""
+
+    def in_the_body(pieces: Any, _: Any, t: Any, arrays: Any) -> Any:
+        return watching_the_range().run(_in_floats, curve, pieces, formula, t, arrays)
+
+    def in_the_tails(_: Any, wide_pieces: Any, t: Any, arrays: Any) -> Any:
+        return _in_wides(curve, wide_pieces, formula, t, arrays)
+
     for bound in _TAILS if t.size > 64 else ():
-        try:
+        with suppress(FloatingPointError):
             pieces = curve.pieces
-            tails = ~(abs(curve.solve(pieces, t).x) <= bound)
-            return piecewise(
-                ~tails,
-                lambda pieces, _, t, arrays: watching_the_range().run(
-                    _in_floats, curve, pieces, formula, t, arrays
-                ),
-                lambda _, pieces, t, arrays: _in_wides(curve, pieces, formula, t, arrays),
-                *(pieces, curve.wide_pieces, t, arrays),
-            )
-        except FloatingPointError:
-            pass
+            after = pieces.after
+            body = abs(where(t < after.T, pieces.before.a, after.a) * (t - after.T)) <= bound
+            return piecewise(body, in_the_body, in_the_tails, pieces, curve.wide_pieces, t, arrays)
     return _in_wides(curve, curve.wide_pieces, formula, t, arrays)
 
 

@@ -7,13 +7,14 @@ depend on which of the two computed it.
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from ...arguments import flushes_subnormals, require_gradual_underflow
-from .bookkeeping import anywhere, quiet
+from .bookkeeping import anywhere, quiet, select
 
 Number = Any  # a float64 scalar or array, a Wide or a Precise
 
@@ -58,7 +59,7 @@ class Wide(NDArrayOperatorsMixin):
         infinite = np.isinf(t)
         if not infinite.any():
             return cls(t)
-        return cls(np.where(infinite, np.sign(t), t), 0, infinite * _INFINITE_TIME)
+        return cls(select(infinite, np.sign(t), t), 0, infinite * _INFINITE_TIME)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -130,7 +131,7 @@ def _h(x: Wide) -> Any:
     return np.zeros(x.shape) if x.h is None else np.broadcast_to(x.h, x.shape)
 
 
-def _clipped(x: Any, bound: float) -> Any:
+def _clipped(x: Any, bound: Any) -> Any:
     """`np.clip` costs more than these two on a few points, and less on many."""
     return np.minimum(np.maximum(x, -bound), bound) if x.size < 500 else x.clip(-bound, bound)
 
@@ -138,13 +139,11 @@ def _clipped(x: Any, bound: float) -> Any:
 def scaled(m: Any, k: Any) -> Any:
     """m · 2^k. NumPy is much faster on int32, if there are enough points to repay the cast."""
     few = k.size < 200 and _LDEXP_TAKES_INT64
-    return np.ldexp(m, k if few else _clipped(k, 2000).astype(np.intc))
+    return np.ldexp(m, k if few else _clipped(k, np.int64(2000)).astype(np.intc))
 
 
 def _rounded(x: Wide) -> Any:
-    return scaled(
-        x.m, x.k if x.h is None else np.where(x.h == 0, x.k, np.where(x.h > 0, 2000, -2000))
-    )
+    return scaled(x.m, x.k if x.h is None else select(x.h == 0, x.k, (x.h > 0) * 4000 - 2000))
 
 
 def alignment(x: Wide, y: Wide) -> tuple[Any, Any, Any, Any]:
@@ -152,16 +151,16 @@ def alignment(x: Wide, y: Wide) -> tuple[Any, Any, Any, Any]:
     kx, ky = _below_all_if(x.m == 0, x.k), _below_all_if(y.m == 0, y.k)
     h = None
     if x.h is not None or y.h is not None:
-        hx, hy = np.where(x.m == 0, -np.inf, _h(x)), np.where(y.m == 0, -np.inf, _h(y))
+        hx, hy = select(x.m == 0, -np.inf, _h(x)), select(y.m == 0, -np.inf, _h(y))
         kx, ky = _below_all_if(hx < hy, kx), _below_all_if(hy < hx, ky)
         h = np.maximum(hx, hy)
-        h = np.where(h == -np.inf, 0.0, h)
+        h = select(h == -np.inf, 0.0, h)
     k = np.maximum(kx, ky)
-    return kx - k, ky - k, np.where(zero, 0, k) if anywhere(zero := k == _BELOW_ALL) else k, h
+    return kx - k, ky - k, select(zero, 0, k) if anywhere(zero := k == _BELOW_ALL) else k, h
 
 
 def _below_all_if(negligible: Any, k: Any) -> Any:
-    return k + (_BELOW_ALL - k) * negligible if anywhere(negligible) else k
+    return select(negligible, _BELOW_ALL, k) if anywhere(negligible) else k
 
 
 def _aligned(x: Wide, y: Wide) -> tuple[Any, Any, Any, Any]:
@@ -186,7 +185,7 @@ def _comparison(ufunc: np.ufunc) -> Callable[[Wide, Wide], Any]:
 
 
 def _where(condition: Any, x: Number, y: Number) -> Wide:
-    return partwise(lambda x, y: np.where(condition, x, y), x, y)
+    return partwise(partial(select, condition), x, y)
 
 
 def _exp_of_float(x: Any, h: Any = None) -> Wide:
@@ -199,9 +198,10 @@ def _exp(x: Wide) -> Wide:
     huge = abs(y) >= _HUGE
     if not anywhere(huge):
         return _exp_of_float(y)
-    largest = _LARGEST_H + 1024 * abs(_h(x))  # e^x beats any power of x, also where x is huge
+    # e^x beats any power of x, also where x is huge.
+    largest = _LARGEST_H if x.h is None else _LARGEST_H + 1024 * abs(x.h)
     h = _rounded(Wide(x.m, x.k - _H_UNIT, x.h)).clip(-largest, largest)
-    return _exp_of_float(np.where(huge, 0.0, y), np.where(huge, h, 0.0))
+    return _exp_of_float(select(huge, 0.0, y), select(huge, h, 0.0))
 
 
 def _log(x: Wide) -> Wide:
