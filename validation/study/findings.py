@@ -251,12 +251,14 @@ def excess() -> TextTable:
     return TextTable("", [*header, "where neither failed"], rows)
 
 
-ON_THE_PAGE = (causes, duels, speed, harvesting, selected, excess, crossovers)
+ON_THE_PAGE = (duels, speed, harvesting, selected)
 FURTHER = {
     "The headline": lambda: side_by_side(map(stored, study.plan("readings"))),
     "Every run of the 28 settings": totals,
+    "Failed runs of A's configurations and its E* strategy, by cause": causes,
     "What r does, in -r-": growth,
     "The six datasets: final accuracy in percent, and balanced accuracy": datasets,
+    "Excess over 12 settings, on A's grid and on the gentle one": excess,
     "The headline under Excess": lambda: side_by_side(
         under(reading, EXCESS_AT_T) for reading in ("N_T", "N_0")
     ),
@@ -264,4 +266,5 @@ FURTHER = {
         map(stored, OPEN_GRID)
     ),
     "Paper B: median final training loss, with quartiles": growing,
+    "Paper B: the epoch from which the loss stays below SGD's, median (latest)": crossovers,
 }
