@@ -90,8 +90,9 @@ class Inquiry:
                 and fitted.cause == "hidden_clipping"
                 and not any(x.words for x in options if x.cause == "log_of_rounded_output")
             )
+            overruled = is_specific and fitted and fitted.model and fitted.model.is_fitted
             needed = 0.25 if clips and self.evidence.points.quantity.loss else 0.97
-            if fitted and fitted.points.sum() >= needed * best and not is_specific:
+            if fitted and fitted.points.sum() >= needed * best and not overruled:
                 self._take(self._named(fitted))
             elif share(marked, self._main(self.left)) > MOST or not fitted:
                 broad = [x for x in options if x.points.sum() > 0.97 * marked.sum()]
@@ -170,8 +171,8 @@ class Inquiry:
             if new := self._tested(model):
                 own = (new.points & e.telling).sum() * 0.95 ** len(new.bounds)
                 if new.bounds and model.cause.startswith("clamped"):
-                    own *= 0.9  # a clamp has a region of its own, and seldom needs another
-                if own > 1.02 * merit:
+                    own *= 0.98  # a clamp has a region of its own, and seldom needs another
+                if own > 1.01 * merit:
                     best, merit = new, own
         return best
 
@@ -192,7 +193,8 @@ class Inquiry:
             found = (
                 self.boundaries.between(telling, refuting, spare) if refuting.sum() > spare else []
             )
-            if found is None:
+            is_zero = not e.got[telling].any() and model.cause != "flushed_to_zero"
+            if found is None or (found and is_zero):  # many models give zeros somewhere
                 return None
             bounds, within = found, inside(found, e.points, self.evidence.truth)
         elif (refuting & within).sum() > spare:
@@ -272,7 +274,7 @@ def _cause_of_zeros(bounds: Sequence[Bound], e: Observations) -> str:
         size = abs(bound.inside if bound.kind == "exponent" else np.log(abs(bound.inside)))
         if bound.kind in ("exponent", "level") and np.isclose(size, [*ends, *ends / 2], 0.03).any():
             return "overflow"
-        if bound.kind == "level" and bound.is_upper and derived:
+        if bound.kind == "level" and bound.inside > 1e-20 and bound.is_upper and derived:
             return "hidden_clipping"
         if bound.kind in ("result", "level"):
             return "flushed_to_zero" if bound.is_upper else "gradient_clipping"
