@@ -16,6 +16,7 @@ from light_ref.conformance.precision import PRECISIONS
 from light_ref.conformance.stretches import MAX_INTERVALS, inputs, inputs_at
 
 PORT = Path(__file__).with_name("in_logarithms.py")
+LABELS = {"cross_entropy": 1, "cross_entropy_derivative": 0}
 HALF = {"dtype": "float16", "only": "value", "effort": 0, "exhaustive": True}
 
 
@@ -119,14 +120,16 @@ def test_what_cannot_be_swept_is_refused():
 
 
 @pytest.mark.parametrize("curve", [lr.Light(r=4, E=1, T=0.75), lr.Light(r=16, T=10, q=np.inf)])
-@pytest.mark.parametrize("function", ["value", "derivative", "cross_entropy_derivative"])
+@pytest.mark.parametrize(
+    "function", ["value", "derivative", "cross_entropy", "cross_entropy_derivative"]
+)
 def test_float32_slices_fail_exactly_where_the_whole_rule_does(curve, function):
     declaration, random = Declaration.of({"curve": curve}), np.random.default_rng(0)
-    y, size, total = 0 if "entropy" in function else None, 2**13, 0
+    y, size, total = LABELS.get(function), 2**13, 0
     for place in (-np.inf, -1e20, -21.9, -2, -1e-20, 0, 1e-5, 0.75, 9.8, 10, 10.06, 30, 1e20):
         start = index_of(place) // 1024 * 1024 - size // 2
         t = inputs(declaration.precision, start, start + size)
-        arguments = [t] if y is None else [t, np.zeros_like(t)]
+        arguments = [t] if y is None else [t, np.full_like(t, y)]
         case = Case(function, declaration.fixed, *arguments)
         with np.errstate(all="ignore"):
             right = np.float32(lr.conformance.expected(declaration, case))

@@ -10,8 +10,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import light_ref as lr
 from light_ref.cli.main import main
 from light_ref.conformance import Case, Declaration, vectors
+from light_ref.conformance.adapters import from_torch
 from validation.ports.catalogue import checked, obstacle
 
 ROOT = Path(__file__).parents[2]
@@ -24,28 +26,50 @@ SOME = [
     ("torch", "light", "float32"),
     ("torch", "definition1", "bfloat16"),
     ("torch", "generalized", "float16"),
-    ("jax", "light", "bfloat16"),
-    ("jax", "definition1", "float64"),
-    ("jax", "generalized", "float32"),
-    ("c", "light", "float32"),
     ("c", "definition1", "float32"),
     ("c", "generalized", "float64"),
-    ("javascript", "light", "float64"),
     ("javascript", "definition1", "float32"),
     ("javascript", "generalized", "float32"),
-]
+]  # .ci/run has the programs on the family "light"
 
 
 @pytest.mark.parametrize(("language", "family", "dtype"), SOME)
 def test_a_right_port_passes(language, family, dtype):
     if reason := obstacle(language):
         pytest.skip(reason)
-    # JAX compiles each function anew for each shape.
-    report = checked(language, dtype, family, basic=language == "jax", q=(3, math.inf), effort=0)
+    report = checked(language, dtype, family, q=(3, math.inf), effort=0)
     assert report.passed, str(report)
     loss = report.declaration.loss
-    for name in ("value", "derivative", loss, f"{loss}_derivative", "training"):
+    for name in ("value", "derivative", "log", loss, f"{loss}_derivative", "training"):
         assert report.checks[name].status == "passed"
+
+
+@pytest.mark.parametrize(
+    ("family", "dtype", "slope"),
+    [
+        ("light", "bfloat16", "cross_entropy_derivative"),
+        ("definition1", "float64", "excess_derivative"),
+        ("generalized", "float32", "growing_loss_derivative"),
+    ],
+)
+def test_a_right_jax_port_passes(family, dtype, slope):
+    if reason := obstacle("jax"):
+        pytest.skip(reason)
+    # JAX compiles each function anew for each shape, so a whole port takes minutes.
+    report = checked("jax", dtype, family, q=(3, math.inf), effort=0, only=["value", slope])
+    assert [tally.status for tally in report.checks.values()] == ["passed"] * 2, str(report)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+def test_the_pytorch_port_is_proved_on_every_input(dtype):
+    pytest.importorskip("torch")
+    from validation.ports.in_torch import light
+
+    curve = lr.Light(r=4, E=1)
+    layer = from_torch(lambda t: light(t, **curve.parameters))
+    report = lr.check(layer, curve=curve, dtype=dtype, exhaustive=True)
+    assert report.passed, str(report)
+    assert [(x.name, x.inputs) for x in report.sweeps] == [("value", 2**16), ("derivative", 2**16)]
 
 
 def test_the_right_keras_ports_pass():

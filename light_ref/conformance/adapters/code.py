@@ -122,7 +122,7 @@ class Code:
             taken = self.signatures[name].select(parameters).items()
             return {n: framework.tensor(x, dtype) if np.ndim(x) else x for n, x in taken}
 
-        if self.builds or self.is_built:
+        if (self.builds or self.is_built) and "k" not in parameters:  # the map has no module
             _, weights, apply = self._module(dtype, parameters)
 
             def of_module(name: str, tensors: Tensors, *arguments: Tensor) -> Tensor:

@@ -125,7 +125,7 @@ def logistic_map(u, *, r, nu, k):
     """M(u) = −r u ln_q(u), k times over."""
     x, r, nu = tensors(u, r, nu)
     for _ in range(k):
-        x = where(x == 0, 0, r * x * ramp(nu, -log(x.clip(max=1))))
+        x = where(x == 0, 0, x * (r * ramp(nu, -log(x.clip(max=1)))))
     return x.astype(u.dtype)
 
 

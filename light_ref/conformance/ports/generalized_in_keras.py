@@ -4,7 +4,6 @@ A branch that `where` does not select still reaches the gradient, as 0 · inf = 
 gets a harmless argument wherever the other one is selected.
 """
 
-
 import keras
 from keras import ops
 from keras.ops import exp, expm1, log, log1p, where
@@ -128,7 +127,7 @@ def logistic_map(u, *, r, nu, k):
     """M(u) = −r u ln_q(u), k times over."""
     x, r, nu = tensors(u, r, nu)
     for _ in range(k):
-        x = where(x == 0, 0, r * x * ramp(nu, -log(ops.minimum(x, 1))))
+        x = where(x == 0, 0, x * (r * ramp(nu, -log(ops.minimum(x, 1)))))
     return ops.cast(x, u.dtype)
 
 

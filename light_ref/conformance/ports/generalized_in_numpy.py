@@ -86,13 +86,17 @@ def log_rest(c):
 
 
 def gradient(c):
-    by_start = times(c.u, c.decay / c.scale) / (c.P_0 - c.a)
+    change = c.v * expm1(-c.r * c.t)  # near t = 0, this gives ln(u/u(0)) without cancelling
+    near = -log1p(c.nu * change) / c.nu if c.nu else -change
+    ratio = where(abs(c.r * c.t) < 0.5, exp(near), c.u * (c.b - c.a) / (c.P_0 - c.a))
+    root = exp(np.minimum(c.g, 0) / 2)  # of `decay`, which may underflow alone
+    by_start = times(ratio * root, root / c.scale)
     span = np.sign(c.t) * ramp(c.r, abs(c.t)) * exp(-where(c.t < 0, c.nu * c.L, c.s))
     return {
         "r": times((c.b - c.a) * c.u, times(c.m, c.t / c.scale)),
-        "a": -expm1(-c.drop) - times(c.b - c.P_0, by_start),
+        "a": -expm1(-c.drop) - times((c.b - c.P_0) / (c.b - c.a), by_start),
         "b": times(c.u, c.r * span / c.scale),
-        "P_0": (c.b - c.a) * by_start,
+        "P_0": by_start,
     }
 
 
