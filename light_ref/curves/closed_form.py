@@ -85,10 +85,7 @@ def value(s: Solution) -> Number:
         return p.K / s.u
 
     def gompertz_or_richards() -> Number:  # A eq. 8, if ν = 0
-        return cases(abs(p.L) < NEAR_K, from_K, lambda: value_from_the_nearer(s))
-
-    def from_K() -> Number:
-        return p.K * exp_without_underflow(-log_K_over_N(s))
+        return cases(abs(p.L) < NEAR_K, lambda: value_from_K(s), lambda: value_from_the_nearer(s))
 
     return cases(p.nu == 1, verhulst, gompertz_or_richards)
 
@@ -107,8 +104,7 @@ def second_derivative(s: Solution, b_minus_r: Number = None) -> Number:
     """N'' = N' (b g − r)/u. Near T, the last factor is taken so as to keep its digits at b = r."""
     p = s.piece
     near_T = (p.b - p.r if b_minus_r is None else b_minus_r) + p.b * np.expm1(s.x)
-    N = value(s)
-    N = cases((p.nu == 1) | (abs(p.L) < NEAR_K), lambda: N, lambda: value_at_a_peak(s, N))
+    N = cases((p.nu == 1) | (abs(p.L) < NEAR_K), lambda: value(s), lambda: _value_for_a_peak(s))
     bend = where(abs(s.x) < 0.5, near_T, p.b * s.g - p.r)
     return N * log_derivative(s) * (bend / s.u)
 
@@ -141,6 +137,11 @@ def share_of_the_start(s: Solution) -> Number:
     return (1 + s.piece.nu * s.piece.w_T) * s.g / s.u
 
 
+def value_from_K(s: Solution) -> Number:
+    """N = K e^(−Λ)"""
+    return s.piece.K * exp_without_underflow(-log_K_over_N(s))
+
+
 def value_from_the_nearer(s: Solution) -> Number:
     """N = K e^(−Λ) = N_T e^(−(Λ − L)), by the smaller exponent, whose rounding is smaller too."""
     p, from_K, from_NT = s.piece, log_K_over_N(s), log_NT_over_N(s)
@@ -150,14 +151,14 @@ def value_from_the_nearer(s: Solution) -> Number:
     return cases(far, lambda: p.K / s.u, lambda: level * exp_without_underflow(-exponent))
 
 
-def value_at_a_peak(s: Solution, elsewhere: Number) -> Number:
-    """N as a factor of a product that peaks at some Λ < 3, as N'' and ∂N/∂ν do.
+def _value_for_a_peak(s: Solution) -> Number:
+    """N as a factor of N'', for which K is favoured over N_T.
 
-    Measured from K, N shares the rounding of w with the other factors, and at the peak that drops
-    out. From Λ = 3 on, the N that is given serves.
+    From K, N shares the rounding of w with the other factors. Where N'' peaks, near Λ = 3, that
+    rounding drops out.
     """
-    Lambda = log_K_over_N(s)
-    return where(abs(Lambda) < 3, s.piece.K * exp_without_underflow(-Lambda), elsewhere)
+    favoured = abs(log_K_over_N(s)) < np.maximum(3.0, 1.5 * abs(log_NT_over_N(s)))
+    return cases(favoured, lambda: value_from_K(s), lambda: value_from_the_nearer(s))
 
 
 def limit(p: Piece) -> Number:

@@ -17,8 +17,9 @@ from .closed_form import (
     integral,
     log_derivative,
     log_K_over_limit,
+    log_K_over_N,
     share_of_the_start,
-    value_at_a_peak,
+    value_from_K,
     value_from_the_nearer,
 )
 from .gradient_in_nu import log_by_nu
@@ -132,9 +133,9 @@ def times_N(s: Solution, of_log: Sequence[Number]) -> tuple[Number, ...]:
     """The gradient of N, from that of ln N.
 
     An entry has few roundings to spare where it peaks. That in the anchor peaks near T, so there N
-    is measured from N_T. That in ν peaks near Λ = 2.
+    is measured from N_T. That in ν peaks near Λ = 2, so there N shares the rounding of Λ with it.
     """
     N = value_from_the_nearer(s)
     gradient = [N * entry for entry in of_log]
-    gradient[_NU] = value_at_a_peak(s, N) * of_log[_NU]
+    gradient[_NU] = where(abs(log_K_over_N(s)) < 3, value_from_K(s), N) * of_log[_NU]
     return tuple(gradient)

@@ -12,7 +12,6 @@ from ..arguments import Floats, InputError, option, real, real_array, require
 from ..curves import GeneralizedLogistic, Solution, closed_form, generalized, logarithms
 from ..curves.arithmetic import Number, where
 from ..curves.logistic_map import checked_folds, per_capita_growth
-from .loss import Bools
 from .losses import LogMargin
 from .optimizer import Schedule
 
@@ -49,9 +48,6 @@ class GrowingLoss(LogMargin):
         return where(positive, 1.0, -1.0) * self._at_margins(
             self.by_margin, z, positive, self.k > 1
         )
-
-    def _second_derivative(self, z: Floats, positive: Bools) -> Floats:
-        return self._at_margins(self.by_margin_twice, z, positive, doubled=self.k > 1)
 
     def by_margin(self, s: Solution) -> Number:
         """−weight = −(M^k(u)/u) · (b − a) u/ℓ"""

@@ -57,7 +57,7 @@ class CrossEntropy(Loss):
             )
             return where(self._clipped(f.odds(s)), 0.0, -of_log) if self.clip else -of_log
 
-        return self.curve.evaluate(formula, self._held(z), positive)
+        return self.curve.evaluate(formula, self._held(z), positive, doubled=True)
 
     def _parameter_gradient(self, z: Floats, positive: Bools) -> tuple[Floats, ...]:
         def formula(s: Solution, positive: Bools) -> tuple[Number, ...]:
@@ -142,7 +142,7 @@ class MarginLoss(Loss):
         return where(positive, 1.0, -1.0) * self._at_margins(self.by_margin, z, positive)
 
     def _second_derivative(self, z: Floats, positive: Bools) -> Floats:
-        return self._at_margins(self.by_margin_twice, z, positive)
+        return self._at_margins(self.by_margin_twice, z, positive, doubled=True)
 
     def _parameter_gradient(self, z: Floats, positive: Bools) -> tuple[Floats, ...]:
         return self._at_margins(self.by_parameters, z, positive, doubled=True)
