@@ -70,7 +70,8 @@ def before_its_start(s: Solution) -> Solution:
     w = where(backwards & (s.x > 0), p.w_T - p.b * I, s.w)  # g and I both grow there
     u = 1 + p.nu * w
     u = where((u < 0.5) & (s.x < 0), (1 + p.nu * p.w_T) * s.g + p.r * I, u)
-    return s._replace(w=where(u < 0, np.nan, w), u=where(u < 0, np.nan, u))
+    w, u = cases(u < 0, lambda: (np.nan * w, np.nan * u), lambda: (w, u))
+    return s._replace(w=w, u=u)
 
 
 def _a(r: Number, E: Number, q: Number) -> tuple[Number]:

@@ -6,12 +6,13 @@ error rule allows four. A sum or a product here keeps about 100 bits, and an exp
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from .bookkeeping import anywhere
+from .bookkeeping import FLAGGED, anywhere, everywhere, watching_the_range
 from .branches import cases, where
 from .precise import precise
 from .wide import LN2_HEAD, LN2_TAIL, Number, Wide, alignment, narrow, scaled
@@ -44,8 +45,16 @@ class Doubled(Wide):
         return _OPERATIONS[ufunc](*map(Doubled.of, inputs))
 
 
-def undoubled(x: Number) -> Number:
-    """x without its second mantissa, for a part of a formula that can spare it."""
+def undoubled(formula: Callable[..., Number], *arguments: Number) -> Number:
+    """A part of a formula that can spare the second mantissa: in float64, if that has the range."""
+    wides = [x for x in arguments if isinstance(x, Wide)]
+    if wides and FLAGGED and all(x.h is None and everywhere(abs(x.k) < 1000) for x in wides):
+        with suppress(FloatingPointError):
+            return watching_the_range().run(formula, *map(narrow, arguments))
+    return formula(*map(_one_mantissa, arguments))
+
+
+def _one_mantissa(x: Number) -> Number:
     return Wide(x.m, x.k, x.h) if type(x) is Doubled else x
 
 
@@ -105,7 +114,7 @@ def _exp(x: Doubled) -> Number:
     total, error = _two_sum(power, power * z)
     rest = power * (z_low + _beyond_linear(z)) + power_low * (1 + z)
     result = Doubled.of_sum(total, error + (_product_error(power, z) + rest), k)
-    return cases(accurate, lambda: result, lambda: Doubled.of(np.exp(undoubled(x))))
+    return cases(accurate, lambda: result, lambda: Doubled.of(np.exp(_one_mantissa(x))))
 
 
 def _expm1(x: Doubled) -> Number:
@@ -122,7 +131,7 @@ def _by_newton(ufunc: np.ufunc, correction: Callable[..., Doubled]) -> Callable[
     """A logarithm y in one mantissa, and one step of Newton's method."""
 
     def operation(x: Doubled) -> Number:
-        y = Doubled.of(ufunc(undoubled(x)))
+        y = Doubled.of(ufunc(_one_mantissa(x)))
         return where(abs(narrow(y)) < _ACCURATE_BELOW, y + correction(x, y), y)
 
     return operation
