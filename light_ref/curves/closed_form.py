@@ -71,7 +71,7 @@ def solve(curve: Pieces, p: Piece, t: Number) -> Solution:
     x = p.a * (p.T - t)
     g = np.exp(x)
     w = p.w_T * g
-    if anywhere(curve.after.E > 0):  # p.E would be a test for each point, not for each curve
+    if anywhere(curve.after.E > 0):  # one test for each curve, where p.E has one for each point
         w += p.E * _integral(curve, p, t, x)
     u = one_plus_product(p.nu, w)
     return Solution(curve, p, t, x, g, w, u)

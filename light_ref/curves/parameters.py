@@ -46,7 +46,7 @@ class Parameters:
     def kind(self) -> Hashable:
         """What an array of curves has in common. `stack` takes curves of one kind."""
         shared = [x for name, x in self._arguments().items() if name not in self._numeric]
-        return type(self), *shared
+        return type(self), *shared  # type: ignore[return-value]
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Parameters) or (self.kind, self.shape) != (

@@ -78,7 +78,7 @@ def _remainder(y: Number, series: Sequence[float], closed_form: Callable[..., Nu
     near = abs(y) < _SERIES_BOUND
 
     def by_horner() -> Number:
-        small = narrow(y) if np.ndim(near) else float(narrow(y))
+        small: Number = narrow(y) if np.ndim(near) else float(narrow(y))
         if not everywhere(near):  # the series would overflow at the other points
             small = small.clip(-_SERIES_BOUND, _SERIES_BOUND)
         total = series[-1] * small + series[-2]

@@ -108,6 +108,7 @@ def _taken(x: Any, shape: tuple[int, ...], points: Any, done: dict[int, Any]) ->
     """A number or record at some `points`. Entries that were one object stay one object."""
     if id(x) in done:
         return done[id(x)]
+    taken: Any
     if isinstance(x, tuple):
         taken = _like(x, [_taken(entry, shape, points, done) for entry in x])
     elif type(x) is Either:

@@ -48,7 +48,8 @@ class StackedNetworks:
         for layer, v in self.pulled:
             p = layer.descend(p, v, eta, t)
         self.output.descend(p, eta, t)
-        self._pull_back()
+        if self.hidden:  # otherwise θ is the output layer itself, which has moved in place
+            self._pull_back()
 
     def _pull_back(self) -> None:
         v = self.output.values
