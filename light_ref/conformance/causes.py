@@ -329,7 +329,7 @@ CAUSES = {
     ),
     "optimizer_state": Cause(
         "The optimizer's state is started or updated wrongly",
-        "Compare what is carried from step to step with the formulas in docs/training.md.",
+        "Compare what is carried from step to step with the formulas in the optimizer's help().",
     ),
     "step_length": Cause(
         "The steps have the right direction, but not the right length",

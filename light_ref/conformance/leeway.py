@@ -88,6 +88,8 @@ def _of_logarithms(rule: Reference, points: Points, eps: float) -> Floats:
         in_log = late * np.fmin(_below_K(points), np.divide(1, points.light.nu))
         terms = terms + size * late * bool(quantity.derivative_of)
     response, odds = _response(points, eps)
+    if quantity.loss and quantity.loss.of_margin:  # its tail is a product, and must keep its digits
+        response = np.minimum(response, size)
     terms = terms + (size * odds if quantity.derivative_of else response) * in_log
     if points.k > 1 and quantity.order:
         folds = _folding(

@@ -227,3 +227,15 @@ def test_a_port_declares_its_defaults_and_keywords_override_them(right):
 def test_a_bad_declaration_in_the_port_is_refused(port):
     with pytest.raises(lr.InputError, match="declar"):
         lr.check(port)
+
+
+@pytest.mark.parametrize(("loss", "family"), [("excess", "definition1"), ("deficit", "light")])
+def test_a_margin_loss_that_subtracts_its_limit_fails_under_any_harvest(loss, family):
+    def subtracting(t, y, **parameters):
+        curve = (lr.Definition1 if family == "definition1" else lr.Light)(**parameters)
+        return abs(curve(np.where(y == 1, t, -t)) - curve.limit)
+
+    curve = lr.Definition1(E=4) if family == "definition1" else lr.Light(E=0.3)
+    t = np.array([60.0])
+    with pytest.raises(AssertionError):
+        lr.testing.assert_close(subtracting(t, 1, **curve.parameters), loss, curve, t, 1)
