@@ -178,6 +178,7 @@ def _group(death: Death, source: Reproducer) -> Group:
     elif arguments and arguments[0].shape != shape:
         case = Case(function, parameters, *arguments)
         code = f"{source.inputs(case, f'np.resize({{}}, {shape})')}\nprint({source.call(case)})"
+        code += "\n# The array repeats the first points of the one in that call."
     else:
         code = source.of_case(Case(function, parameters, *arguments))
     return Group(check, region, 1, cause, code, detail)

@@ -112,7 +112,7 @@ def _optimizer(arguments: argparse.Namespace) -> Any:
                 f"--optimizer-options takes NAME=VALUE, with a number, True or False, and for "
                 f"{kind.__name__} the names {', '.join(known)}; not {name}={text}"
             ) from None
-    return kind(arguments.learning_rate, **options)  # type: ignore[call-arg]
+    return kind(arguments.learning_rate, **options)
 
 
 def _curve(parameters: dict[str, float], keywords: dict[str, Any]) -> Any:

@@ -94,7 +94,8 @@ def sweep(
             curve = curve.changed(
                 y=float(y != 0), **{n: float(x) for n, x in curve.parameters.items()}
             )
-            for key in [key for key in curve.keys if key in got] or [None] * (not curve.keys):
+            keys: list[Any] = [key for key in curve.keys if key in got] if curve.keys else [None]
+            for key in keys:
                 results = (got[key] if key else got)[(slice(None), *channel)]
                 known = found.get(key, Findings())
                 found[key] = known + judge_block(
@@ -181,7 +182,7 @@ def _outcomes(portable: Portable, tasks: Sequence[Task], executor: Executor | No
     if executor is None:
         yield from map(portable.sweep, tasks)
         return
-    futures = []
+    futures: list[Any] = []
     try:
         futures += (executor.submit(portable.sweep, task) for task in tasks)
         yield from (future.result() for future in futures)

@@ -40,13 +40,15 @@ def inputs(precision: Precision, start: int, stop: int) -> Array:
     """Some of the dtype's numbers, counted in rising order: NaNs, −∞, ..., −0, 0, ..., ∞, NaNs."""
     if precision.name == "float32" and (stop <= 2**31 or start >= 2**31):  # a shorter way
         first, step = (2**32 - 1 - start, -1) if start < 2**31 else (start - 2**31, 1)
-        return np.arange(first, first + step * (stop - start), step, np.uint32).view(np.float32)
+        return np.arange(first, first + step * (stop - start), step, dtype=np.uint32).view(
+            np.float32
+        )
     return inputs_at(precision, np.arange(start, stop, dtype=np.uint32))
 
 
 def inputs_at(precision: Precision, index: Any) -> Array:
     count = count_of(precision)
-    bits = np.array(index, np.uint32 if count > 2**16 else np.uint16)
+    bits: Any = np.array(index, np.uint32 if count > 2**16 else np.uint16)
     negative = bits < count // 2
     bits ^= count // 2
     np.bitwise_xor(bits, count // 2 - 1, out=bits, where=negative)

@@ -86,7 +86,7 @@ def read(
     for row in _too_precise(values, precision):
         kind = (
             f"Results that are no {precision.name} numbers; round them to {precision.name}, "
-            "or write vectors for the dtype that the port returns"
+            "or declare the dtype that the port returns"
         )
         complaints.add(kind, f"line {lines[row]}: {values[row]}")
     complaints.refuse()

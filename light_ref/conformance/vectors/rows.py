@@ -128,7 +128,8 @@ class Vectors:
             count, t_and_y = len(QUANTITIES[function].arguments), self.inputs[rows, :2].T
             arguments = d.precision.round(t_and_y)[:count]
             case = Case(function, self.parameters(rows[0], function), *arguments)
-            for repeat, index in enumerate([rows] if count else rows):
+            calls: list[Any] = [rows] if count else [*rows]  # a function of no t has one result
+            for repeat, index in enumerate(calls):
                 if key is None:
                     yield case, results[index]
                 else:

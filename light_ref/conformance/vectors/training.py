@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -105,7 +106,7 @@ def graded(
 ) -> tuple[Tally, list[Group]]:
     """Judge each step of each run from the weights that the program itself had before it."""
     starts = [row for row, function in enumerate(vectors.functions) if function == START]
-    verdicts, gets = {}, {}
+    verdicts, gets = dict[FixedRun, Any](), {}
     for start, stop in pairwise([*starts, len(vectors.functions)]):
         name = f"the run from {identifier(vectors.fingerprint, start + 1)}"
         method = method_of(declaration, vectors.parameters(start))
@@ -121,4 +122,4 @@ def graded(
         return f"# {entry} after step {step}, among the rows {first} to {last}"
 
     failing = any(verdict.departure for verdict in verdicts.values())
-    return summary("step", {**verdicts}, diagnose([*verdicts.values()]) if failing else [], place)
+    return summary("step", verdicts, diagnose([*verdicts.values()]) if failing else [], place)

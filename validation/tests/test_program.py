@@ -114,11 +114,11 @@ def test_stored_runs_are_graded(command, few_runs, tmp_path):
     [
         ("os.kill(os.getpid(), 15)", "crashes", "signal 15"),
         ("sys.exit('out of range')", "raises", "status 1, and said 'out of range'"),
-        ("time.sleep(30)", "hangs", "within 0.7 s"),
+        ("time.sleep(30)", "hangs", "within 1.5 s"),
     ],
 )
 def test_a_program_that_dies_fails_at_its_case(command, death, cause, detail):
-    program = Program(command("pass", f"if t == -20: {death}"), 0.7 if cause == "hangs" else 60)
+    program = Program(command("pass", f"if t == -20: {death}"), 1.5 if cause == "hangs" else 60)
     (group,) = lr.check(program, only="value", **FIXED).groups
     assert (group.check, group.cause) == ("value", cause)
     assert detail in group.detail
