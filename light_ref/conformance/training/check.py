@@ -17,12 +17,12 @@ from ..report import Group, Tally
 from ..report.reproducers import Reproducer, outcome
 from .diagnosis import UNREPEATABLE, Diagnosis, diagnose
 from .epochs import Loop, diagnose_loops
-from .judge import Verdict, judge
+from .judge import StepVerdicts, judge
 from .mistakes import Mistake, mistake
 from .runs import FixedRun, fixed_runs
 from .steps import Steps
 
-Verdicts = Mapping[FixedRun, Verdict]
+Verdicts = Mapping[FixedRun, StepVerdicts]
 # Code that shows an entry of the weights after so many steps of a run.
 Reproduce = Callable[[FixedRun, int, str], str]
 
@@ -84,7 +84,7 @@ class Training:
             total.needed = max(total.needed, float(tally.needed))
         return total, groups
 
-    def _steps(self, run: FixedRun) -> Verdict | None:
+    def _steps(self, run: FixedRun) -> StepVerdicts | None:
         """Let the port carry its own weights through a run, and judge each step."""
         after = getattr(self.port, "weights_after", self._weights_after)(
             run
@@ -195,7 +195,7 @@ class Training:
         return "\n".join([*lines, f"print({shown})"])
 
 
-def _agree(first: Verdict, again: Verdict) -> bool:
+def _agree(first: StepVerdicts, again: StepVerdicts) -> bool:
     """Whether two passes through a run are within rounding, up to the first failure."""
     stop = (first.onset or 0) + 1
     if len(again.steps) < stop:

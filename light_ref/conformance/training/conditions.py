@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..precision import Array
-from .judge import Verdict
+from .judge import StepVerdicts
 from .steps import Steps
 
 OfSteps = Callable[[Steps], Array]  # gives something for each step
@@ -19,7 +19,7 @@ class Condition(NamedTuple):
     kind: str  # what it is about: "time", a "short" batch, or anything else of the "batch"
 
 
-def conditions(verdicts: Sequence[Verdict]) -> Iterator[Condition]:
+def conditions(verdicts: Sequence[StepVerdicts]) -> Iterator[Condition]:
     """What the first failing step of every run has, and all the steps before it lack."""
     failing = [verdict for verdict in verdicts if verdict.onset is not None]
     tried = set()
@@ -45,7 +45,7 @@ def _of_the_batch() -> Iterator[Condition]:
         yield Condition(f"on a batch {words}", holds, "batch")
 
 
-def _of_time(failing: Sequence[Verdict]) -> Iterator[Condition]:
+def _of_time(failing: Sequence[StepVerdicts]) -> Iterator[Condition]:
     wrong = [v.steps.number[v.failed.any(axis=1)] for v in failing]
     first, last = int(min(map(min, wrong))), int(max(map(max, wrong)))
 
@@ -64,7 +64,9 @@ def _of_time(failing: Sequence[Verdict]) -> Iterator[Condition]:
         yield Condition(words, partial(among, *span), "time")
 
 
-def _of_sizes(verdicts: Sequence[Verdict], failing: Sequence[Verdict]) -> Iterator[Condition]:
+def _of_sizes(
+    verdicts: Sequence[StepVerdicts], failing: Sequence[StepVerdicts]
+) -> Iterator[Condition]:
     """A threshold is put where it just takes in the first failure of every run."""
 
     def beyond(size: OfSteps, compare: Any, bound: float, s: Steps) -> Array:

@@ -13,7 +13,7 @@ from ...arguments import Floats
 from ..precision import PRECISIONS, Precision
 from .conditions import conditions
 from .fitting import Search, under
-from .judge import Verdict, judge
+from .judge import StepVerdicts, judge
 from .mistakes import Mistake, mistake
 
 Diagnosis = list[tuple[str | None, str]]  # causes, each with what was fitted
@@ -21,7 +21,7 @@ UNREPEATABLE: Diagnosis = [("keeps_state", "the same run gives other weights whe
 
 
 @np.errstate(all="ignore")
-def diagnose(verdicts: Sequence[Verdict], known: Sequence[Mistake] = ()) -> Diagnosis:
+def diagnose(verdicts: Sequence[StepVerdicts], known: Sequence[Mistake] = ()) -> Diagnosis:
     """The causes of the failures in some runs of one port. `known` models are tried first."""
     failing = [verdict for verdict in verdicts if verdict.onset is not None]
     search = Search(verdicts, known)
@@ -36,7 +36,7 @@ def diagnose(verdicts: Sequence[Verdict], known: Sequence[Mistake] = ()) -> Diag
     return found or _by_stage(verdicts, failing) or [(None, _extent(verdicts, failing))]
 
 
-def _lengths(verdict: Verdict) -> Floats:
+def _lengths(verdict: StepVerdicts) -> Floats:
     """For each step, the two sums whose ratio is the least-squares factor on the true update."""
     moved, update = (
         np.nan_to_num(a / verdict.allowed) for a in (verdict.steps.moved, verdict.update)
@@ -44,7 +44,7 @@ def _lengths(verdict: Verdict) -> Floats:
     return np.array([(moved * update).sum(axis=1), (update * update).sum(axis=1)])
 
 
-def _is_scaled(verdict: Verdict, factors: Floats) -> bool:
+def _is_scaled(verdict: StepVerdicts, factors: Floats) -> bool:
     """Whether the steps are the true ones times these factors, on enough entries to tell."""
     wrong = verdict.failed.any(axis=1)
     decided = (np.abs(verdict.update) > 4 * verdict.allowed)[wrong].sum(axis=1)
@@ -54,7 +54,7 @@ def _is_scaled(verdict: Verdict, factors: Floats) -> bool:
     return not under((scaled,), verdict).failed.any()
 
 
-def _by_step_number(verdicts: Sequence[Verdict]) -> Diagnosis:
+def _by_step_number(verdicts: Sequence[StepVerdicts]) -> Diagnosis:
     """Whether the steps have the right direction, and a length set by the step's number alone."""
     sums = np.zeros((2, max(verdict.steps.number[-1] for verdict in verdicts) + 1))
     for verdict in verdicts:
@@ -74,7 +74,7 @@ def _by_step_number(verdicts: Sequence[Verdict]) -> Diagnosis:
     return [("rate_schedule" if is_schedule else "step_length", words)]
 
 
-def _is_scattered(failing: Sequence[Verdict]) -> bool:
+def _is_scattered(failing: Sequence[StepVerdicts]) -> bool:
     """Whether the errors' signs are unrelated to those of the update and of the weights."""
     for trend in (lambda v: v.update, lambda v: v.steps.before, lambda v: 1):
         along = np.concatenate([((v.steps.moved - v.update) * trend(v))[v.failed] for v in failing])
@@ -83,18 +83,18 @@ def _is_scattered(failing: Sequence[Verdict]) -> bool:
     return True
 
 
-def _by_rounding(verdicts: Sequence[Verdict], failing: Sequence[Verdict]) -> Diagnosis:
+def _by_rounding(verdicts: Sequence[StepVerdicts], failing: Sequence[StepVerdicts]) -> Diagnosis:
     """Whether the errors are scattered like the rounding of a narrower dtype, and of its size."""
     wrong = np.concatenate([v.failed[v.steps.seen].any(axis=1) for v in verdicts])
     from_the_start = np.mean([v.steps.number[v.onset] <= 3 for v in failing]) > 0.5
     if wrong.mean() < 0.5 or not from_the_start or not _is_scattered(failing):
         return []
 
-    def holds(narrow: Precision, v: Verdict) -> bool:
+    def holds(narrow: Precision, v: StepVerdicts) -> bool:
         weights = v.steps.after[v.steps.seen][:, ~v.steps.layout.is_bias]
         return np.array_equal(narrow.round(weights), weights, equal_nan=True)
 
-    def miss(narrow: Precision, stored: bool, v: Verdict) -> float:
+    def miss(narrow: Precision, stored: bool, v: StepVerdicts) -> float:
         method = v.steps.method
         declaration = replace(method.declaration, dtype=narrow.name)
         method = replace(
@@ -113,7 +113,7 @@ def _by_rounding(verdicts: Sequence[Verdict], failing: Sequence[Verdict]) -> Dia
     return []
 
 
-def _by_stage(verdicts: Sequence[Verdict], failing: Sequence[Verdict]) -> Diagnosis:
+def _by_stage(verdicts: Sequence[StepVerdicts], failing: Sequence[StepVerdicts]) -> Diagnosis:
     """The stage of the step that is wrong, if only that stage could fail in just these places."""
     entries = [(v.steps.layout, v.failed.nonzero()[1]) for v in failing]
     in_biases = np.concatenate([layout.is_bias[i] for layout, i in entries])
@@ -138,7 +138,7 @@ def _by_stage(verdicts: Sequence[Verdict], failing: Sequence[Verdict]) -> Diagno
     return []
 
 
-def _extent(verdicts: Sequence[Verdict], failing: Sequence[Verdict]) -> str:
+def _extent(verdicts: Sequence[StepVerdicts], failing: Sequence[StepVerdicts]) -> str:
     """What the failures have in common."""
     if all(not np.isfinite(v.steps.after[v.onset]).all() for v in failing):
         words = "the weights become NaN or infinite"

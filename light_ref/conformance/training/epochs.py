@@ -15,7 +15,7 @@ from ...arguments import Floats
 from ..port import Fault
 from ..precision import Array
 from .diagnosis import UNREPEATABLE, Diagnosis, diagnose
-from .judge import Verdict, judge
+from .judge import StepVerdicts, judge
 from .mistakes import Mistake
 from .runs import LONG, FixedRun
 from .steps import Steps
@@ -51,7 +51,7 @@ class Loop:
     train: Callable[[Array, Array, int], Floats]  # the port's θ, from X, y and the epochs
     oracle: Steps
     drift: Floats  # how far a right port may be from the oracle after each step
-    verdict: Verdict  # on the whole run, taken as one step
+    verdict: StepVerdicts  # on the whole run, taken as one step
 
     @classmethod
     def of(cls, run: FixedRun, train: Callable[[Array, Array, int], Floats]) -> "Loop | None":
@@ -73,7 +73,7 @@ class Loop:
         rows, epochs = cls.extent(run, count)
         got = train(run.data.X[:rows], run.data.y[:rows], epochs)
         whole = replace(oracle.between(count - 1, count), before=path[:1], after=got[None])
-        verdict = Verdict(whole, oracle.after[-1:] - path[0], drift[-1:], {})
+        verdict = StepVerdicts(whole, oracle.after[-1:] - path[0], drift[-1:], {})
         return cls(run, train, oracle, drift, verdict)
 
     @staticmethod
@@ -99,7 +99,7 @@ class Loop:
             np.isfinite(got).all()
         )
 
-    def single_steps(self) -> Verdict | None:
+    def single_steps(self) -> StepVerdicts | None:
         """The verdict on those steps of the first epoch, or of the one batch, that can be shown."""
         count = len(self.oracle)
         if not self.has_one_batch:

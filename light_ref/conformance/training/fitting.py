@@ -15,7 +15,7 @@ from ...arguments import Floats
 from ...learning import Adam
 from ..port import Fault
 from .conditions import conditions
-from .judge import Verdict, judge, predict
+from .judge import StepVerdicts, judge, predict
 from .mistakes import Mistake, counter_mistakes, mistakes
 from .steps import Steps
 
@@ -33,7 +33,7 @@ def _alter(model: Model, stage: str, value: Any, steps: Steps) -> Any:
     return value
 
 
-def under(model: Model, verdict: Verdict) -> Verdict:
+def under(model: Model, verdict: StepVerdicts) -> StepVerdicts:
     """The verdict on the same steps, if the model is taken for the declared way to train."""
     if not model:
         return verdict
@@ -51,7 +51,7 @@ def under(model: Model, verdict: Verdict) -> Verdict:
 class Search:
     """The search for a model that explains the failures in some runs of one port."""
 
-    verdicts: Sequence[Verdict]
+    verdicts: Sequence[StepVerdicts]
     known: Sequence[Mistake]
     work: float = 0.0
 
@@ -89,7 +89,7 @@ class Search:
         return next(filter(None, (self.extend(second)[0] for second in seconds)), ())
 
     def _candidates(
-        self, base: Model, verdicts: Sequence[Verdict], failing: Sequence[Verdict]
+        self, base: Model, verdicts: Sequence[StepVerdicts], failing: Sequence[StepVerdicts]
     ) -> list[Mistake]:
         table = [*self.known, *mistakes(failing)]
         plain = [m for m in table if m.common or not base]
@@ -139,7 +139,7 @@ class _Sample:
     """The steps around the first failures of a few runs, on which models are fitted quickly."""
 
     def __init__(
-        self, search: Search, base: Model, failing: Sequence[Verdict], whole: bool = False
+        self, search: Search, base: Model, failing: Sequence[StepVerdicts], whole: bool = False
     ) -> None:
         self.search = search
         if not whole:

@@ -37,7 +37,7 @@ class Departure(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Verdict:
+class StepVerdicts:
     """Each array has a row for each step, and a column for each entry of θ."""
 
     steps: Steps
@@ -133,7 +133,7 @@ def predict(steps: Steps, alter: Alter = as_declared) -> Floats:
 
 
 @np.errstate(all="ignore")
-def judge(steps: Steps, alter: Alter = as_declared) -> Verdict:
+def judge(steps: Steps, alter: Alter = as_declared) -> StepVerdicts:
     """Judge the steps as they are declared, or as a mistaken port would take them."""
     x, storage = _Inputs.of(steps, alter), steps.method.storage
     rounding = steps.method.declaration.constant * storage.eps
@@ -170,7 +170,7 @@ def judge(steps: Steps, alter: Alter = as_declared) -> Verdict:
     size = np.maximum(np.abs(steps.before), np.abs(steps.before + update))
     allowed += rounding / 4 * size + floor
     bounded = (size + allowed < storage.max) & np.isfinite(g_error) & steps.seen[:, None]
-    return Verdict(steps, update, np.where(bounded, allowed, np.inf), slots)
+    return StepVerdicts(steps, update, np.where(bounded, allowed, np.inf), slots)
 
 
 def _through_slots(

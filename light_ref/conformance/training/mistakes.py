@@ -32,7 +32,7 @@ from ...learning import (
 from ..families import family_of, parameters_of
 from ..precision import PRECISIONS, Array
 from .conditions import Condition
-from .judge import Verdict
+from .judge import StepVerdicts
 from .steps import Method, Steps
 
 Hook = Callable[[Any, Steps, Any], Any]  # from a stage's true result, the steps and x
@@ -76,7 +76,7 @@ def mistake(cause: str, words: str, guesses: Iterable[float] = (), **options: An
     return Mistake(cause, words, options, tuple(guesses), local, common)
 
 
-def mistakes(failing: Sequence[Verdict]) -> Iterator[Mistake]:
+def mistakes(failing: Sequence[StepVerdicts]) -> Iterator[Mistake]:
     """Every model that makes sense for the runs that fail."""
     method = failing[0].steps.method
     yield from _of_batches(method)
@@ -501,13 +501,13 @@ def _norm_of_each_array(v: Floats, s: Steps) -> Floats:
     return np.sqrt(np.add.reduceat(v * v, starts, axis=1))[:, s.layout.array]
 
 
-def _of_limits(failing: Sequence[Verdict]) -> Iterator[Mistake]:
+def _of_limits(failing: Sequence[StepVerdicts]) -> Iterator[Mistake]:
     """Clips and cutoffs. Each fit starts where the limit would just touch every first failure."""
 
     def limited(size: Any, v: Floats, s: Steps, x: float) -> Floats:
         return v / np.maximum(1, size(v, s) / x)
 
-    def guesses(size: Any, get: Callable[[Verdict], Floats]) -> list[float]:
+    def guesses(size: Any, get: Callable[[StepVerdicts], Floats]) -> list[float]:
         least = min(size(get(v), v.steps)[v.onset].max() for v in failing)
         return [least * share for share in (0.999, 0.6, 0.3, 0.1, 0.01)]
 

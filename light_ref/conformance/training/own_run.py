@@ -15,7 +15,7 @@ from ..isolation import isolated
 from ..precision import PRECISIONS
 from ..report.reproducers import outcome
 from .diagnosis import Diagnosis, diagnose
-from .judge import Departure, Verdict, judge
+from .judge import Departure, StepVerdicts, judge
 from .steps import Method, Slots, Steps
 from .trace import Trace
 
@@ -145,7 +145,7 @@ def check_run(
     return RunReport(declaration, len(trace), undecided, needed, overflow=overflow)
 
 
-def _verdicts(trace: Trace, method: Method) -> Iterator[Verdict]:
+def _verdicts(trace: Trace, method: Method) -> Iterator[StepVerdicts]:
     """The verdict on each block of steps in turn."""
     rows = np.array([len(y) for _, y in trace.batches])
     usual, size = int(np.bincount(rows).argmax()), trace.parameters[0].size

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from ..precision import Array
 from ..report import Group, Tally
 from ..training.check import summary
 from ..training.diagnosis import diagnose
-from ..training.judge import judge
+from ..training.judge import StepVerdicts, judge
 from ..training.layout import Layout
 from ..training.runs import FixedRun, Plan, TrainingData, method_of
 from .cells import identifier
@@ -106,7 +105,7 @@ def graded(
 ) -> tuple[Tally, list[Group]]:
     """Judge each step of each run from the weights that the program itself had before it."""
     starts = [row for row, function in enumerate(vectors.functions) if function == START]
-    verdicts, gets = dict[FixedRun, Any](), {}
+    verdicts, gets = dict[FixedRun, StepVerdicts](), {}
     for start, stop in pairwise([*starts, len(vectors.functions)]):
         name = f"the run from {identifier(vectors.fingerprint, start + 1)}"
         method = method_of(declaration, vectors.parameters(start))
