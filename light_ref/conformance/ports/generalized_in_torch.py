@@ -72,7 +72,8 @@ def log_unit(t, r, a, b, P_0, nu):
     """ln u = −ln(1 + νw)/ν within the horizon, and ln w. P is a + (b − a) u."""
     t, r, a, b, P_0, shape = tensors(t, r, a, b, P_0, nu)
     is_flat = (b == P_0) & (r * t < -40)  # an infinite gradient must not meet b − P_0 = 0
-    L = log1p((b - P_0) / where(is_flat, (P_0 - a).detach(), P_0 - a))
+    lack = (b - P_0) / where(is_flat, (b - a).detach(), b - a)  # 1 − u(0)
+    L = -where(lack < 0.5, log1p(-where(lack < 0.5, lack, 0)), log((P_0 - a) / (b - a)))
     g, v = shape * L - r * within(t), start(shape, L)
     return -drop(v * exp(where(g > 0, 0, g)), where(g > 0, g, 0), shape, nu == 0), log(v) + g
 
