@@ -21,6 +21,7 @@ EXAMPLE = """\
   light-ref train mnist.npz --positive 5 --json     one class against the rest"""
 
 WORDS = {loss.__name__: f"--loss {name}" for name, loss in LOSSES.items()}
+WORDS["Definition1"] = "--curve definition1"
 
 _SHAPES = {"verhulst": 1.0, "gompertz": math.inf}
 _PAPER_NAMES = {"light-v": "verhulst", "light-g": "gompertz"}

@@ -223,8 +223,8 @@ class Excess(MarginLoss):
     def _check_direction(self) -> None:
         require(
             self.curve.decreasing,
-            f"{option('Excess')} needs a decreasing curve, and this is not one; take a Definition1 "
-            f"with ln_q(N_T/K) + E/r > 0, or use {option('Deficit')} on an increasing curve",
+            f"{option('Excess')} needs a decreasing curve, and this is not one; take "
+            f"{option('Definition1')} with ln_q(N_T/K) + E/r > 0, or use {option('Deficit')} on an increasing curve",
         )
 
 
