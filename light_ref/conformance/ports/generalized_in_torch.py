@@ -69,24 +69,29 @@ def drop(m, s, nu, is_gompertz):
 
 
 def log_unit(t, r, a, b, P_0, nu):
-    """ln u = −ln(1 + νw)/ν within the horizon, and ln w. P is a + (b − a) u."""
+    """ln u = −ln(1 + νw)/ν within the horizon, ln w, and −ln_q(u(0)). P is a + (b − a) u."""
     t, r, a, b, P_0, shape = tensors(t, r, a, b, P_0, nu)
     is_flat = (b == P_0) & (r * t < -40)  # an infinite gradient must not meet b − P_0 = 0
     lack = (b - P_0) / where(is_flat, (b - a).detach(), b - a)  # 1 − u(0)
     L = -where(lack < 0.5, log1p(-where(lack < 0.5, lack, 0)), log((P_0 - a) / (b - a)))
     g, v = shape * L - r * within(t), start(shape, L)
-    return -drop(v * exp(where(g > 0, 0, g)), where(g > 0, g, 0), shape, nu == 0), log(v) + g
+    return -drop(v * exp(where(g > 0, 0, g)), where(g > 0, g, 0), shape, nu == 0), log(v) + g, v
 
 
 def light(t, *, r, a, b, P_0, nu):
-    log_u, _ = log_unit(t, r, a, b, P_0, nu)
-    _, a, b = tensors(t, a, b)
-    return (a + (b - a) * exp(log_u)).to(t.dtype)
+    log_u, _, v = log_unit(t, r, a, b, P_0, nu)
+    wide, r, a, b, P_0, shape = tensors(t, r, a, b, P_0, nu)
+    near = (
+        abs(r * wide) < 0.5
+    )  # here P is found from P_0, so that the gradient in a does not cancel
+    change = v * expm1(-r * where(near, wide, 0))
+    rise = exp(-drop(change, 0 * r, shape, nu == 0))
+    return (a + where(near, (P_0 - a) * rise, (b - a) * exp(log_u))).to(t.dtype)
 
 
 def log_share(t, r, a, b, P_0, nu):
     """ln(P/b)"""
-    log_u, _ = log_unit(t, r, a, b, P_0, nu)
+    log_u, *_ = log_unit(t, r, a, b, P_0, nu)
     t, r, a, b, nu = tensors(t, r, a, b, nu)
     lack = (b - a) / b * rest(-log_u)
     close = log1p(-where(lack < 0.5, lack, 0))
@@ -109,7 +114,7 @@ def log_value(t, *, r, a, b, P_0, nu):
 
 
 def log_complement(t, *, r, a, b, P_0, nu):
-    log_u, log_w = log_unit(t, r, a, b, P_0, nu)
+    log_u, log_w, _ = log_unit(t, r, a, b, P_0, nu)
     wide, r, a, b = tensors(t, r, a, b)
     P, tail = a + (b - a) * exp(log_u), (log_w < -40) & (b == 1)  # there 1 − u = w
     close = where(
