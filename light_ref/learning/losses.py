@@ -224,7 +224,8 @@ class Excess(MarginLoss):
         require(
             self.curve.decreasing,
             f"{option('Excess')} needs a decreasing curve, and this is not one; take "
-            f"{option('Definition1')} with ln_q(N_T/K) + E/r > 0, or use {option('Deficit')} on an increasing curve",
+            f"{option('Definition1')} with ln_q(N_T/K) + E/r > 0, or use {option('Deficit')} "
+            "on an increasing curve",
         )
 
 
