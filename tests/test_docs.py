@@ -102,7 +102,9 @@ def test_help_has_an_example(command, capsys):
 
 
 def test_the_manual_is_complete():
-    readme, api = (path.read_text(encoding="utf-8") for path in (PAGES[0], ROOT / "docs/reference.md"))
+    readme, api = (
+        path.read_text(encoding="utf-8") for path in (PAGES[0], ROOT / "docs/reference.md")
+    )
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
     assert [name for name in light_ref.__all__ if f"`{name}" not in api] == []
 

@@ -85,7 +85,7 @@ class Solution:
             return a + N, b.log() + shortfall.log1p(), rate * self.share
         if a.v > N.v:
             return a + N, a.log() + (N / a).log1p(), rate * self.share
-        # Where 1/N is a stand-in, it must still outweigh the other term of ∂ln P/∂a, which is ln N's.
+        # Where 1/N is a stand-in, it must still outweigh the other term of ∂ln P/∂a.
         inverse = (-log).saturating_exp() * (Jet(1 + log.v * log.v) if log.v < -FAR else ONE)
         return a + N, log + (a * inverse).log1p(), rate * self.share
 

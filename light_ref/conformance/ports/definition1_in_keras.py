@@ -4,7 +4,6 @@ A branch that `where` does not select still reaches the gradient, as 0 · inf = 
 gets a harmless argument wherever the other one is selected.
 """
 
-
 import keras
 from keras import ops
 from keras.ops import exp, expm1, log, log1p, where
