@@ -43,7 +43,22 @@ CAUSES = {
     ),
     "wrong_quantity": Cause(
         "Another quantity is returned under this name",
-        "Check the names, and the order of the keys.",
+        "Check the names and the order of the keys, and that it is taken of the whole curve, with "
+        "its K, or its a and b.",
+    ),
+    "right_only_at": Cause(
+        "A term in one parameter is missing or misplaced, which one value of it hides",
+        "Find each place where the formula has that parameter. The port leaves it out of one, or "
+        "uses a form that holds only at that value.",
+    ),
+    "number_for_nan": Cause(
+        "A number is returned where the quantity does not exist",
+        "Return NaN there. Look for a real part, an abs or a clamp before a root, a logarithm or "
+        "Lambert's W.",
+    ),
+    "nan_at_edge": Cause(
+        "The formula is 0·inf or 0/0 at an edge of the domain, where its limit is finite",
+        "Return the limit there. For u·ln u, use xlogy(u, u).",
     ),
     "special_case": Cause(
         "A special case is mishandled, or its shortcut is taken near it as well",
@@ -110,8 +125,8 @@ CAUSES = {
         "Hold N to [clip, 1 - clip], with a zero slope outside, or declare clip=0.",
     ),
     "epsilon_in_log": Cause(
-        "An epsilon is added to N or to 1 - N",
-        "Drop it, and compute ln N and ln(1 - N) without forming N.",
+        "An epsilon is added to N or to 1 - N, in a logarithm or a denominator",
+        "Drop it, and compute ln N and ln(1 - N), and their slopes, without forming N.",
     ),
     "clamped_input": Cause(
         "The input or an exponent is clamped, so the tail is flat",
@@ -128,12 +143,12 @@ CAUSES = {
         "In exp(-exp(x)), cap x at 10.",
     ),
     "early_asymptote": Cause(
-        "A tail is replaced by its asymptote before the dtype would round it to that",
+        "A tail is replaced by its asymptote, or a series is cut short, while the rest still counts",
         "Switch beyond an exponent of 37 in float64 and 17 in float32. PyTorch's softplus switches "
-        "at 20, so use logaddexp(x, 0).",
+        "at 20, so use logaddexp(x, 0). expm1 and log1p need no switch.",
     ),
     "overflow": Cause(
-        "An exponential leaves the dtype's range on the way to a result that is within it",
+        "An exponential overflows or underflows on the way to a result that is within range",
         "Keep logarithms until the end: ln w by logaddexp of its two terms, log1p(w/q) as "
         "logaddexp(0, ln(w/q)), and N' = exp(ln N + ln|N'/N|).",
     ),
@@ -163,9 +178,9 @@ CAUSES = {
         "Look for a cast, or for a constant or a parameter made in a default dtype.",
     ),
     "absolute_error": Cause(
-        "The error has an absolute bound, so small results lose their digits",
-        "If that is intended, as in a hardware sigmoid, declare it with atol=. Otherwise look for "
-        "a sum that cancels, such as (1 + tanh(x/2))/2.",
+        "Small results lose their digits to an absolute error, as when larger terms cancel",
+        "Look for a sum that cancels, such as (1 + tanh(x/2))/2 or K - (K - N), and compute the "
+        "small result directly. Declare atol= only for an approximation in hardware or a runtime.",
     ),
     "not_finite": Cause(
         "NaN or an infinity in the input is mishandled",

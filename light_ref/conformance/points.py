@@ -203,7 +203,10 @@ def _named(name: str, subject: Any) -> tuple[Quantity, str | None]:
     loss = next((by_class[kind] for kind in type(subject).__mro__ if kind in by_class), None)
     head = {"loss_parameter_gradient": "loss_gradient"}.get(head, head)
     if head.startswith("loss") and loss is None:
-        raise InputError(f"{name!r} needs a loss, such as CrossEntropy(curve), not a curve")
+        raise InputError(
+            f"{name!r} needs a loss, such as CrossEntropy(curve); with a curve, name the loss, as "
+            'in "cross_entropy"'
+        )
     for row in QUANTITIES.values():
         if (head == row.name and loss in (None, row.loss)) or (head, loss) == (row.exact, row.loss):
             return row, key or None

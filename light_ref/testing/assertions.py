@@ -34,8 +34,9 @@ def assert_close(
 ) -> None:
     """Assert that `got` is a port's `function` of the curve at t, within the error rule.
 
-    The curve may be of any family, and an array of curves broadcasts against t. `got` is an array,
-    or a dict of them for a gradient or "msy". Its dtype is the one judged, unless `dtype` names
+    The curve may be of any family, and an array of curves broadcasts against t. A loss may stand
+    in its place, with its own clip or k, for "loss" and its derivatives. `got` is an array, or a
+    dict of them for a gradient or "msy". Its dtype is the one judged, unless `dtype` names
     another. t and the parameters are first rounded to that dtype. A failure names the likely
     cause. Where the dtype leaves a point undecided, only its range is checked.
 
@@ -44,8 +45,12 @@ def assert_close(
     >>> assert_close(1 / (1 + np.exp(-t)), "value", lr.Light(), t)
     """
     __tracebackhide__ = True
-    implied: Any = implied_by(curve) | {"q": 1}  # no case is drawn, so the shapes do not matter
     points = Points.of(function, curve, t, y)
+    if hasattr(curve, "curve"):
+        if clip not in (0, points.clip) or k not in (1, points.k):
+            raise InputError("a loss has its own clip and k; set them there, or pass its curve")
+        curve, clip, k = curve.curve, points.clip, points.k
+    implied: Any = implied_by(curve) | {"q": 1}  # no case is drawn, so the shapes do not matter
     entries = _entries(points, got)
     options: Any = {
         "gradients": gradients,

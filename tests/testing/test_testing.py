@@ -38,6 +38,19 @@ def test_assert_close_rejects_what_default_tolerances_accept():
         testing.assert_close(SIGMOID.T, "value", lr.Light(), T)
 
 
+def test_assert_close_takes_a_loss_with_its_clip():
+    t, loss = np.float32([-20, -1, 0, 2]), lr.CrossEntropy(lr.Light())
+    got, clipped = np.logaddexp(0, -t), lr.CrossEntropy(lr.Light(), clip=2**-10)
+    testing.assert_close(got, "loss", loss, t, 1)
+    testing.assert_close(np.minimum(got, np.log(np.float32(1024))), "loss", clipped, t, 1)
+    with pytest.raises(AssertionError, match="cross_entropy"):
+        testing.assert_close(got, "loss", clipped, t, 1)
+    with pytest.raises(lr.InputError, match='"cross_entropy"'):
+        testing.assert_close(got, "loss", lr.Light(), t, 1)
+    with pytest.raises(lr.InputError, match="its own clip"):
+        testing.assert_close(got, "loss", loss, t, 1, clip=0.1)
+
+
 def test_assert_close_takes_arrays_of_curves_of_any_family():
     r, t = np.float32([[0.5], [1], [2]]), T.ravel()
     got = 1 / (1 + np.exp(-r * t))

@@ -21,7 +21,7 @@ def main() -> int:
     argparse.ArgumentParser(prog="python -m validation.faulty", description=__doc__).parse_args()
     scores, peers = {}, {}
     for fault in FAULTS:
-        scores[fault.name] = score(fault)
+        scores[fault.name] = score(fault, quick=True)
         peers[fault.name] = [] if fault in families.FAULTS else caught_by(fault)
         print(f"{fault.name}: {scores[fault.name]} {peers[fault.name]}", file=sys.stderr)
 

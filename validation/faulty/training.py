@@ -181,6 +181,13 @@ FAULTS = [
     ),
     fault("one epoch too few", "other_batches", ("range(epochs)", "range(1, epochs)")),
     fault(
+        "Adam with epsilon squared under the root",
+        "optimizer_convention",
+        *ADAM,
+        ("np.sqrt(v) + 1e-7", "np.sqrt(v + 1e-14)"),
+        optimizer=lr.Adam(),
+    ),
+    fault(
         "Adam with epsilon under the root",
         "optimizer_convention",
         *ADAM,

@@ -103,6 +103,34 @@ def test_a_fault_of_a_custom_function_is_caught_and_reproduced(name, dtype, caps
         assert float(capsys.readouterr().out) == pytest.approx(report.groups[0].got, rel=1e-5)
 
 
+SPOILERS = {
+    "slightly large": lambda x: 1.003 * x,
+    "offset": lambda x: x + 1e-4,
+    "unsigned": torch.abs,
+    "clipped": lambda x: x.clamp(max=0.2),
+    "detached": torch.detach,
+    "with a slope that is slightly large": lambda x: nearly(x, 1.003),
+}
+TERMS = {  # each with one of its factors, or the whole, spoiled by f
+    "t's gradient": lambda f: {"in_t": lambda g, d, r: f(g * d * r)},
+    "r's gradient": lambda f: {"in_r": lambda g, d, t: f(g * d * t).sum()},
+    "the upstream gradient": lambda f: {"in_t": lambda g, d, r: f(g) * d * r},
+    "the saved t": lambda f: {"in_r": lambda g, d, t: (g * d * f(t)).sum()},
+    "the slope": lambda f: {"slope": lambda t, r: f(bell(t, r))},
+    "the tangent": lambda f: {"tangent": lambda d, t, r, dt, dr: f(d * (r * dt + t * dr))},
+}
+
+
+@pytest.mark.parametrize("term", TERMS)
+def test_every_fault_that_gradcheck_or_gradgradcheck_catches_check_catches(term):
+    functions = {how: custom(**TERMS[term](spoil)) for how, spoil in SPOILERS.items()}
+    caught = [how for how, function in functions.items() if not torch_accepts(function)]
+    assert len(caught) >= 3
+    for how in caught:
+        port = from_torch(functions[how], learnable=True)
+        assert lr.check(port, curve=SIGMOID, effort=0).failed, how
+
+
 def test_those_faults_include_ones_that_pytorchs_checkers_miss():
     assert torch_accepts(custom())
     missed = {name for name, (_, edits) in FAULTS.items() if torch_accepts(custom(**edits))}

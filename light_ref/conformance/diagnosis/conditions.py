@@ -9,12 +9,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...learning.loss import Bools
+from ..judging import Results
 from ..points import Points
 from ..verdict import Verdict
-from .evidence import Function, Observations, roundest, within_limits
+from .evidence import MOST, Function, Observations, roundest, share, within_limits
 from .symbols import anchor_of, complement, exponent, height, is_curve, limit, net_rate, shape
 
 MOST_CONDITIONS = 3
+# The values at which a parameter drops out of a formula.
+NEUTRAL = {
+    "a": [0],
+    "K": [1],
+    "b": [1],
+    "r": [1],
+    "T": [0],
+    "E": [0],
+    "nu": [1, 0],
+    "q": [1, np.inf],
+}
 
 
 class Feature(NamedTuple):
@@ -160,6 +172,25 @@ class Boundaries:
                 bounds.append(Bound(name, self.table[name].kind, low[i, 0], x[below[i]].max()))
             others = others[:, ~options[i, side]]
         return bounds if others.shape[1] <= spare else None
+
+
+def right_only_at(part: Results) -> str:
+    """The neutral values at which a function is right, if its formula is wrong on most curves else."""
+    decided = ~part.undecided & (np.abs(part.truth) > 100 * part.allowed)
+    decided &= np.isfinite(part.points.t) | (not part.points.quantity.arguments)
+    error = np.abs(part.got - part.truth)
+    gross = decided & part.failed & np.isfinite(error) & (error > 100 * part.allowed)
+    found, elsewhere = [], decided
+    for name, x in part.points.parameters.items():
+        for value in NEUTRAL.get(name, ()):
+            there = decided & (x == value)
+            if np.unique(part.owner[there]).size >= 3 and share(part.failed, there) < 0.002:
+                found.append(f"{name} = {value:g}")
+                elsewhere = elsewhere & ~np.isclose(x, value, rtol=0, atol=0.01)
+    spoiled, curves = (np.unique(part.owner[x & elsewhere]).size for x in (gross, decided))
+    is_general = spoiled > 0.6 * curves and share(gross, elsewhere) > 1 - MOST
+    is_formula = share(gross, part.failed & decided) > 0.5
+    return f"right only where {' or '.join(found)}" if found and is_general and is_formula else ""
 
 
 def probed(

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
 
 from ...learning.loss import Bools
 from ..verdict import Verdict
-from .conditions import Bound, Boundaries, inside, probed
+from .conditions import Bound, Boundaries, inside, probed, right_only_at
 from .evidence import MOST, Model, Observations, predictions, share, spread
 from .fitting import fits
 from .probes import is_rough
@@ -101,10 +102,21 @@ class Inquiry:
                 break
             else:
                 self._take(self._named(fitted))
+        self._absorb_zeros()
         if not self._is_believed():
             self._retract()
             if thorough and not self.is_done:
                 self._last_resorts()
+
+    def _absorb_zeros(self) -> None:
+        """Zeros are no fault of their own, if the model of the other failures gives them too."""
+        e = self.evidence
+        for i, j in permutations(range(len(self.found)), 2):
+            zeros, other = self.found[i], self.found[j]
+            if other.model and other.cause and not e.got[zeros.points & e.telling].any():
+                predicted = other.model.of(e.right)(e.points)
+                if share(e.explained_by(predicted), zeros.points & e.telling) > MOST:
+                    self.found[i] = other._replace(points=zeros.points)
 
     def _is_believed(self) -> bool:
         return share(self.left, self._main(self.evidence.failed)) < 1 - MOST
@@ -231,16 +243,20 @@ class Inquiry:
         return found._replace(cause=cause, bounds=bounds)
 
     def _last_resorts(self) -> None:
-        """A number for each curve, or the region alone."""
+        """A number for each curve, the region alone, or the neutral values that hide the fault."""
         e, left = self.evidence, self.left & self.evidence.ordinary
         if is_curve(e.points) and share(e.telling, left) > 0.5 and (left & e.telling).sum() >= 20:
             for fit in fits(self.mistaken, self.left):
                 for cause, words in fit.on_each_curve():
                     return self._take(Explanation(cause, words, self.left))
         sensitive = e.passed & e.ordinary & (np.abs(e.truth) > 100 * e.allowed)
+        region = Explanation("", "", left & False)
         for spare in (left.sum() / 20, left.sum() * 4):
             if bounds := self.boundaries.between(left, sensitive, min(spare, sensitive.sum() / 10)):
-                return self._take(self._named(Explanation("", "", left, bounds)))
+                region = self._named(Explanation("", "", left, bounds))
+                break
+        words = "" if region.cause else right_only_at(self.verdict.results[e.points.name])
+        self._take(Explanation("right_only_at", words, left) if words else region)
 
 
 def _cause_of_region(bounds: Sequence[Bound], e: Observations) -> str:
@@ -274,10 +290,12 @@ def _cause_of_zeros(bounds: Sequence[Bound], e: Observations) -> str:
         size = abs(bound.inside if bound.kind == "exponent" else np.log(abs(bound.inside)))
         if bound.kind in ("exponent", "level") and np.isclose(size, [*ends, *ends / 2], 0.03).any():
             return "overflow"
+        if bound.feature == "E/r" and np.isclose(bound.edge, ends, 0.15).any():  # of exp(±E/r)
+            return "overflow"
         if bound.kind == "level" and bound.inside > 1e-20 and bound.is_upper and derived:
             return "hidden_clipping"
         if bound.kind in ("result", "level"):
             return "flushed_to_zero" if bound.is_upper else "gradient_clipping"
         if bound.kind in ("exponent", "time") or (bound.feature == "t - T" and bound.edge):
             return "clamped_input"
-    return "detached" if derived else "missing_factor"
+    return "detached" if derived else "" if bounds else "missing_factor"

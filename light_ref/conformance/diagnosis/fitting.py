@@ -232,6 +232,8 @@ class EffectiveValues:
         if operation in (">=", "<=", "±") and name != LABEL:
             if not np.ptp(self.given) and self.evidence.declaration.curve is not None:
                 return ""  # one value cannot show a bound
+            if name not in (RESULT, CHANCE) and not self._is_ever_slack(operation, c, term):
+                return ""  # then it is the plainer model, "="
             if name in (RESULT, CHANCE):
                 derived = self.evidence.points.quantity.derivative_of
                 return "gradient_clipping" if derived and name == RESULT else "hidden_clipping"
@@ -251,6 +253,14 @@ class EffectiveValues:
         if operation == "=" and not symbols and name not in TIMES and np.ptp(self.given) > 0:
             return "q_ignored" if name == "nu" else "parameter_ignored"
         return "wrong_parameter"
+
+    def _is_ever_slack(self, operation: str, c: float, term: Term) -> bool:
+        """Whether the unknown lies strictly within a bound at some point."""
+        e, symbols = self.evidence, self._symbols(self.evidence.points)
+        x, bound = self.unknown.value(e.right, e.points), c * term(lambda name: symbols[name]())
+        return bool(
+            np.any((OPERATIONS[operation][0](x, bound) == x) & ~np.isclose(x, bound, atol=0))
+        )
 
     def on_each_curve(self) -> Iterator[tuple[str, str]]:
         """The cause and its words, if a number for each curve fits though no formula does."""

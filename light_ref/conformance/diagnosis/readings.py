@@ -103,6 +103,13 @@ def _of_parameters(evidence: Observations) -> Iterator[Model]:
     if "b" in names:
         yield _set("parameter_ignored", "a were 0", a=0.0)
         yield _set("parameter_ignored", "b were 1", b=1.0)
+    if is_curve(points) and points.quantity.base != "value" and points.quantity.name != "log":
+        # Of the others, the fits say which factor or term this loses.
+        ends, inner = (
+            ({"a": 0.0, "b": 1.0}, "(N - a)/(b - a)") if "b" in names else ({"K": 1.0}, "N/K")
+        )
+        ends |= {anchor: lambda p: p.light.anchor / p.light.K}  # type: ignore[dict-item]
+        yield _set("wrong_quantity", f"the curve were {inner}", **ends)
     if "epsilon" in names:
         yield _set("wrong_parameter", "epsilon were exp(-E/r)", epsilon=None)
     if points.family.name == "definition1":

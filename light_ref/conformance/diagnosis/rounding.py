@@ -38,6 +38,12 @@ def hazards(e: Observations, left: Bools, base_is_finite: bool) -> Iterator[Haza
             yield from _flat_tail(e, left)  # rounding makes steps too
     elif (left & ~e.finite).any():
         yield from _zero_over_zero(e)
+        # A map that is folded meets the edge again whenever it passes through 0.
+        for edge in (e.points.t == 0, e.points.t == 1, e.truth == 0):
+            if _fails_there(e, edge, 0.8, ~e.finite) and share(e.finite, ~edge) > MOST:
+                yield "nan_at_edge", "", (edge | (e.truth == 0)) & ~e.finite
+    if not is_curve(e.points):
+        yield "number_for_nan", "", np.isnan(e.truth) & e.ordinary
     if (left & e.telling).sum() >= 20:
         yield from _noise(e, left & e.telling)
 
@@ -72,7 +78,10 @@ def _near_critical(e: Observations) -> Iterator[Hazard]:
 def _zero_over_zero(e: Observations) -> Iterator[Hazard]:
     p, (_, E, K, _, anchor, _) = e.points, e.points.light
     places = {"nu = 0": shape(p) == 0, "the anchor = K": anchor == K, "E = 0": E == 0}
-    places |= {"E = q·r": net_rate(p) == 0, "t = T": p.tau == 0, "an input of 0": p.t == 0}
+    places |= {
+        "E = q·r": net_rate(p) == 0,
+    }
+    places |= {"t = T": p.tau == 0, "an input of 0": p.t == 0} if is_curve(p) else {}
     for words, place in places.items():
         place = np.broadcast_to(place, e.got.shape)
         if share(e.finite, ~place) > 0.5 and _fails_there(e, place, 0.8, ~e.finite):
@@ -135,6 +144,10 @@ def _cancellations(e: Observations, left: Bools) -> Iterator[Hazard]:
         covered = where & (e.error <= e.allowed + rounding * terms)
         exposed = where & (precision.eps * terms > 8 * e.allowed) & (size > precision.eps * terms)
         ends = exposed & (N < 0.5), exposed & (N >= 0.5)
+        # Rounding errs either way, where it leaves some digits. A series cut short does not.
+        seen = covered & left & (e.error < size / 4)
+        if seen.sum() >= 30 and not 0.02 < share(np.abs(e.got) > size, seen) < 0.98:
+            return covered & False
         return covered & any(_fails_there(e, end, 0.3, covered) for end in ends)
 
     underflows = of_log & (precision.tiny > N) & e.ordinary

@@ -14,7 +14,7 @@ Where two models give the same steps, the earlier one is named.
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
-from itertools import permutations
+from itertools import permutations, product
 from typing import Any
 
 import numpy as np
@@ -203,9 +203,9 @@ def _of_growing_descent() -> Iterator[Mistake]:
 
 
 class _OddAdam(Adam):
-    """Adam with √(v + ε), or with a t that counts the arrays updated and not the steps."""
+    """Adam with a power of ε under the root, or with a t that counts the arrays updated and not the steps."""
 
-    under_root, arrays, place = False, 1, 1
+    under_root, arrays, place = 0, 1, 1
 
     @classmethod
     def like(cls, adam: Adam, convention: str, **oddities: Any) -> Adam:
@@ -220,7 +220,7 @@ class _OddAdam(Adam):
         m, v, c_2 = slots[0], slots[-1], 1 - self.beta_2**count
         scale = 1 if self.convention.startswith("keras") else c_2
         root = (
-            np.sqrt(v + self.epsilon * scale)
+            np.sqrt(v + self.epsilon**self.under_root * scale)
             if self.under_root
             else np.sqrt(v) + self.epsilon * scale**0.5
         )
@@ -252,9 +252,12 @@ def _of_the_optimizer(declared: Any) -> Iterator[Mistake]:
                 words = f"it is {_written(other)}"
                 yield mistake("optimizer_convention", words, optimizer=hook, common=True)
     if isinstance(declared, Adam):
-        for convention in ("keras3", "torch"):
-            rooted = partial(lambda c, o, s, x: _OddAdam.like(o, c, under_root=True), convention)
-            yield mistake("optimizer_convention", "epsilon is under the root", optimizer=rooted)
+        for power, convention in product((1, 2), ("keras3", "torch")):
+            rooted = partial(
+                lambda n, c, o, s, x: _OddAdam.like(o, c, under_root=n), power, convention
+            )
+            words = f"epsilon{' squared' * (power - 1)} is under the root"
+            yield mistake("optimizer_convention", words, optimizer=rooted)
         swapped = _set(beta_1=declared.beta_2, beta_2=declared.beta_1)
         yield mistake("wrong_optimizer", "beta_1 and beta_2 are exchanged", optimizer=swapped)
     for name in [n for n in ("momentum", "beta_1", "beta_2", "rho") if n in names]:
