@@ -143,7 +143,7 @@ CAUSES = {
         "In exp(-exp(x)), cap x at 10.",
     ),
     "early_asymptote": Cause(
-        "A tail is replaced by its asymptote, or a series is cut short, while the rest still counts",
+        "A tail is replaced by its asymptote, or a series is cut short, too early",
         "Switch beyond an exponent of 37 in float64 and 17 in float32. PyTorch's softplus switches "
         "at 20, so use logaddexp(x, 0). expm1 and log1p need no switch.",
     ),

@@ -80,7 +80,7 @@ def test_assert_close_applies_what_is_declared():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ((SIGMOID, "value", lr.CrossEntropy(lr.Light()), T), "a curve is a Light"),
+        ((SIGMOID, "value", lr.CrossEntropy(lr.Light()), T), "pass loss.curve"),
         ((SIGMOID, "cross_entropy", lr.Light(), T), "labels y"),
         ((SIGMOID, "slope", lr.Light(), T), "function must be"),
         (({}, "parameter_gradient", lr.Light(), T), "is a dict"),

@@ -17,7 +17,7 @@ from .symbols import anchor_of, complement, exponent, height, is_curve, limit, n
 
 MOST_CONDITIONS = 3
 # The values at which a parameter drops out of a formula.
-NEUTRAL = {
+NEUTRAL: dict[str, list[float]] = {
     "a": [0],
     "K": [1],
     "b": [1],
@@ -175,7 +175,7 @@ class Boundaries:
 
 
 def right_only_at(part: Results) -> str:
-    """The neutral values at which a function is right, if its formula is wrong on most curves else."""
+    """The neutral values at which a function is right, if it is far off on most other curves."""
     decided = ~part.undecided & (np.abs(part.truth) > 100 * part.allowed)
     decided &= np.isfinite(part.points.t) | (not part.points.quantity.arguments)
     error = np.abs(part.got - part.truth)

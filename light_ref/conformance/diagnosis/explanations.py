@@ -102,21 +102,21 @@ class Inquiry:
                 break
             else:
                 self._take(self._named(fitted))
-        self._absorb_zeros()
+        self._simplify()
         if not self._is_believed():
             self._retract()
             if thorough and not self.is_done:
                 self._last_resorts()
 
-    def _absorb_zeros(self) -> None:
-        """Zeros are no fault of their own, if the model of the other failures gives them too."""
+    def _simplify(self) -> None:
+        """A region is no fault of its own, if a model that holds everywhere explains it too."""
         e = self.evidence
         for i, j in permutations(range(len(self.found)), 2):
-            zeros, other = self.found[i], self.found[j]
-            if other.model and other.cause and not e.got[zeros.points & e.telling].any():
+            local, other = self.found[i], self.found[j]
+            if local.bounds and other.model and not other.bounds:
                 predicted = other.model.of(e.right)(e.points)
-                if share(e.explained_by(predicted), zeros.points & e.telling) > MOST:
-                    self.found[i] = other._replace(points=zeros.points)
+                if share(e.explained_by(predicted), local.points & e.telling) > MOST:
+                    self.found[i] = other._replace(points=local.points)
 
     def _is_believed(self) -> bool:
         return share(self.left, self._main(self.evidence.failed)) < 1 - MOST

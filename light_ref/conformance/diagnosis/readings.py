@@ -38,6 +38,8 @@ def _set(cause: str, words: str, **formulas: Any) -> Model:
 
     def change(p: Points) -> Points:
         new = {name: x(p) if callable(x) else x for name, x in formulas.items()}
+        for anchor in new.keys() & {"N_T", "N_0"} - p.parameters.keys():
+            raise KeyError(anchor)  # another model has exchanged it
         if "nu" in new and "q" in p.parameters:
             new["q"] = np.divide(1, new.pop("nu"))
         return p.changed(**new)

@@ -203,7 +203,7 @@ def _of_growing_descent() -> Iterator[Mistake]:
 
 
 class _OddAdam(Adam):
-    """Adam with a power of ε under the root, or with a t that counts the arrays updated and not the steps."""
+    """Adam with √(v + εⁿ), or with a t that counts the arrays updated and not the steps."""
 
     under_root, arrays, place = 0, 1, 1
 
