@@ -113,7 +113,9 @@ def certified(points: Points, eps: float) -> Measured:
         keys = gradient_keys(counts)
         size = sum(np.abs(terms[key]) * counts[x] for x, key in zip(counts, keys, strict=True))
         unit[finite] = eps * (np.abs(nearest) + size)
-        residual[finite] = _digits(at) - nearest
+    # Where f rounds to 0, what was lost is far below the floor, and may be out of mpmath's range.
+    if (nonzero := finite & (truth != 0)).any():
+        residual[nonzero] = _digits(points.at(nonzero)) - truth[nonzero]
     return Measured(truth, residual, unit)
 
 

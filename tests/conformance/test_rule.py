@@ -318,3 +318,8 @@ def test_a_dtype_may_be_given_as_numpys_own(dtype):
 def test_what_is_no_curve_is_refused():
     with pytest.raises(lr.InputError, match="a curve is a Light"):
         needed_constant("value", math.exp, 0, 0.5)
+
+
+def test_a_gompertz_tail_beyond_even_mpmaths_range_is_judged():
+    curve, t = lr.Light(q=math.inf), [-1e6, -1e4]
+    assert needed_constant("value", curve, t, [0, 1e-300]).tolist() == [0, math.inf]
