@@ -1,4 +1,4 @@
-"""Score the checker and its peers on every faulty port, and rewrite docs/evidence.md."""
+"""Score the checker on every faulty port and its peers on some, and rewrite docs/evidence.md."""
 
 import argparse
 import os
@@ -15,6 +15,10 @@ from .peers import PEERS, caught_by, left_out
 from .score import FAULTS, KINDS, score
 
 PAGE = Path(__file__).parents[2] / "docs" / "evidence.md"
+# The peers take several times as long as `check`, so they get every fourth fault of each kind.
+SHARED = [
+    fault for faults in KINDS.values() if faults is not families.FAULTS for fault in faults[::4]
+]
 
 
 def main() -> int:
@@ -22,15 +26,17 @@ def main() -> int:
     scores, peers = {}, {}
     for fault in FAULTS:
         scores[fault.name] = score(fault, quick=True)
-        peers[fault.name] = [] if fault in families.FAULTS else caught_by(fault)
-        print(f"{fault.name}: {scores[fault.name]} {peers[fault.name]}", file=sys.stderr)
+        if fault in SHARED:
+            peers[fault.name] = caught_by(fault)
+        print(f"{fault.name}: {scores[fault.name]} {peers.get(fault.name)}", file=sys.stderr)
 
     rows = []
     for kind, faults in {**KINDS, "**all**": FAULTS}.items():
         names = [fault.name for fault in faults]
         own = [sum(scores[name][field] for name in names) for field in (0, 1)]
-        theirs = [sum(peer in peers[name] for name in names) for peer in PEERS]
-        rows.append([kind, len(names), *own, *(["–"] * 4 if faults is families.FAULTS else theirs)])
+        given = [peers[name] for name in names if name in peers]
+        theirs = [f"{sum(peer in x for x in given)} of {len(given)}" for peer in PEERS]
+        rows.append([kind, len(names), *own, *(theirs if given else ["–"] * len(PEERS))])
     header = ["Faults", "Count", "`check` catches", "and names the cause", *PEERS]
     misnamed = [
         [
