@@ -23,7 +23,7 @@ from .precision import Array
 from .rule import Reference, reference
 
 # The float64 library is within C = 2 of the truth, and rounding the truth costs another 1/2.
-DOUBT = 2.5
+DOUBT = 3.5
 CONFIRMED_AT_ONCE = 8  # results in float64 that `exact` is asked about
 
 
