@@ -22,7 +22,7 @@ from .points import Points
 from .precision import Array
 from .rule import Reference, reference
 
-# The float64 library is within C = 2 of the truth, and rounding the truth costs another 1/2.
+# The float64 library is within C = 3 of the truth, and rounding the truth costs another 1/2.
 DOUBT = 3.5
 CONFIRMED_AT_ONCE = 8  # results in float64 that `exact` is asked about
 

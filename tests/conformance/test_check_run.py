@@ -199,3 +199,23 @@ def test_a_bad_step_is_refused_and_the_trace_kept(arguments, words):
 def test_bad_arguments_are_refused(changes, words):
     with pytest.raises(lr.InputError, match=words):
         lr.check_run(**{"trace": script(1), "loss": SIGMOID} | changes)
+
+
+@pytest.mark.parametrize(
+    ("used", "cause"),
+    [
+        (lr.Light(E=0.2, T=1, N_T=0.3), "parameter_ignored"),
+        (lr.Light.from_initial(0.3, E=0.2, K=0.8, T=1), "wrong_anchor"),
+    ],
+)
+def test_a_run_on_another_reading_of_the_curve_is_reported_in_words(used, cause):
+    rng = np.random.default_rng(0)
+    network = lr.Network([rng.normal(size=(2, 1))], [[0.0]])
+    trace = lr.conformance.Trace(network.weights, network.biases)
+    for X in rng.normal(size=(20, 16, 2)):
+        y = X[:, 0] > 0
+        network, _ = lr.learning.step(network, None, X, y, lr.CrossEntropy(used), lr.SGD(0.1))
+        trace.append(X, y, network.weights, network.biases)
+    report = lr.check_run(trace, lr.CrossEntropy(lr.Light(1, 0.2, 0.8, 1, 0.3)), lr.SGD(0.1))
+    assert list(report.causes) == [cause]
+    assert lr.conformance.CAUSES[cause].explanation[:30] in " ".join(str(report).split())

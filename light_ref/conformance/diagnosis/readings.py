@@ -151,12 +151,14 @@ def _of_parameters(evidence: Observations) -> Iterator[Model]:
 
 
 def _of_families(points: Points) -> Iterator[Model]:
-    def as_family(name: str, p: Points) -> Points:
-        return replace(p, family=FAMILIES[name], harvest="always" if name == "light" else "after")
+    def as_light(harvest: str, p: Points) -> Points:
+        return replace(p.changed(epsilon=None), family=FAMILIES["light"], harvest=harvest)
 
     def eq9(before: bool, epsilon: Any, p: Points) -> Points:
         E = p.light.E * ((p.tau >= 0) | before)
-        return as_family("definition1", p.changed(E=E, epsilon=epsilon))
+        return replace(
+            p.changed(E=E, epsilon=epsilon), family=FAMILIES["definition1"], harvest="after"
+        )
 
     def tsallis(p: Points) -> Any:
         """The N_T whose ln_q is Tsallis' logarithm of the given one."""
@@ -165,8 +167,8 @@ def _of_families(points: Points) -> Iterator[Model]:
 
     if points.family.name == "definition1":
         words = "Light, in place of Definition 1"
-        yield as_if("wrong_formula", words, lambda p: as_family("light", p.changed(epsilon=None)))
-        yield as_if("wrong_formula", words, lambda p: replace(p, family=FAMILIES["light"]))
+        for harvest in ("always", "after"):
+            yield as_if("wrong_formula", words, partial(as_light, harvest))
         yield _set("wrong_formula", "ln_q were (x^(1-q) - 1)/(1 - q)", N_T=tsallis)
     elif "N_T" in points.parameters and is_curve(points):
         for before, epsilon in product((True, False), (None, 1.0)):

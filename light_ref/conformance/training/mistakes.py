@@ -628,12 +628,12 @@ def _of_losses(declared: Any) -> Iterator[Mistake]:
         yield mistake("harvest_never", "", slopes=on_curve(lambda c, x: {"E": 0}), common=True)
         yield mistake("harvest_always", "", slopes=on_curve(lambda c, x: {"harvest": "always"}))
         yield mistake("parameter_ignored", "T is 0", slopes=on_curve(lambda c, x: {"T": 0}))
-        yield mistake("K_ignored", "", slopes=on_curve(lambda c, x: {"K": 1}))
+        yield mistake("parameter_ignored", "K is 1", slopes=on_curve(lambda c, x: {"K": 1}))
         for given, taken in permutations(("N_T", "N_0")):
             hook = on_curve(
                 partial(lambda g, t, c, x: {t: c.pop(g)} if g in c else {}, given, taken)
             )
-            yield mistake(f"{taken}_for_{given}", "", slopes=hook)
+            yield mistake("wrong_anchor", f"{given} is taken as {taken}", slopes=hook)
         for name, q in (("Verhulst's", 1), ("Gompertz's", np.inf)):
             yield mistake("q_ignored", name, slopes=on_curve(partial(lambda q, c, x: {"q": q}, q)))
     for name in [name for name in parameters_of(declared.curve) if name not in ("q", "nu")]:
