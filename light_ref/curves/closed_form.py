@@ -49,7 +49,7 @@ class Pieces(NamedTuple):
     before: Piece
     after: Piece
     harvest_start: Number  # T, or −∞ if harvesting is always in force
-    log_limit: Number  # ln N(∞)
+    log_limit: Number  # ln N(∞). It may be NaN if K ≤ 1, where nothing needs it.
     parameters: Any = ()  # a record of whatever else the kind of curve needs
     before_or_after: Any = None  # picks the piece for each point, given t < T
 
@@ -85,7 +85,8 @@ def value(s: Solution) -> Number:
         return p.K / s.u
 
     def gompertz_or_richards() -> Number:  # A eq. 8, if ν = 0
-        return cases(abs(p.L) < NEAR_K, lambda: value_from_K(s), lambda: value_from_the_nearer(s))
+        remote = abs(p.L) >= NEAR_K
+        return value_from_the_nearer(s, remote) if anywhere(remote) else value_from_K(s)
 
     return cases(p.nu == 1, verhulst, gompertz_or_richards)
 
@@ -142,10 +143,10 @@ def value_from_K(s: Solution) -> Number:
     return s.piece.K * exp_without_underflow(-log_K_over_N(s))
 
 
-def value_from_the_nearer(s: Solution) -> Number:
+def value_from_the_nearer(s: Solution, may_use_NT: Any = True) -> Number:
     """N = K e^(−Λ) = N_T e^(−(Λ − L)), by the smaller exponent, whose rounding is smaller too."""
     p, from_K, from_NT = s.piece, log_K_over_N(s), log_NT_over_N(s)
-    nearer = (abs(from_NT) < abs(from_K)) & (abs(from_NT) < LOG_RANGE)
+    nearer = may_use_NT & (abs(from_NT) < abs(from_K)) & (abs(from_NT) < LOG_RANGE)
     level, exponent = where(nearer, (p.N_T, from_NT), (p.K, from_K))
     far = (p.nu == 1) & (abs(exponent) > 1)  # there K/u rounds less than either
     return cases(far, lambda: p.K / s.u, lambda: level * exp_without_underflow(-exponent))

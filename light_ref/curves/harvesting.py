@@ -52,10 +52,14 @@ def harvested(
 
 
 def log_limit(p: Piece, q: Number) -> Number:
-    """ln N* = ln K − Λ*"""
-    log_K = np.log(p.K)
-    log = log_K - log_K_over_limit(p)
-    return refined((log,), abs(log) < DOUBTFUL * log_K, _log_limit, p.r, p.E, p.K, q)[0]
+    """ln N* = ln K − Λ*, where K > 1 leaves it open whether the curve ends below 1."""
+
+    def difference() -> Number:
+        log_K = np.log(p.K)
+        log = log_K - log_K_over_limit(p)
+        return refined((log,), abs(log) < DOUBTFUL * log_K, _log_limit, p.r, p.E, p.K, q)[0]
+
+    return cases(p.K > 1, difference, lambda: np.float64(np.nan))
 
 
 def before_its_start(s: Solution) -> Solution:

@@ -63,8 +63,8 @@ def log_gradient(s: Solution) -> Gradient:
     by_T = p.E * (path.g + p.nu * start) / s.u
 
     by_log_N0 = (1 + p.nu * free.w_T) * path.G / s.u
-    # Between T and 0 the two phases undo each other, and every form of the last two may cancel.
-    between = (p.E > 0) & (T != 0) & (s.t * path.tau <= 0)
+    # From T to just past 0 the two phases undo each other, and the last two entries may cancel.
+    between = (p.E > 0) & (T != 0) & ((s.t * path.tau <= 0) | (abs(s.t) < abs(T) / 4))
 
     log_G, harvest = p.nu * p.E * path.tau - p.r * s.t, p.nu * p.E * path.I
     one_minus_G = where(abs(1 - path.G) > 0.5, 1 - path.G, -np.expm1(log_G))

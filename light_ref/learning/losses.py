@@ -105,7 +105,7 @@ class CrossEntropy(Loss):
         curve = self.curve
 
         def stays_below_one(s: Solution) -> Bools:
-            ends_below = (s.curve.after.b <= 0) | (s.curve.log_limit <= 0)
+            ends_below = (s.curve.after.b <= 0) | ~np.greater(s.curve.log_limit, 0)
             return (curve.formulas.log(s) < 0) & (s.curve.before.b >= 0) & ends_below
 
         if not np.all(below := curve.of_each_curve(stays_below_one)):

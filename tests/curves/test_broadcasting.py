@@ -79,7 +79,7 @@ def test_each_entry_has_the_bits_of_its_single_loss(losses):
         assert_array_equal(together[(..., *index)], of_z(losses[index], TIMES.ravel(), y))
 
 
-@pytest.mark.parametrize("shape", [(40_000,), (3, 17_000), (9_000, 4)])
+@pytest.mark.parametrize("shape", [(110_000,), (2, 51_000), (26_000, 4)])
 def test_a_large_array_with_a_curve_at_each_point_solves_the_closed_form(shape):
     rng = np.random.default_rng(0)
     r, E, t = rng.uniform(1, 2, shape), rng.uniform(0, 0.5, shape[-1]), rng.normal(size=shape)

@@ -46,7 +46,7 @@ class TestHabits:
             assert isinstance(result, float) == (shape == ())
 
     def test_blocks_join_up_and_the_input_is_left_alone(self, curve):
-        t = np.linspace(0, 9, 2 * 8009).reshape(2, -1).T
+        t = np.linspace(0, 9, 2 * 25_009).reshape(2, -1).T
         t[-1, -1] = 1e4
         t.flags.writeable = False
         for whole, part in zip(everything(curve, t), everything(curve, t[::-77]), strict=True):

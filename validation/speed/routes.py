@@ -4,9 +4,8 @@ from contextlib import AbstractContextManager
 from typing import Any
 from unittest.mock import patch
 
-import light_ref as lr
 from light_ref.learning import descend
-from light_ref.learning.stack import deferred, grouping, history, networks, span
+from light_ref.learning.stack import deferred, grouping, history, span
 
 from .measuring import agreement, best
 from .page import figure, markdown, times
@@ -41,12 +40,6 @@ ROUTES: list[tuple[str, Problem, int, Any]] = [
         Problem(2, (1000, 1000), 1),
         15,
         patch.object(deferred, "SMALLEST", 10**9),
-    ),
-    (
-        "Adam goes block by block",
-        Problem(2, (1000, 1000), 1, lr.Adam()),
-        3,
-        patch.object(networks, "BLOCK", 10**9),
     ),
     (
         "The history is measured 64 epochs at a time",

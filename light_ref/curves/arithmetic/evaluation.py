@@ -14,7 +14,7 @@ from .branches import piecewise, where
 from .doubled import Doubled
 from .wide import Wide, narrow
 
-BLOCK = 16_000  # points at a time, which keeps the temporaries in the cache and memory small
+BLOCK = 34_000  # points at a time, which keeps the temporaries in the cache and memory small
 # Beyond these |aτ|, one factor e^(−aτ), and then a product of four, leaves float64's range.
 _TAILS = 700.0, 170.0
 

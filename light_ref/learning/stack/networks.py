@@ -20,9 +20,6 @@ from ..optimizer import Optimizer
 from ..optimizers import SGD
 from .deferred import DeferredLayer, deferred_steps
 
-# An optimizer makes a dozen passes over each weight. This many at a time stay in the cache.
-BLOCK = 16_000
-
 
 class StackedNetworks:
     """Networks of one shape, under one rule. `theta` holds their collapsed weights."""
@@ -94,13 +91,10 @@ class Layer:
     """The matrices W of one hidden layer, of shape (runs, d_in, d_out)."""
 
     def __init__(self, W: Floats, bias: bool, rule: Optimizer | None):
-        runs, d_in, d_out = W.shape
         self.W, self.W_T = W, W.mT
-        self.untrained = W[:, :, d_out - bias :]
+        self.untrained = W[:, :, W.shape[2] - bias :]
         self.untrained_start = self.untrained.copy()
-        size = max(BLOCK // (runs * d_out), 1)
-        blocks = [np.s_[:, i : i + size] for i in range(0, d_in, size)]
-        self.blocks = [(rows, Weights(W[rows], rule)) for rows in blocks]
+        self.weights = Weights(W, rule)
 
     def pull_back(self, v: Floats) -> Floats:
         return v @ self.W_T
@@ -108,8 +102,7 @@ class Layer:
     def descend(self, p: Floats, v: Floats, eta: float | Floats, t: int) -> Floats:
         """Take step t along pᵀ v. Returns p, pushed through the layer as it stood before."""
         pushed = p @ self.W
-        for rows, block in self.blocks:
-            block.descend(p.mT[rows] * v, eta, t)
+        self.weights.descend(p.mT * v, eta, t)
         self.untrained[...] = self.untrained_start
         return pushed
 

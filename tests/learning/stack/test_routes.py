@@ -76,7 +76,7 @@ def test_a_schedule_counts_steps_from_zero(kind):
 @pytest.mark.parametrize("optimizer", [SGD, lr.Adam(0.01), lr.SGD(0.1, weight_decay=0.1)])
 @pytest.mark.parametrize(("n", "hidden"), [(2, (100, 90, 210)), (150, (120,)), (900, (10,))])
 def test_large_layers(n, hidden, optimizer, bias):
-    """Under plain SGD their updates are deferred, and otherwise they go block by block."""
+    """Under plain SGD their updates are deferred."""
     assert_agrees(start(n, hidden, bias), optimizer, n**-0.5, epochs=11)
 
 
