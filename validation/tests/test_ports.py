@@ -14,6 +14,8 @@ import light_ref as lr
 from light_ref.cli.main import main
 from light_ref.conformance import Case, Declaration, vectors
 from light_ref.conformance.adapters import from_torch
+from light_ref.conformance.families import FAMILIES
+from light_ref.conformance.ports import source
 from validation.ports.catalogue import checked, obstacle
 
 ROOT = Path(__file__).parents[2]
@@ -95,6 +97,14 @@ def test_a_printed_port_is_checked_as_it_stands(language, tmp_path, capsys):
     assert "generalized" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("language", ["numpy", "torch", "jax", "keras"])
+def test_a_printed_port_defines_each_name_that_it_uses_once(language, family):
+    pytest.importorskip("ruff", reason="ruff is not installed")
+    lint = [sys.executable, "-m", "ruff", "check", "--isolated", "--select", "F", "-"]
+    subprocess.run(lint, input=source(language, family).encode(), check=True)
+
+
 # Each prints the bits of the t on each row.
 READERS = {
     "cc": (
@@ -136,7 +146,7 @@ def test_each_language_reads_every_number_exactly(tool, tmp_path):
     t = np.array([math.inf, -math.inf, math.nan, 0.1, -1e-5, 5e-324, 1.7976931348623157e308])
     curve = {"r": 1.0, "E": 0.0, "K": 1.0, "T": 0.0, "N_T": 0.5, "q": 1.0}
     vectors.write(tmp_path / "vectors.csv", Declaration("float64"), [Case("value", curve, t)])
-    name, source, command = READERS[tool]
-    (tmp_path / name).write_text(source)
+    name, text, command = READERS[tool]
+    (tmp_path / name).write_text(text)
     printed = subprocess.check_output(f"{command} < vectors.csv", shell=True, cwd=tmp_path)
     np.testing.assert_array_equal(np.array([*map(int, printed.split())], np.int64).view(float), t)

@@ -7,62 +7,11 @@ gets a harmless argument wherever the other one is selected.
 import jax
 import jax.numpy as jnp
 from jax.lax import stop_gradient as frozen
-from jax.numpy import exp, expm1, log, log1p, where
+from jax.numpy import exp, log, where
 
 from light_ref.conformance.adapters import from_jax  # only for the last line
 
-
-def tensors(t, *parameters):
-    """t and the parameters in one dtype. Half precision is only for storage."""
-    return (jnp.asarray(x, jnp.promote_types(t.dtype, jnp.float32)) for x in (t, *parameters))
-
-
-def horizon(tau):
-    """Further from T than this, nothing changes but logarithms, and those linearly."""
-    return 1e150 if tau.dtype == jnp.float64 else 1e18
-
-
-def within(tau):
-    return where(abs(tau) > horizon(tau), frozen(jnp.sign(tau)) * horizon(tau), tau)
-
-
-def beyond(tau, wanted):
-    """The part of τ that `within` cuts off."""
-    return where(wanted & (abs(tau) > horizon(tau)), tau - within(tau), 0)
-
-
-def ramp(b, x):
-    """(1 − e^(−bx))/b for b, x ≥ 0. It is x at b = 0, and its gradient does not cancel there."""
-    small = b * x < 1
-    short = where(small, x, 0)
-    z, fraction = b * short, 0
-    for k in range(30, 2, -4):  # the continued fraction of e^z, good to 1e-19 for z < 1
-        fraction = z * z / (k + fraction)
-    return where(small, 2 * short / (2 + z + fraction), (1 - exp(-b * x)) / where(small, 1, b))
-
-
-def start(nu, L):
-    """−ln_q(e^(−L)), from L = ln(K/N_T). At L = 0 it passes on even an infinite gradient."""
-    return where(L == 0, L, ramp(nu, L))
-
-
-def scaled(m, s):
-    """m e^s, whose factors stay finite and keep their gradients."""
-    half, cap = s / 2, 0.75 * log(jnp.finfo(s.dtype).max)
-    root = exp(jnp.minimum(frozen(half), cap) + (half - frozen(half)))
-    return m * root * root
-
-
-def rest(x):
-    """1 − e^(−x) for x ≥ 0. The gradient of expm1 cancels in the tail."""
-    return where(x < 1, -expm1(-x), 1 - exp(-x))
-
-
-def log_rest(log_N, wanted):
-    """ln(1 − N)"""
-    near = log_N > -1
-    close, distant = where(wanted & near, log_N, -1), where(wanted & ~near, log_N, -1)
-    return where(near, log(-expm1(close)), log1p(-exp(distant)))
+from .shared_in_jax import beyond, depth, log_rest, over, rest, scaled, start, tensors, within
 
 
 def exponents(t, r, E, K, T, N_T, q, epsilon):
@@ -71,8 +20,8 @@ def exponents(t, r, E, K, T, N_T, q, epsilon):
         t, r, E, K, T, N_T, 1 / q, 1 if epsilon is None else epsilon
     )
     g = -r * within(t - T)
-    share = E / where((E == 0) & (g > 40), frozen(r), r)  # an infinite gradient must not meet 0
-    c = share - start(nu, -log(N_T / K))
+    share = over(E, where((E == 0) & (g > 40), frozen(r), r))  # inf in a gradient must not meet 0
+    c = share - start(nu, depth(K, N_T))
     log_limit = log(K) + (-share if epsilon is None else log(given))
     return log_limit, scaled(c * exp(where(g > 0, 0, g)), where(g > 0, g, 0)), log(abs(c)) + g
 

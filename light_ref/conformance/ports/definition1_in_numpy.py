@@ -10,17 +10,9 @@ from numpy import exp, expm1, log1p, where
 from numpy import log as ln  # `log` is a function of the port
 from scipy.special import lambertw, wrightomega
 
+from .shared_in_numpy import hazard, ramp, stored, times
+
 declares = {"family": "definition1"}
-
-
-def times(x, y):
-    """x y, which is 0 at x = 0 even if y is infinite."""
-    return where(x == 0, 0, x * y)
-
-
-def ramp(b, x):
-    """(1 − e^(−bx))/b for b, x ≥ 0, which is x at b = 0."""
-    return where(times(b, x) < 1e-18, x, -expm1(-b * x) / b)
 
 
 def of_curve(formula):
@@ -42,13 +34,6 @@ def of_margin(formula, order=0):
         return stored(sign**order * formula(solve(sign * t, **parameters)), t)
 
     return function
-
-
-def stored(result, t):
-    """The result in t's dtype. It is NaN where t is, even if a factor of it is 0."""
-    if isinstance(result, dict):
-        return {name: stored(entry, t) for name, entry in result.items()}
-    return where(np.isnan(t), t, result).astype(t.dtype)
 
 
 def by_label(positive, negative):
@@ -84,11 +69,6 @@ def log_rest(c):
     """ln(1 − N)"""
     plain = where(c.N < 0.5, log1p(-c.N), ln(-expm1(c.log_N)))
     return where(c.tail, ln(c.v) + c.g, plain)
-
-
-def hazard(c):
-    """N′/(1 − N)"""
-    return where(c.tail, c.r, c.slope / -expm1(c.log_N))
 
 
 def bend_of_log(c):
