@@ -5,6 +5,7 @@ import os
 import pytest
 
 import light_ref as lr
+from validation import unseen
 from validation.faulty.fault import edited
 from validation.faulty.score import FAULTS, score
 from validation.faulty.training import ADAM
@@ -22,3 +23,9 @@ def test_a_faulty_port_is_caught_and_named(fault):
     found = score(fault, quick=True)
     assert found.caught
     assert found.named, found.causes
+
+
+@pytest.mark.parametrize("entry", [*unseen.SOUND, *unseen.FAULTY], ids=lambda entry: entry.name)
+def test_a_port_written_from_the_manual_passes_only_if_it_is_right(entry):
+    report = lr.check(entry.make(), **entry.keywords)
+    assert report.passed == (not entry.fault), str(report)
