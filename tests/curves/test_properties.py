@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy.special import boxcox, expit, log_expit
 
@@ -82,6 +82,7 @@ def test_derivatives_against_exact(curve, offset):
 
 
 @given(curves, offsets)
+@example(lr.Light(r=3, E=2, N_T=0.125), 1.0)
 def test_definition_1_is_eq_8_at_infinite_q(curve, offset):
     parameters, t = curve.parameters | {"q": math.inf}, curve.T + offset / curve.r
     assert lr.Definition1(**parameters)(t) == lr.Light(**parameters, harvest="always")(t)
