@@ -50,6 +50,7 @@ CURVES = [
     lr.Definition1(r=1, E=4, T=0.1),
     lr.GeneralizedLogistic(r=1.7, a=0.1, b=0.9, P_0=0.3, nu=0.5),
     lr.GeneralizedLogistic(r=2.5, P_0=1 - 1e-7, nu=0),
+    lr.Definition1(r=2, E=0.5, K=1.25, N_T=0.1, epsilon=1.5),  # εK > 1, so ln N crosses 0
 ]
 
 
