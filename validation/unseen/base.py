@@ -163,7 +163,7 @@ class Light(Curve):
         }
 
     def parameter_gradient(self, t):
-        N = self.value(t)
+        N = self.value(np.clip(t, -1e100, 1e100))
         gradient = {key: times(N, x) for key, x in self.log_gradient(t).items()}
         return {key: gradient[key] for key in ("r", "E", "K", "T", "N_T")}
 
