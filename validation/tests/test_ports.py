@@ -12,7 +12,7 @@ import pytest
 
 import light_ref as lr
 from light_ref.cli.main import main
-from light_ref.conformance import Case, Declaration, vectors
+from light_ref.conformance import Case, Declaration, needed_constant, vectors
 from light_ref.conformance.adapters import from_torch
 from light_ref.conformance.families import FAMILIES
 from light_ref.conformance.ports import source
@@ -60,6 +60,23 @@ def test_a_right_jax_port_passes(family, dtype, slope):
     # JAX compiles each function anew for each shape, so a whole port takes minutes.
     report = checked("jax", dtype, family, q=(3, math.inf), effort=0, only=["value", slope])
     assert [tally.status for tally in report.checks.values()] == ["passed"] * 2, str(report)
+
+
+@pytest.mark.parametrize(
+    ("key", "t", "parameters"),
+    [
+        ("r", -51.8939, {"r": 0.178474, "E": 0.178474, "K": 0.067, "T": 4.1517, "N_T": 2.4e-4}),
+        ("K", -1e6, {"r": 1, "E": 0, "K": 1, "T": 0, "N_T": 1}),
+    ],
+)
+def test_the_jax_port_keeps_a_gradient_at_the_edge_of_overflow(key, t, parameters):
+    pytest.importorskip("jax")
+    from light_ref.conformance.ports.definition1_in_jax import port
+
+    t, parameters = np.float32([t]), {name: float(np.float32(x)) for name, x in parameters.items()}
+    got = port.for_dtype("float32").parameter_gradient(t, **parameters, q=1.0)[key]
+    assert abs(got) > 1e37
+    assert needed_constant(f"gradient.{key}", lr.Definition1(**parameters), t, got) <= 8
 
 
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16"])

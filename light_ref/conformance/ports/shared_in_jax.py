@@ -47,10 +47,16 @@ def over_and_its_change(point, change):
     return x / y, dx / y - x / y / y * dy
 
 
+@jax.custom_jvp
 def depth(K, N_T):
     """L = ln(K/N_T). XLA's division on a GPU is not correctly rounded, so K/K need not be 1."""
-    near = N_T > K / 2
-    return -where(near, log1p(where(near, N_T - K, 0) / K), log(N_T / K))
+    return -where(N_T > K / 2, log1p((N_T - K) / K), log(N_T / K))
+
+
+@depth.defjvp
+def depth_and_its_change(point, change):
+    (K, N_T), (dK, dN_T) = point, change
+    return depth(K, N_T), dK / K - dN_T / N_T
 
 
 def start(nu, L):
