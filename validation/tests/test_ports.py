@@ -76,7 +76,8 @@ def test_the_jax_port_keeps_a_gradient_at_the_edge_of_overflow(key, t, parameter
     t, parameters = np.float32([t]), {name: float(np.float32(x)) for name, x in parameters.items()}
     got = port.for_dtype("float32").parameter_gradient(t, **parameters, q=1.0)[key]
     assert abs(got) > 1e37
-    assert needed_constant(f"gradient.{key}", lr.Definition1(**parameters), t, got) <= 8
+    curve = lr.Definition1(**parameters)
+    assert needed_constant(f"gradient.{key}", curve, t, got, dtype="float32") <= 8
 
 
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
