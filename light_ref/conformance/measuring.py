@@ -1,5 +1,7 @@
 """`needed_constant`: how many units of the error rule a result is from the truth."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from typing import Any
 

@@ -1,5 +1,7 @@
 """What paper B's map M(u) = −r u ln_q(u) does when it is iterated. Here ν is that paper's q."""
 
+from __future__ import annotations
+
 import math
 from typing import Any, NamedTuple
 

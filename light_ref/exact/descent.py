@@ -1,5 +1,7 @@
 """A small training run in mpmath, by ordinary backpropagation, one layer after another."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from inspect import signature

@@ -1,5 +1,7 @@
 """An assertion that applies the error rule."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
