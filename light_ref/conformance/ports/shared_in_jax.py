@@ -50,7 +50,7 @@ def over_and_its_change(point, change):
 @jax.custom_jvp
 def depth(K, N_T):
     """L = ln(K/N_T). XLA's division on a GPU is not correctly rounded, so K/K need not be 1."""
-    return -where(N_T > K / 2, log1p((N_T - K) / K), log(N_T / K))
+    return where(N_T > K / 2, log1p((K - N_T) / N_T), -log(N_T / K))
 
 
 @depth.defjvp
