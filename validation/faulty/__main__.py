@@ -4,17 +4,15 @@ import argparse
 import os
 import sys
 from importlib.metadata import version
-from pathlib import Path
 
 os.environ.setdefault("KERAS_BACKEND", "jax")
 
-from ..pages import rewrite
+from ..pages import EVIDENCE, rewrite
 from ..speed.page import markdown
 from . import families
 from .peers import PEERS, caught_by, left_out
 from .score import FAULTS, KINDS, score
 
-PAGE = Path(__file__).parents[2] / "docs" / "evidence.md"
 # The peers take several times as long as `check`, so they get every fourth fault of each kind.
 SHARED = [
     fault for faults in KINDS.values() if faults is not families.FAULTS for fault in faults[::4]
@@ -52,7 +50,7 @@ def main() -> int:
     if misnamed:
         parts += [markdown(["Not named rightly", "True cause", "Cause given first"], misnamed)]
     print(text := "\n\n".join(parts))
-    rewrite(PAGE, "faults", text)
+    rewrite(EVIDENCE, "faults", text)
     return 0 if all(found.caught for found in scores.values()) else 1
 
 

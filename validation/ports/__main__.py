@@ -7,13 +7,12 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from itertools import product
-from pathlib import Path
 
 from light_ref.conformance.families import FAMILIES
 
+from ..pages import EVIDENCE, rewrite
 from .catalogue import ALL, DTYPES, obstacle, outcome
 
-PAGE = Path(__file__).parents[2] / "docs" / "evidence.md"
 HEADER = (
     "| Port | Family | dtype | Verdict | Checks | Cases | C needed | C allowed |\n|" + " --- |" * 8
 )
@@ -33,7 +32,9 @@ def main() -> int:
         "--quick", action="store_true", help="five functions and training, two q, and no search"
     )
     parser.add_argument("--jobs", type=int, default=1, help="how many processes to use")
-    parser.add_argument("--write", action="store_true", help=f"put the table in docs/{PAGE.name}")
+    parser.add_argument(
+        "--write", action="store_true", help=f"put the table in docs/{EVIDENCE.name}"
+    )
     arguments = parser.parse_args()
     os.environ.setdefault("KERAS_BACKEND", "torch")
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # PyTorch shares the GPU
@@ -59,9 +60,7 @@ def main() -> int:
             rows.append(row)
             failures += failure
     if arguments.write:
-        from ..pages import rewrite
-
-        rewrite(PAGE, "ports", "\n".join([SETTINGS[arguments.quick], "", *rows]))
+        rewrite(EVIDENCE, "ports", "\n".join([SETTINGS[arguments.quick], "", *rows]))
     return 0 if jobs and not failures else 1
 
 

@@ -1,6 +1,6 @@
 """Paper A's Definition 1 in NumPy for every shape, with derivatives by hand and training by SGD.
 
-This file is a port as it stands: `light-ref check FILE`.
+What `light-ref port` prints is a port as it stands: `light-ref check FILE`.
 """
 
 from types import SimpleNamespace
@@ -10,41 +10,9 @@ from numpy import exp, expm1, log1p, where
 from numpy import log as ln  # `log` is a function of the port
 from scipy.special import lambertw, wrightomega
 
-from .shared_in_numpy import hazard, ramp, stored, times
+from .shared_in_numpy import by_label, hazard, of_curve, of_margin, ramp, sgd, times
 
 declares = {"family": "definition1"}
-
-
-def of_curve(formula):
-    """A port's function of t, from a formula in the quantities that `solve` gives."""
-
-    @np.errstate(all="ignore")
-    def function(t, **parameters):
-        return stored(formula(solve(t, **parameters)), t)
-
-    return function
-
-
-def of_margin(formula, order=0):
-    """A loss that takes the curve at ±t by the label, or its derivative of some order."""
-
-    @np.errstate(all="ignore")
-    def function(t, y, **parameters):
-        sign = where(y == 1, 1, -1).astype(t.dtype)
-        return stored(sign**order * formula(solve(sign * t, **parameters)), t)
-
-    return function
-
-
-def by_label(positive, negative):
-    """A loss with a formula for each label."""
-
-    @np.errstate(all="ignore")
-    def function(t, y, **parameters):
-        c = solve(t, **parameters)
-        return stored(where(y == 1, positive(c), negative(c)), t)
-
-    return function
 
 
 def solve(t, r, E, K, T, N_T, q, epsilon=None):
@@ -98,28 +66,28 @@ def gradient(c):
     return {name: times(c.N, rate) for name, rate in rates.items()}
 
 
-value = of_curve(lambda c: c.N)
-derivative = of_curve(lambda c: c.slope)
-second_derivative = of_curve(lambda c: times(c.slope, c.growth - c.braking))
-log = of_curve(lambda c: c.log_N)
-log_derivative = of_curve(lambda c: c.growth)
-log_complement = of_curve(log_rest)
-parameter_gradient = of_curve(gradient)
+value = of_curve(solve, lambda c: c.N)
+derivative = of_curve(solve, lambda c: c.slope)
+second_derivative = of_curve(solve, lambda c: times(c.slope, c.growth - c.braking))
+log = of_curve(solve, lambda c: c.log_N)
+log_derivative = of_curve(solve, lambda c: c.growth)
+log_complement = of_curve(solve, log_rest)
+parameter_gradient = of_curve(solve, gradient)
 
-cross_entropy = by_label(lambda c: -c.log_N, lambda c: -log_rest(c))
-cross_entropy_derivative = by_label(lambda c: -c.growth, hazard)
+cross_entropy = by_label(solve, lambda c: -c.log_N, lambda c: -log_rest(c))
+cross_entropy_derivative = by_label(solve, lambda c: -c.growth, hazard)
 cross_entropy_second_derivative = by_label(
-    bend_of_log, lambda c: times(hazard(c), c.growth - c.braking + hazard(c))
+    solve, bend_of_log, lambda c: times(hazard(c), c.growth - c.braking + hazard(c))
 )
-log_margin = of_margin(gap)
-log_margin_derivative = of_margin(lambda c: -c.growth, 1)
-log_margin_second_derivative = of_margin(bend_of_log, 2)
-deficit = of_margin(lambda c: -limit(c) * expm1(-gap(c)))
-deficit_derivative = of_margin(lambda c: -c.slope, 1)
-deficit_second_derivative = of_margin(lambda c: -times(c.slope, c.growth - c.braking), 2)
-excess = of_margin(lambda c: times(expm1(c.w), -c.N))
-excess_derivative = of_margin(lambda c: c.slope, 1)
-excess_second_derivative = of_margin(lambda c: times(c.slope, c.growth - c.r), 2)
+log_margin = of_margin(solve, gap)
+log_margin_derivative = of_margin(solve, lambda c: -c.growth, 1)
+log_margin_second_derivative = of_margin(solve, bend_of_log, 2)
+deficit = of_margin(solve, lambda c: -limit(c) * expm1(-gap(c)))
+deficit_derivative = of_margin(solve, lambda c: -c.slope, 1)
+deficit_second_derivative = of_margin(solve, lambda c: -times(c.slope, c.growth - c.braking), 2)
+excess = of_margin(solve, lambda c: times(expm1(c.w), -c.N))
+excess_derivative = of_margin(solve, lambda c: c.slope, 1)
+excess_second_derivative = of_margin(solve, lambda c: times(c.slope, c.growth - c.r), 2)
 
 
 @np.errstate(all="ignore")
@@ -131,24 +99,4 @@ def convergence_rate(t, *, r, E, K, T, N_T, q):
     return (T - E / r**2 + (log_t + W) / r).astype(t.dtype)
 
 
-def step(weights, biases, state, X, y, **parameters):
-    layers = [X]
-    for W, b in zip(weights, biases, strict=True):
-        layers.append(layers[-1] @ W + b)
-    delta = cross_entropy_derivative(layers[-1], y[:, None], **parameters) / len(y)
-    weights, biases = list(weights), list(biases)
-    for k in reversed(range(len(weights))):
-        slope_W, slope_b = layers[k].T @ delta, delta.sum(axis=0)
-        delta = delta @ weights[k].T
-        weights[k] = weights[k] - 0.01 * slope_W
-        biases[k] = biases[k] - 0.01 * slope_b
-    return weights, biases, state
-
-
-def train_epochs(weights, biases, X, y, *, batch_size, epochs, **parameters):
-    state = None
-    for _ in range(epochs):
-        for start in range(0, len(y), batch_size):
-            rows = slice(start, start + batch_size)
-            weights, biases, state = step(weights, biases, state, X[rows], y[rows], **parameters)
-    return weights, biases
+step, train_epochs = sgd(cross_entropy_derivative)

@@ -1,6 +1,6 @@
 """Paper B's curve in NumPy for every shape, with derivatives by hand and training by SGD.
 
-This file is a port as it stands: `light-ref check FILE`.
+What `light-ref port` prints is a port as it stands: `light-ref check FILE`.
 """
 
 from types import SimpleNamespace
@@ -9,30 +9,9 @@ import numpy as np
 from numpy import exp, expm1, log1p, where
 from numpy import log as ln  # `log` is a function of the port
 
-from .shared_in_numpy import ramp, stored, times
+from .shared_in_numpy import of_curve, of_margin, ramp, sgd, times
 
 declares = {"family": "generalized"}
-
-
-def of_curve(formula):
-    """A port's function of t, from a formula in the quantities that `solve` gives."""
-
-    @np.errstate(all="ignore")
-    def function(t, **parameters):
-        return stored(formula(solve(t, **parameters)), t)
-
-    return function
-
-
-def of_margin(formula, order=0):
-    """A loss that takes the curve at ±t by the label, or its derivative of some order."""
-
-    @np.errstate(all="ignore")
-    def function(t, y, **parameters):
-        sign = where(y == 1, 1, -1).astype(t.dtype)
-        return stored(sign**order * formula(solve(sign * t, **parameters)), t)
-
-    return function
 
 
 def solve(t, r, a, b, P_0, nu):
@@ -85,18 +64,18 @@ def gradient(c):
     }
 
 
-value = of_curve(lambda c: c.P)
-derivative = of_curve(lambda c: c.slope)
-second_derivative = of_curve(lambda c: times(c.slope, c.rate - c.braking))
-log = of_curve(lambda c: ln(c.b) - gap(c))
-log_derivative = of_curve(lambda c: c.growth)
-log_complement = of_curve(log_rest)
-parameter_gradient = of_curve(gradient)
+value = of_curve(solve, lambda c: c.P)
+derivative = of_curve(solve, lambda c: c.slope)
+second_derivative = of_curve(solve, lambda c: times(c.slope, c.rate - c.braking))
+log = of_curve(solve, lambda c: ln(c.b) - gap(c))
+log_derivative = of_curve(solve, lambda c: c.growth)
+log_complement = of_curve(solve, log_rest)
+parameter_gradient = of_curve(solve, gradient)
 
-growing_loss = of_margin(gap)  # B eq. 10, with k = 1
-growing_loss_derivative = of_margin(lambda c: -c.growth, 1)
+growing_loss = of_margin(solve, gap)  # B eq. 10, with k = 1
+growing_loss_derivative = of_margin(solve, lambda c: -c.growth, 1)
 growing_loss_second_derivative = of_margin(
-    lambda c: times(c.growth, c.braking - (c.rate * c.a / c.P if c.a else 0)), 2
+    solve, lambda c: times(c.growth, c.braking - (c.rate * c.a / c.P if c.a else 0)), 2
 )
 
 
@@ -109,24 +88,4 @@ def logistic_map(u, *, r, nu, k):
     return x.astype(u.dtype)
 
 
-def step(weights, biases, state, X, y, **parameters):
-    layers = [X]
-    for W, b in zip(weights, biases, strict=True):
-        layers.append(layers[-1] @ W + b)
-    delta = growing_loss_derivative(layers[-1], y[:, None], **parameters) / len(y)
-    weights, biases = list(weights), list(biases)
-    for k in reversed(range(len(weights))):
-        slope_W, slope_b = layers[k].T @ delta, delta.sum(axis=0)
-        delta = delta @ weights[k].T
-        weights[k] = weights[k] - 0.01 * slope_W
-        biases[k] = biases[k] - 0.01 * slope_b
-    return weights, biases, state
-
-
-def train_epochs(weights, biases, X, y, *, batch_size, epochs, **parameters):
-    state = None
-    for _ in range(epochs):
-        for start in range(0, len(y), batch_size):
-            rows = slice(start, start + batch_size)
-            weights, biases, state = step(weights, biases, state, X[rows], y[rows], **parameters)
-    return weights, biases
+step, train_epochs = sgd(growing_loss_derivative)
